@@ -1,0 +1,76 @@
+/* Integer arithmetic on 64-bit indices, and half-open ranges of them. */
+#ifndef BF_ARITH_H
+#define BF_ARITH_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define BF_KIB INT64_C(1024)
+#define BF_MIB (1024 * BF_KIB)
+#define BF_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+typedef struct {
+    int64_t begin, end;
+} bf_range;
+
+static inline int64_t bf_min(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t bf_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t bf_clamp(int64_t value, int64_t low, int64_t high)
+{
+    return bf_max(low, bf_min(value, high));
+}
+
+static inline int64_t bf_ceil_div(int64_t a, int64_t b)
+{
+    return (a + b - 1) / b;
+}
+
+static inline int64_t bf_round_up(int64_t a, int64_t multiple)
+{
+    return bf_ceil_div(a, multiple) * multiple;
+}
+
+static inline int64_t bf_pow2(int exponent)
+{
+    return INT64_C(1) << exponent;
+}
+
+/* Rounds down; n > 0. */
+static inline int bf_log2(int64_t n)
+{
+    return 63 - __builtin_clzll((unsigned long long)n);
+}
+
+static inline bool bf_is_pow2(int64_t n)
+{
+    return n > 0 && (n & (n - 1)) == 0;
+}
+
+static inline int64_t bf_length(bf_range range)
+{
+    return range.end - range.begin;
+}
+
+/* An empty intersection has length 0, never less. */
+static inline bf_range bf_intersect(bf_range a, bf_range b)
+{
+    int64_t begin = bf_max(a.begin, b.begin);
+    return (bf_range){begin, bf_max(begin, bf_min(a.end, b.end))};
+}
+
+/* Piece `index` of `whole` cut into pieces of `size`; those past the end are empty. */
+static inline bf_range bf_piece(bf_range whole, int64_t size, int64_t index)
+{
+    int64_t begin = bf_min(whole.begin + index * size, whole.end);
+    return (bf_range){begin, bf_min(begin + size, whole.end)};
+}
+
+#endif

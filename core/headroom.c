@@ -1,0 +1,89 @@
+#include "core/headroom.h"
+
+#include "core/arith.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct {
+    const char *controller, *mount, *limit, *usage, *page_cache[2];
+} cgroup_version;
+
+static const cgroup_version versions[] = {
+    {"", "/sys/fs/cgroup", "memory.max", "memory.current", {"active_file ", "inactive_file "}},
+    {"memory",
+     "/sys/fs/cgroup/memory",
+     "memory.limit_in_bytes",
+     "memory.usage_in_bytes",
+     {"total_active_file ", "total_inactive_file "}},
+};
+
+static FILE *open_in(const char *folder, const char *name)
+{
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return fopen(path, "re");
+}
+
+/* The number after `key` on the first line that starts with it; `absent` also for "max". */
+static int64_t read_number(const char *folder, const char *name, const char *key, int64_t absent)
+{
+    FILE *file = open_in(folder, name);
+    if (!file)
+        return absent;
+    int64_t value = absent;
+    for (char line[256]; fgets(line, sizeof line, file);) {
+        if (strncmp(line, key, strlen(key)) != 0)
+            continue;
+        char *start = line + strlen(key), *end;
+        int64_t number = strtoll(start, &end, 10);
+        value = end == start ? absent : number;
+        break;
+    }
+    fclose(file);
+    return value;
+}
+
+/* Limits are inherited, so every ancestor counts. The page cache yields to allocations. */
+static void apply_limits(const char *root, const cgroup_version *version, const char *group,
+                         bf_headroom *headroom)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s%s%s/", root, version->mount, group);
+    const char *top = folder + strlen(root) + strlen(version->mount);
+    for (char *slash; (slash = strrchr(top, '/'));) {
+        *slash = '\0';
+        int64_t limit = read_number(folder, version->limit, "", INT64_MAX);
+        int64_t used = read_number(folder, version->usage, "", 0);
+        for (int i = 0; i < BF_COUNT(version->page_cache); i++)
+            used -= read_number(folder, "memory.stat", version->page_cache[i], 0);
+        int64_t room = bf_max(0, limit - bf_max(0, used));
+        struct stat identity;
+        if (limit < INT64_MAX / 2 && room < headroom->group && stat(folder, &identity) == 0) {
+            headroom->group = room;
+            headroom->group_id = (int64_t)identity.st_ino;
+        }
+    }
+}
+
+bf_headroom bf_headroom_read(const char *root)
+{
+    int64_t available = read_number(root, "proc/meminfo", "MemAvailable:", -1);
+    bf_headroom headroom = {available < 0 ? INT64_MAX : available * BF_KIB, INT64_MAX, 0};
+    FILE *groups = open_in(root, "proc/self/cgroup");
+    if (!groups)
+        return headroom;
+    for (char line[PATH_MAX]; fgets(line, sizeof line, groups);) { /* id:controller:path */
+        char *rest = line;
+        strsep(&rest, ":");
+        const char *controller = strsep(&rest, ":"), *group = strsep(&rest, "\n");
+        for (int v = 0; group && v < BF_COUNT(versions); v++)
+            if (strcmp(controller, versions[v].controller) == 0)
+                apply_limits(root, &versions[v], group, &headroom);
+    }
+    fclose(groups);
+    return headroom;
+}

@@ -1,0 +1,23 @@
+#include "core/phases.h"
+
+#include <omp.h>
+#include <string.h>
+
+void bf_phases_start(bf_phases *phases)
+{
+    *phases = (bf_phases){.mark = omp_get_wtime()};
+}
+
+void bf_phases_charge(bf_phases *phases, const char *name)
+{
+    int phase = 0;
+    while (phase < phases->count && strcmp(phases->name[phase], name) != 0)
+        phase++;
+    if (phase == BF_MAX_PHASES)
+        return;
+    if (phase == phases->count)
+        phases->name[phases->count++] = name;
+    double now = omp_get_wtime();
+    phases->seconds[phase] += now - phases->mark;
+    phases->mark = now;
+}

@@ -1,0 +1,22 @@
+/* Where the time of one execution went. */
+#ifndef BF_PHASES_H
+#define BF_PHASES_H
+
+#include <stdint.h>
+
+enum { BF_MAX_PHASES = 16 };
+
+typedef struct {
+    int count;
+    const char *name[BF_MAX_PHASES];
+    double seconds[BF_MAX_PHASES];
+    double mark;
+    int64_t sent_bytes;
+} bf_phases;
+
+void bf_phases_start(bf_phases *phases);
+
+/* Charges the time since the previous call to the phase of this name, a static string. */
+void bf_phases_charge(bf_phases *phases, const char *name);
+
+#endif

@@ -1,0 +1,102 @@
+#include "core/region.h"
+
+#include <string.h>
+
+/* The axes from the outermost in memory to the innermost. Of two with the same stride, one has a
+ * single index, and counts as the inner. */
+static void sort_axes(const bf_pass *pass, bf_side side, int order[BF_AXES])
+{
+    for (int a = 0; a < BF_AXES; a++) {
+        const bf_axis *axis = &pass->axis[a];
+        int place = a;
+        for (; place > 0; place--) {
+            const bf_axis *before = &pass->axis[order[place - 1]];
+            if (before->stride[side] > axis->stride[side] ||
+                (before->stride[side] == axis->stride[side] && before->count >= axis->count))
+                break;
+            order[place] = order[place - 1];
+        }
+        order[place] = a;
+    }
+}
+
+bf_region bf_region_of(const bf_pass *pass, bf_side side)
+{
+    int order[BF_AXES];
+    sort_axes(pass, side, order);
+    bf_region region = {.origin = pass->origin[side]};
+    for (int a = 0; a < BF_AXES; a++) {
+        region.count[a] = pass->axis[order[a]].count;
+        region.stride[a] = pass->axis[order[a]].stride[side];
+    }
+    /* Runs that touch become one. */
+    if (region.stride[1] == region.count[2]) {
+        region.count[2] *= region.count[1];
+        region.count[1] = 1;
+        region.stride[1] = region.stride[0];
+    }
+    return region;
+}
+
+void bf_pass_use_packed(bf_pass *pass, bf_side side)
+{
+    int order[BF_AXES];
+    sort_axes(pass, side, order);
+    int64_t stride = 1;
+    for (int a = BF_AXES - 1; a >= 0; a--) {
+        pass->axis[order[a]].stride[side] = stride;
+        stride *= pass->axis[order[a]].count;
+    }
+    pass->origin[side] = 0;
+}
+
+static int64_t elements_below(const bf_region *region, int64_t index)
+{
+    int64_t rest = index - region->origin, below = 0;
+    int64_t size = region->count[0] * region->count[1] * region->count[2];
+    for (int a = 0; a < BF_AXES && rest > 0 && size; a++) {
+        int64_t whole = rest / region->stride[a];
+        if (whole >= region->count[a])
+            return below + size;
+        size /= region->count[a];
+        below += whole * size;
+        rest -= whole * region->stride[a];
+    }
+    return below;
+}
+
+bf_range bf_region_within(const bf_region *region, bf_range range)
+{
+    return (bf_range){elements_below(region, range.begin), elements_below(region, range.end)};
+}
+
+void bf_region_copy(const bf_region *region, bf_range positions, char *packed, bf_extent extent,
+                    int64_t element_bytes, bf_copy_direction direction)
+{
+    bf_range part = bf_intersect(positions, bf_region_within(region, extent.range));
+    if (!bf_length(part))
+        return;
+    packed += (part.begin - positions.begin) * element_bytes;
+    int64_t width = region->count[2], k = part.begin % width;
+    int64_t j = part.begin / width % region->count[1], i = part.begin / width / region->count[1];
+    int64_t base = region->origin - extent.range.begin;
+    int64_t offset = base + i * region->stride[0] + j * region->stride[1] + k;
+    for (int64_t left = bf_length(part); left > 0; k = 0) {
+        int64_t count = bf_min(width - k, left), bytes = count * element_bytes;
+        char *run = extent.data + offset * element_bytes;
+        if (++j == region->count[1]) {
+            j = 0;
+            i++;
+        }
+        offset = base + i * region->stride[0] + j * region->stride[1];
+        left -= count;
+        /* The hardware prefetcher cannot guess where the next run starts. */
+        for (int64_t b = 0; b < bf_min(bf_min(left, width) * element_bytes, 2 * BF_KIB); b += 64)
+            __builtin_prefetch(extent.data + offset * element_bytes + b, 0, 2);
+        if (direction == BF_PACK)
+            memcpy(packed, run, (size_t)bytes);
+        else
+            memcpy(run, packed, (size_t)bytes);
+        packed += bytes;
+    }
+}

@@ -1,0 +1,37 @@
+/* Roots of unity, w_N = exp(-2 pi i / N), from tables of about sqrt(N) entries. */
+#ifndef BF_ROOTS_H
+#define BF_ROOTS_H
+
+#include "core/arith.h"
+
+typedef struct {
+    double re, im;
+} bf_complex;
+
+/* The tables hold w - 1, not w: a root close to 1 then keeps its full relative precision, and
+ * multiplying by it as z + z (w - 1) rounds only once. */
+typedef struct {
+    int64_t order;
+    int fine_bits;
+    bf_complex *fine;   /* w^e - 1 for e < 2^fine_bits */
+    bf_complex *coarse; /* the same for multiples of 2^fine_bits */
+} bf_roots;
+
+/* w_order^exponent, for 0 <= exponent < order, rounded from long double. */
+bf_complex bf_root(int64_t exponent, int64_t order);
+
+/* False when memory runs out. */
+bool bf_roots_init(bf_roots *roots, int64_t order);
+void bf_roots_release(bf_roots *roots);
+int64_t bf_roots_bytes(int64_t order);
+
+/* w^exponent - 1, for 0 <= exponent < order: (1 + c)(1 + f) - 1 = c + (f + c f). */
+static inline bf_complex bf_root_minus_one(const bf_roots *roots, int64_t exponent)
+{
+    bf_complex c = roots->coarse[exponent >> roots->fine_bits];
+    bf_complex f = roots->fine[exponent & (bf_pow2(roots->fine_bits) - 1)];
+    return (bf_complex){c.re + (f.re + (c.re * f.re - c.im * f.im)),
+                        c.im + (f.im + (c.re * f.im + c.im * f.re))};
+}
+
+#endif

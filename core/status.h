@@ -1,0 +1,24 @@
+/* Statuses, and the message that goes with this thread's latest failure. */
+#ifndef BF_STATUS_H
+#define BF_STATUS_H
+
+/* The values of the public bigfft_status. */
+typedef enum { BF_OK, BF_INVALID, BF_UNSUPPORTED, BF_NO_MEMORY, BF_FAILED } bf_status;
+
+enum { BF_MESSAGE_BYTES = 8192 }; /* room for the longest path and a sentence */
+
+char *bf_message(void);
+
+/* Control characters, as file names may hold, become '?', so that a message stays one line. */
+__attribute__((format(printf, 1, 2))) void bf_set_message(const char *format, ...);
+
+#define bf_fail(status, ...) (bf_set_message(__VA_ARGS__), (status))
+
+/* A byte count as people read it: "16 GiB". */
+typedef struct {
+    char text[32];
+} bf_size_text;
+
+bf_size_text bf_format_bytes(double bytes);
+
+#endif

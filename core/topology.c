@@ -1,0 +1,60 @@
+#include "core/topology.h"
+
+#include "core/arith.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+/* With OMP_PROC_BIND or OMP_PLACES, the runtime has narrowed this thread's mask to one place, and
+ * the places together are the mask that the launcher gave. */
+static bool add_openmp_places(hwloc_bitmap_t mask)
+{
+    for (int place = 0; place < omp_get_num_places(); place++) {
+        int count = omp_get_place_num_procs(place);
+        int *processors = calloc((size_t)count + 1, sizeof *processors);
+        if (!processors)
+            return false;
+        omp_get_place_proc_ids(place, processors);
+        for (int i = 0; i < count; i++)
+            hwloc_bitmap_set(mask, (unsigned)processors[i]);
+        free(processors);
+    }
+    return true;
+}
+
+bf_status bf_topology_load(bf_topology *topology)
+{
+    *topology = (bf_topology){.mask = hwloc_bitmap_alloc()};
+    if (!topology->mask || hwloc_topology_init(&topology->machine) ||
+        hwloc_topology_load(topology->machine) ||
+        hwloc_get_cpubind(topology->machine, topology->mask, HWLOC_CPUBIND_THREAD) ||
+        !add_openmp_places(topology->mask))
+        return bf_fail(BF_FAILED, "hwloc cannot read this node's processors; try lstopo there");
+    return BF_OK;
+}
+
+void bf_topology_release(bf_topology *topology)
+{
+    if (topology->machine)
+        hwloc_topology_destroy(topology->machine);
+    hwloc_bitmap_free(topology->mask);
+    *topology = (bf_topology){0};
+}
+
+int64_t bf_topology_cache_bytes(const bf_topology *topology)
+{
+    hwloc_obj_t cache = hwloc_get_next_obj_covering_cpuset_by_type(
+        topology->machine, topology->mask, HWLOC_OBJ_L2CACHE, NULL);
+    if (!cache || !cache->attr->cache.size)
+        return 512 * BF_KIB; /* some virtual machines describe no caches */
+    return (int64_t)cache->attr->cache.size / hwloc_bitmap_weight(cache->cpuset);
+}
+
+int bf_topology_idle_cores(const bf_topology *topology, hwloc_const_bitmap_t used)
+{
+    int idle = 0;
+    for (hwloc_obj_t core = NULL;
+         (core = hwloc_get_next_obj_by_type(topology->machine, HWLOC_OBJ_CORE, core));)
+        idle += !hwloc_bitmap_intersects(core->cpuset, used);
+    return idle;
+}

@@ -1,0 +1,24 @@
+/* The processors and caches of this node, and which of them this process may use. */
+#ifndef BF_TOPOLOGY_H
+#define BF_TOPOLOGY_H
+
+#include "core/status.h"
+
+#include <hwloc.h>
+#include <stdint.h>
+
+typedef struct {
+    hwloc_topology_t machine; /* only what the cgroup allows */
+    hwloc_bitmap_t mask;      /* where this process's threads can run */
+} bf_topology;
+
+bf_status bf_topology_load(bf_topology *topology);
+void bf_topology_release(bf_topology *topology);
+
+/* One hardware thread's part of the level-2 cache. */
+int64_t bf_topology_cache_bytes(const bf_topology *topology);
+
+/* Cores with no hardware thread in `used`. */
+int bf_topology_idle_cores(const bf_topology *topology, hwloc_const_bitmap_t used);
+
+#endif

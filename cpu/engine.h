@@ -1,0 +1,38 @@
+/* The CPU engine: cuts a pass into tiles that fit the cache, and deals them to its threads. */
+#ifndef BF_CPU_ENGINE_H
+#define BF_CPU_ENGINE_H
+
+#include "cpu/kernels.h"
+
+typedef struct {
+    const bf_kernels *kernels;
+    bf_precision precision;
+    int threads;
+    int64_t cache_bytes; /* of each thread */
+    int64_t order;       /* N, of the twiddles */
+    int64_t max_length;  /* of any pass */
+} bf_cpu_config;
+
+typedef struct {
+    bf_cpu_config config;
+    bf_roots roots;
+    void *butterflies, *scratch;
+} bf_cpu;
+
+/* What the calling thread does between its own tiles; it is told how many elements all threads
+ * have taken on since its previous call. */
+typedef struct {
+    void (*call)(void *context, int64_t elements);
+    void *context;
+} bf_poll;
+
+int64_t bf_cpu_bytes(const bf_cpu_config *config);
+
+/* Release the engine after a failure too. */
+bf_status bf_cpu_init(bf_cpu *cpu, const bf_cpu_config *config);
+void bf_cpu_release(bf_cpu *cpu);
+
+void bf_cpu_run(const bf_cpu *cpu, const bf_pass *pass, const void *source, void *target,
+                bf_poll poll);
+
+#endif

@@ -1,0 +1,20 @@
+/* The variants of the tile kernel, and the choice between them at run time. */
+#ifndef BF_KERNELS_H
+#define BF_KERNELS_H
+
+#include "core/status.h"
+#include "cpu/tile.h"
+
+typedef struct {
+    const char *name;
+    bool (*runs_here)(void);
+    bf_tile_kernel *tile[BF_PRECISIONS];
+} bf_kernels;
+
+/* The variants in this build, fastest first; null past the last. */
+const bf_kernels *bf_kernels_at(int index);
+
+/* The variant of that name, or for "auto" the fastest that runs on this processor. */
+bf_status bf_kernels_find(const char *name, const bf_kernels **kernels);
+
+#endif

@@ -1,0 +1,125 @@
+/* The vector type of one kernel variant. The build sets BF_REAL_BYTES and BF_VECTOR_BYTES. */
+#ifndef BF_SIMD_H
+#define BF_SIMD_H
+
+#include <stdint.h>
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+#if BF_REAL_BYTES == 8
+typedef double real;
+typedef int64_t lane_index;
+#define X86_NAME(prefix, operation) prefix##operation##_pd
+#else
+typedef float real;
+typedef int32_t lane_index;
+#define X86_NAME(prefix, operation) prefix##operation##_ps
+#endif
+
+#define LANES (BF_VECTOR_BYTES / BF_REAL_BYTES)
+typedef real vector __attribute__((vector_size(BF_VECTOR_BYTES)));
+typedef lane_index index_vector __attribute__((vector_size(BF_VECTOR_BYTES)));
+
+#if BF_VECTOR_BYTES == 64
+#include <immintrin.h>
+#define X86(operation) X86_NAME(_mm512_, operation)
+#elif BF_VECTOR_BYTES == 32
+#include <immintrin.h>
+#define X86(operation) X86_NAME(_mm256_, operation)
+#endif
+
+/* a b + c, c - a b and a b - c. Intrinsics keep the compiler from turning 2 a - u into two
+ * additions; the portable forms fuse where the processor can. */
+#ifdef X86
+#define multiply_add X86(fmadd)
+#define subtract_product X86(fnmadd)
+#define multiply_subtract X86(fmsub)
+#else
+#define multiply_add(a, b, c) ((a) * (b) + (c))
+#define subtract_product(a, b, c) ((c) - (a) * (b))
+#define multiply_subtract(a, b, c) ((a) * (b) - (c))
+#endif
+
+#define LIST_2(f, i) f(i), f((i) + 1)
+#define LIST_4(f, i) LIST_2(f, i), LIST_2(f, (i) + 2)
+#define LIST_8(f, i) LIST_4(f, i), LIST_4(f, (i) + 4)
+#if LANES == 2
+#define EACH_LANE(f) LIST_2(f, 0)
+#elif LANES == 4
+#define EACH_LANE(f) LIST_4(f, 0)
+#elif LANES == 8
+#define EACH_LANE(f) LIST_8(f, 0)
+#else
+#define EACH_LANE(f) LIST_8(f, 0), LIST_8(f, 8)
+#endif
+
+/* Lane i of the result is element pick(i) of a followed by b. */
+#ifdef __clang__
+#define SHUFFLE(a, b, pick) __builtin_shufflevector(a, b, EACH_LANE(pick))
+#else
+#define SHUFFLE(a, b, pick) __builtin_shuffle(a, b, (index_vector){EACH_LANE(pick)})
+#endif
+#define EVEN(i) (2 * (i))
+#define ODD(i) (2 * (i) + 1)
+#define ZIP_LOW(i) ((i) / 2 + (i) % 2 * LANES)
+#define ZIP_HIGH(i) (ZIP_LOW(i) + LANES / 2)
+
+/* One complex number in each lane. */
+typedef struct {
+    vector re, im;
+} cvector;
+
+INLINE vector broadcast(real value)
+{
+    return value - (vector){0};
+}
+
+INLINE vector load(const real *address)
+{
+    vector value;
+    memcpy(&value, address, sizeof value);
+    return value;
+}
+
+INLINE void store(real *address, vector value)
+{
+    memcpy(address, &value, sizeof value);
+}
+
+/* Past the caches; the address is a multiple of the vector size. */
+INLINE void stream(real *address, vector value)
+{
+#ifdef X86
+    X86(stream)(address, value);
+#else
+    store(address, value);
+#endif
+}
+
+INLINE void finish_streaming(void)
+{
+#ifdef X86
+    _mm_sfence();
+#endif
+}
+
+/* Transposes a square of LANES vectors: log2(LANES) perfect shuffles. */
+INLINE void transpose(vector square[LANES])
+{
+    UNROLLED
+    for (int round = 0; round < __builtin_ctz(LANES); round++) {
+        vector next[LANES];
+        UNROLLED
+        for (int i = 0; i < LANES / 2; i++) {
+            next[2 * i] = SHUFFLE(square[i], square[i + LANES / 2], ZIP_LOW);
+            next[2 * i + 1] = SHUFFLE(square[i], square[i + LANES / 2], ZIP_HIGH);
+        }
+        UNROLLED
+        for (int i = 0; i < LANES; i++)
+            square[i] = next[i];
+    }
+}
+
+#endif

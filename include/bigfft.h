@@ -1,0 +1,151 @@
+/* bigfft: distributed FFTs of the largest sizes.
+ *
+ * Describe a transform with options, plan it on a communicator, ask for the local share,
+ * allocate, execute as often as needed, and destroy. Arrays hold complex doubles, real part
+ * first, as `double complex`, `fftw_complex` and `std::complex<double>` do.
+ *
+ * The library never prints, exits or aborts. A call marked collective is made by every rank of
+ * the plan's communicator, from a thread that may call MPI, and returns the same status and
+ * message on all of them. Failures inside MPI go to the communicator's error handler.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef BIGFFT_H
+#define BIGFFT_H
+
+#include <mpi.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define BIGFFT_API __attribute__((visibility("default")))
+
+/* The longest transform has 2^BIGFFT_MAX_LOG2N points; a rank runs at most so many threads. */
+enum { BIGFFT_MAX_LOG2N = 48, BIGFFT_MAX_THREADS = 4096 };
+
+enum bigfft_status {
+    BIGFFT_OK = 0,
+    BIGFFT_INVALID = 1,     /* a wrong argument, or ranks that disagree */
+    BIGFFT_UNSUPPORTED = 2, /* beyond this build, this processor or the algorithm */
+    BIGFFT_NO_MEMORY = 3,
+    BIGFFT_FAILED = 4 /* a failure at run time */
+};
+
+/* The sign of the exponent. */
+enum bigfft_direction { BIGFFT_FORWARD = -1, BIGFFT_INVERSE = 1 };
+
+enum bigfft_side { BIGFFT_INPUT = 0, BIGFFT_OUTPUT = 1 };
+
+enum bigfft_event { BIGFFT_WARNING = 0, BIGFFT_PROGRESS = 1 };
+
+typedef struct bigfft_options bigfft_options;
+typedef struct bigfft_plan bigfft_plan;
+
+/* Called on the thread that called the library. `text` is the warning, or the work in progress,
+ * of which `fraction` is done. It must not call the library. */
+typedef void bigfft_callback(int event, const char *text, double fraction, void *context);
+
+BIGFFT_API const char *bigfft_version(void);
+
+/* One line on why this thread's latest failed call failed. */
+BIGFFT_API const char *bigfft_error_message(void);
+
+/* ---- Options. Values are checked at planning. Strings are copied. ---- */
+
+/* Null when memory runs out. The setters accept that null, and planning then reports it. */
+BIGFFT_API bigfft_options *bigfft_options_create(void);
+BIGFFT_API void bigfft_options_destroy(bigfft_options *options);
+
+/* Default: BIGFFT_FORWARD. */
+BIGFFT_API void bigfft_set_direction(bigfft_options *options, int direction);
+
+/* A factor on the output, at no cost. Default: 1, so that both directions are unnormalised. */
+BIGFFT_API void bigfft_set_scale(bigfft_options *options, double scale);
+
+/* Whether input and output are one array. Default: 0. */
+BIGFFT_API void bigfft_set_in_place(bigfft_options *options, int in_place);
+
+/* Whether an out-of-place transform may destroy its input. Default: 0. */
+BIGFFT_API void bigfft_set_overwrite_input(bigfft_options *options, int may_overwrite);
+
+/* Threads in this rank. Default: 0, which takes OMP_NUM_THREADS, or else this rank's part of the
+ * processors in its affinity mask. More than one needs MPI_THREAD_FUNNELED. */
+BIGFFT_API void bigfft_set_threads(bigfft_options *options, int threads);
+
+/* "auto" (the default), "pipeline", or a baseline: "sixstep" or "fftw". */
+BIGFFT_API void bigfft_set_algorithm(bigfft_options *options, const char *name);
+
+/* The CPU kernels of this rank: "auto" (the default), "avx512", "avx2" or "portable". */
+BIGFFT_API void bigfft_set_kernels(bigfft_options *options, const char *name);
+
+/* The most seconds spent on measured planning, which only the baselines do. Default: 30. */
+BIGFFT_API void bigfft_set_plan_time(bigfft_options *options, double seconds);
+
+/* Where rank 0 keeps FFTW's wisdom for the baselines. Default: null, for nowhere. */
+BIGFFT_API void bigfft_set_wisdom_file(bigfft_options *options, const char *path);
+
+/* How many arrays the caller has yet to allocate. Unless they and the workspace fit on every
+ * node, planning fails at once and says how much memory the job needs. Default: 0. */
+BIGFFT_API void bigfft_set_planned_arrays(bigfft_options *options, int count);
+
+BIGFFT_API void bigfft_set_callback(bigfft_options *options, bigfft_callback *callback,
+                                    void *context);
+
+/* ---- Plans ---- */
+
+/* Collective. Plans a transform of `shape[0] x ... x shape[dimensions - 1]` points; at present
+ * that is one dimension, of a power of two. The communicator is duplicated, the options are
+ * copied, and no user data is touched. On failure *plan is null. */
+BIGFFT_API int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *shape,
+                                  const bigfft_options *options, bigfft_plan **plan);
+
+/* Collective. Accepts null. */
+BIGFFT_API void bigfft_plan_destroy(bigfft_plan *plan);
+
+/* How many elements of the input or output this rank holds; possibly none. */
+BIGFFT_API int64_t bigfft_local_count(const bigfft_plan *plan, int side);
+
+/* The index in the whole array of this rank's element `local`. Shares are contiguous, so 0 gives
+ * the start of the share. */
+BIGFFT_API int64_t bigfft_global_index(const bigfft_plan *plan, int side, int64_t local);
+
+/* How many elements each array needs room for; a baseline may need more than the share. */
+BIGFFT_API int64_t bigfft_array_length(const bigfft_plan *plan);
+
+/* Collective. A zeroed array on huge pages, first touched by the plan's threads. */
+BIGFFT_API int bigfft_alloc(bigfft_plan *plan, void **array);
+
+/* Collective. Frees an array of this plan, before the plan is destroyed. Accepts null. */
+BIGFFT_API void bigfft_free(bigfft_plan *plan, void *array);
+
+/* Collective. The arrays come from bigfft_alloc or from the caller; they are the same array for
+ * an in-place plan, and do not overlap otherwise. A rank that needs no room may pass null. */
+BIGFFT_API int bigfft_execute(bigfft_plan *plan, void *input, void *output);
+
+/* ---- What a plan is, and what its latest execution did on this rank. Strings last as long as
+ * the plan. ---- */
+
+BIGFFT_API const char *bigfft_plan_text(const bigfft_plan *plan); /* its steps, a line each */
+BIGFFT_API const char *bigfft_plan_algorithm(const bigfft_plan *plan);
+BIGFFT_API const char *bigfft_plan_kernels(const bigfft_plan *plan);
+BIGFFT_API int bigfft_plan_threads(const bigfft_plan *plan);
+BIGFFT_API int bigfft_plan_nodes(const bigfft_plan *plan);
+BIGFFT_API int bigfft_plan_exchanges(const bigfft_plan *plan);
+
+/* Whether measured planning ran out of time, which leaves a baseline slower than it can be. */
+BIGFFT_API int bigfft_plan_cut_short(const bigfft_plan *plan);
+
+/* Bytes sent to other ranks, or -1 where FFTW does the sending. */
+BIGFFT_API int64_t bigfft_sent_bytes(const bigfft_plan *plan);
+
+/* Every rank has the same phases in the same order. */
+BIGFFT_API int bigfft_phase_count(const bigfft_plan *plan);
+BIGFFT_API const char *bigfft_phase_name(const bigfft_plan *plan, int phase);
+BIGFFT_API double bigfft_phase_seconds(const bigfft_plan *plan, int phase);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

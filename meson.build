@@ -1,0 +1,140 @@
+project(
+  'bigfft',
+  'c',
+  version: '0.1.0',
+  license: 'GPL-2.0-or-later',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'optimization=2', 'debug=true', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DBF_VERSION="@0@"'.format(meson.project_version()),
+  '-ffp-contract=fast',
+  '-Wshadow',
+  language: 'c',
+)
+includes = include_directories('.', 'include')
+
+# The compiler wrapper on the path decides which MPI is used, as it does with cluster modules.
+mpi = cc.has_function('MPI_Init') ? declare_dependency() : dependency(
+  'mpi',
+  language: 'c',
+  method: 'config-tool',
+)
+openmp = dependency('openmp')
+maths = cc.find_library('m')
+fftw = [cc.find_library('fftw3_omp'), dependency('fftw3', version: '>=3.3.9')]
+fftw_mpi = cc.find_library('fftw3_mpi', required: get_option('fftw_mpi'))
+if fftw_mpi.found()
+  add_project_arguments('-DBF_HAVE_FFTW_MPI', language: 'c')
+endif
+library_dependencies = [mpi, openmp, maths, fftw_mpi, fftw, dependency('hwloc', version: '>=2.0')]
+
+# One kernel source, for each instruction set (vector bytes, flags) and precision (real bytes).
+instruction_sets = {'portable': [16, []]}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'avx2': [32, ['-mavx2', '-mfma']], 'avx512': [64, ['-mavx512f', '-mfma']]}
+endif
+kernels = []
+foreach name, instruction_set : instruction_sets
+  foreach precision, real_bytes : {'double': 8, 'single': 4}
+    kernel = 'bf_tile_@0@_@1@'.format(name, precision)
+    kernels += static_library(
+      kernel,
+      'cpu/tile_tmpl.c',
+      c_args: instruction_set[1] + [
+        '-DBF_KERNEL_NAME=' + kernel,
+        '-DBF_VECTOR_BYTES=@0@'.format(instruction_set[0]),
+        '-DBF_REAL_BYTES=@0@'.format(real_bytes),
+      ],
+      include_directories: includes,
+      gnu_symbol_visibility: 'hidden',
+    )
+  endforeach
+endforeach
+
+# Error messages and votes, which the command has a copy of.
+support_sources = files('core/status.c', 'mpi/agree.c')
+
+internals = static_library(
+  'bigfft_internals',
+  support_sources,
+  'core/headroom.c',
+  'core/pages.c',
+  'core/phases.c',
+  'core/region.c',
+  'core/roots.c',
+  'core/topology.c',
+  'cpu/engine.c',
+  'cpu/kernels.c',
+  'mpi/exchange.c',
+  'mpi/team.c',
+  'sixstep/classic.c',
+  'sixstep/classic_transpose.c',
+  'sixstep/executor.c',
+  'sixstep/fftw_mpi.c',
+  'sixstep/fftw_planning.c',
+  'sixstep/pipeline.c',
+  'sixstep/plan.c',
+  'sixstep/planner.c',
+  link_with: kernels,
+  dependencies: library_dependencies,
+  include_directories: includes,
+  gnu_symbol_visibility: 'hidden',
+)
+
+libbigfft = shared_library(
+  'bigfft',
+  'src/api/create.c',
+  'src/api/execute.c',
+  'src/api/options.c',
+  'src/api/query.c',
+  link_with: internals,
+  dependencies: library_dependencies,
+  include_directories: includes,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+bigfft = declare_dependency(
+  link_with: libbigfft,
+  include_directories: 'include',
+  dependencies: [mpi, maths],
+)
+install_headers('include/bigfft.h')
+import('pkgconfig').generate(
+  name: 'bigfft',
+  description: 'Distributed FFTs of the largest sizes; compile with mpicc',
+  libraries: ['-L${libdir}', '-lbigfft'],
+)
+
+command = executable(
+  'bigfft',
+  support_sources,
+  'src/cli/console.c',
+  'src/cli/contender.c',
+  'src/cli/main.c',
+  'src/cli/probe.c',
+  'src/cli/report.c',
+  'src/cli/run.c',
+  'src/cli/settings.c',
+  'src/cli/source.c',
+  'src/cli/table.c',
+  'src/cli/verify.c',
+  'src/io/file.c',
+  'src/io/input.c',
+  'src/io/npy.c',
+  'src/io/output.c',
+  dependencies: [bigfft, openmp, dependency('jansson', version: '>=2.13')],
+  install: true,
+  install_rpath: get_option('prefix') / get_option('libdir'),
+)
+
+example = executable('tone', 'examples/tone.c', dependencies: bigfft)
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests')
+endif

@@ -1,0 +1,27 @@
+#include "mpi/agree.h"
+
+#include <limits.h>
+#include <stdint.h>
+
+bf_status bf_vote(MPI_Comm comm, bf_status status)
+{
+    struct {
+        int rank, status;
+    } vote = {INT_MAX, (int)status};
+    if (status)
+        MPI_Comm_rank(comm, &vote.rank);
+    MPI_Allreduce(MPI_IN_PLACE, &vote, 1, MPI_2INT, MPI_MINLOC, comm);
+    if (vote.status)
+        MPI_Bcast(bf_message(), BF_MESSAGE_BYTES, MPI_CHAR, vote.rank, comm);
+    return (bf_status)vote.status;
+}
+
+bool bf_same_everywhere(MPI_Comm comm, const void *bytes, size_t count)
+{
+    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
+    for (size_t i = 0; i < count; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3U;
+    uint64_t common[] = {hash, ~hash};
+    MPI_Allreduce(MPI_IN_PLACE, common, 2, MPI_UINT64_T, MPI_BAND, comm);
+    return common[0] == ~common[1];
+}

@@ -1,0 +1,122 @@
+#include "mpi/team.h"
+
+#include "core/arith.h"
+#include "core/headroom.h"
+#include "mpi/agree.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MAX_PROCESSORS = 8192 }; /* Linux's own limit */
+
+bf_team bf_team_create(MPI_Comm comm)
+{
+    bf_team team;
+    int node_rank;
+    MPI_Comm_dup(comm, &team.comm);
+    MPI_Comm_rank(team.comm, &team.rank);
+    MPI_Comm_size(team.comm, &team.ranks);
+    MPI_Comm_split_type(team.comm, MPI_COMM_TYPE_SHARED, team.rank, MPI_INFO_NULL, &team.node);
+    MPI_Comm_rank(team.node, &node_rank);
+    MPI_Comm_size(team.node, &team.node_ranks);
+    team.nodes = node_rank == 0;
+    MPI_Allreduce(MPI_IN_PLACE, &team.nodes, 1, MPI_INT, MPI_SUM, team.comm);
+    return team;
+}
+
+void bf_team_release(bf_team *team)
+{
+    MPI_Comm_free(&team->node);
+    MPI_Comm_free(&team->comm);
+}
+
+/* This rank's part of its mask, each processor being divided among the ranks that may use it.
+ * `idle` gets the cores that none of them may use. */
+static double divide_processors(const bf_team *team, const bf_topology *topology, int *idle)
+{
+    int users[MAX_PROCESSORS];
+    for (unsigned p = 0; p < MAX_PROCESSORS; p++)
+        users[p] = hwloc_bitmap_isset(topology->mask, p);
+    MPI_Allreduce(MPI_IN_PLACE, users, MAX_PROCESSORS, MPI_INT, MPI_SUM, team->node);
+    double part = 1e-6; /* so that thirds add up to whole numbers */
+    hwloc_bitmap_t used = hwloc_bitmap_alloc();
+    for (unsigned p = 0; p < MAX_PROCESSORS; p++) {
+        if (hwloc_bitmap_isset(topology->mask, p))
+            part += 1.0 / users[p];
+        if (users[p] && used)
+            hwloc_bitmap_set(used, p);
+    }
+    *idle = used ? bf_topology_idle_cores(topology, used) : 0;
+    hwloc_bitmap_free(used);
+    return part;
+}
+
+bf_staffing bf_team_staff(const bf_team *team, const bf_topology *topology, int requested)
+{
+    int idle, level, world_ranks;
+    double processors = divide_processors(team, topology, &idle);
+    MPI_Query_thread(&level);
+    MPI_Comm_size(MPI_COMM_WORLD, &world_ranks);
+
+    bool by_default = !requested && !getenv("OMP_NUM_THREADS");
+    bf_staffing staffing = {.threads = requested ? requested : omp_get_max_threads()};
+    if (by_default)
+        staffing.threads = (int)bf_clamp((int64_t)processors, 1, staffing.threads);
+    staffing.threads = (int)bf_min(staffing.threads, omp_get_thread_limit());
+
+    char *text = staffing.warning;
+    size_t room = sizeof staffing.warning;
+    if (staffing.threads > 1 && level < MPI_THREAD_FUNNELED) {
+        staffing.threads = 1;
+        snprintf(text, room,
+                 "using one thread a rank: for more, start MPI with MPI_Init_thread and "
+                 "MPI_THREAD_FUNNELED");
+    } else if (staffing.threads > processors) {
+        snprintf(text, room,
+                 "threads share cores (%d a rank, on %.2g); use fewer ranks or threads, or give "
+                 "each rank T cores with mpirun --map-by slot:PE=T or srun --cpus-per-task=T",
+                 staffing.threads, processors);
+    } else if (idle && by_default && team->ranks == world_ranks) {
+        snprintf(text, room,
+                 "the launcher's binding leaves %d of this node's cores idle; give each rank T "
+                 "cores with mpirun --map-by slot:PE=T or srun --cpus-per-task=T",
+                 idle);
+    }
+    return staffing;
+}
+
+/* What the ranks under one limit need together. */
+static double group_need(const bf_team *team, int64_t group_id, double bytes)
+{
+    MPI_Comm group;
+    MPI_Comm_split(team->node, (int)(group_id & INT32_MAX), 0, &group);
+    MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, group);
+    MPI_Comm_free(&group);
+    return bytes;
+}
+
+bf_status bf_team_check_memory(const bf_team *team, int64_t bytes)
+{
+    double own = (double)bytes, job, node;
+    MPI_Allreduce(&own, &job, 1, MPI_DOUBLE, MPI_SUM, team->comm);
+    MPI_Allreduce(&own, &node, 1, MPI_DOUBLE, MPI_SUM, team->node);
+    bf_headroom headroom = bf_headroom_read("");
+    double group = group_need(team, headroom.group_id, own);
+
+    bool limited = group - (double)headroom.group > node - (double)headroom.node;
+    double need = limited ? group : node, room = (double)(limited ? headroom.group : headroom.node);
+    bf_status status = BF_OK;
+    if (need > room) {
+        char host[MPI_MAX_PROCESSOR_NAME];
+        int length;
+        MPI_Get_processor_name(host, &length);
+        status = bf_fail(BF_NO_MEMORY,
+                         "not enough memory: the job needs %s in all and %s on node %s, where %s "
+                         "%s; use more nodes%s",
+                         bf_format_bytes(job).text, bf_format_bytes(need).text, host,
+                         limited ? "the cgroup limit leaves" : "the free memory is",
+                         bf_format_bytes(room).text, limited ? " or a higher limit" : "");
+    }
+    return bf_agree(team->comm, status);
+}

@@ -1,0 +1,29 @@
+/* The ranks of a plan, and what those on one node must divide: processors and memory. */
+#ifndef BF_TEAM_H
+#define BF_TEAM_H
+
+#include "core/topology.h"
+
+#include <mpi.h>
+
+typedef struct {
+    MPI_Comm comm, node;
+    int rank, ranks, node_ranks, nodes;
+} bf_team;
+
+typedef struct {
+    int threads;
+    char warning[320]; /* empty where the binding is sound */
+} bf_staffing;
+
+/* All collective. */
+bf_team bf_team_create(MPI_Comm comm);
+void bf_team_release(bf_team *team);
+
+/* This rank's thread count: `requested`, or the default for 0. */
+bf_staffing bf_team_staff(const bf_team *team, const bf_topology *topology, int requested);
+
+/* Fails on every rank unless all of them can take their `bytes` at once. */
+bf_status bf_team_check_memory(const bf_team *team, int64_t bytes);
+
+#endif

@@ -1,0 +1,54 @@
+/* What the front asks of an algorithm: the pipeline, or one of the two baselines. */
+#ifndef BF_ALGORITHM_H
+#define BF_ALGORITHM_H
+
+#include "core/phases.h"
+#include "cpu/kernels.h"
+#include "mpi/team.h"
+
+#include <stdio.h>
+
+/* It outlives the algorithm's state. */
+typedef struct {
+    bf_team team;
+    int64_t points;
+    bf_precision precision;
+    bool inverse, in_place, overwrite_input;
+    double scale;
+
+    int threads;
+    int64_t cache_bytes;
+    const bf_kernels *kernels;
+    double plan_seconds;
+    const char *wisdom_file;
+
+    void (*progress)(void *context, double fraction);
+    void *context;
+} bf_problem;
+
+/* This rank's part in the transform. */
+typedef struct {
+    bf_range share[BF_SIDES];
+    int64_t array_length;
+    int64_t workspace_bytes;
+    int planning_arrays; /* allocated while it prepares, and freed again */
+    int exchanges;
+    const char *kernels;
+    bool cut_short;
+} bf_footprint;
+
+/* The calls that return a status are collective, and the caller makes the ranks agree on it. */
+typedef struct {
+    const char *name;
+    size_t state_bytes; /* the state starts as zeros */
+    /* Allocates nothing large, so that a problem that does not fit is refused at once. */
+    bf_status (*outline)(void *state, const bf_problem *problem, bf_footprint *footprint);
+    bf_status (*prepare)(void *state, bf_footprint *footprint);
+    bf_status (*execute)(void *state, void *input, void *output, bf_phases *phases);
+    void (*print)(const void *state, FILE *stream);
+    void (*release)(void *state); /* at any point */
+} bf_algorithm;
+
+extern const bf_algorithm bf_pipeline, bf_classic, bf_fftw_mpi;
+
+#endif

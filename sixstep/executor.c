@@ -1,0 +1,182 @@
+#include "sixstep/executor.h"
+
+#include "core/pages.h"
+
+#include <stdlib.h>
+
+static bf_cpu_config cpu_config(const bf_problem *problem, const bf_plan *plan)
+{
+    return (bf_cpu_config){.kernels = problem->kernels,
+                           .precision = problem->precision,
+                           .threads = problem->threads,
+                           .cache_bytes = problem->cache_bytes,
+                           .order = problem->points,
+                           .max_length = bf_plan_max_length(plan)};
+}
+
+static int64_t buffer_bytes(const bf_problem *problem, int64_t elements)
+{
+    return bf_round_up(elements * bf_element_bytes(problem->precision), 64);
+}
+
+static int64_t workspace_bytes(const bf_problem *problem, bf_plan_buffers buffers)
+{
+    return buffer_bytes(problem, buffers.overhang) +
+           buffers.slots *
+               (buffer_bytes(problem, buffers.panel) + buffer_bytes(problem, buffers.bounce));
+}
+
+int64_t bf_executor_bytes(const bf_problem *problem, const bf_plan *plan)
+{
+    bf_cpu_config config = cpu_config(problem, plan);
+    return bf_cpu_bytes(&config) +
+           workspace_bytes(problem, bf_plan_buffers_of(plan, problem->team.rank));
+}
+
+bf_status bf_executor_init(bf_executor *executor, const bf_problem *problem, const bf_plan *plan)
+{
+    bf_plan_buffers buffers = bf_plan_buffers_of(plan, problem->team.rank);
+    bf_cpu_config config = cpu_config(problem, plan);
+    *executor = (bf_executor){.problem = problem, .plan = *plan, .slots = buffers.slots};
+    bf_status status = bf_cpu_init(&executor->cpu, &config);
+    if (!status)
+        status = bf_pages_allocate(workspace_bytes(problem, buffers), problem->threads,
+                                   &executor->workspace);
+    int64_t offset = buffer_bytes(problem, buffers.overhang);
+    for (int slot = 0; slot < buffers.slots && !status; slot++) {
+        char *panel = (char *)executor->workspace + offset;
+        status = bf_exchange_init(&executor->ring[slot], &problem->team, problem->threads,
+                                  bf_element_bytes(problem->precision), panel,
+                                  panel + buffer_bytes(problem, buffers.panel));
+        offset += buffer_bytes(problem, buffers.panel) + buffer_bytes(problem, buffers.bounce);
+    }
+    return status;
+}
+
+void bf_executor_release(bf_executor *executor)
+{
+    for (int slot = 0; slot < executor->slots; slot++)
+        bf_exchange_release(&executor->ring[slot]);
+    bf_cpu_release(&executor->cpu);
+    free(executor->workspace);
+    *executor = (bf_executor){0};
+}
+
+/* One stage under way. */
+typedef struct {
+    bf_executor *executor;
+    const bf_stage *stage;
+    bf_holding holding[BF_SIDES];
+    bf_phases *phases;
+} stage_run;
+
+static void between_tiles(void *context, int64_t elements)
+{
+    bf_executor *executor = context;
+    const bf_problem *problem = executor->problem;
+    for (int slot = 0; slot < executor->slots; slot++)
+        bf_exchange_poll(&executor->ring[slot]);
+    executor->elements_done += elements;
+    int64_t total = executor->plan.stages * bf_ceil_div(problem->points, problem->team.ranks);
+    if (problem->progress)
+        problem->progress(problem->context,
+                          (double)bf_min(executor->elements_done, total) / (double)total);
+}
+
+static bf_exchange *slot_of(const stage_run *run, int64_t chunk)
+{
+    return &run->executor->ring[chunk % bf_plan_slots(&run->executor->plan, run->stage)];
+}
+
+static bool travels(const stage_run *run, bf_side side, int64_t chunk)
+{
+    return run->stage->place[side].exchanged && chunk >= 0 && chunk < run->stage->chunks;
+}
+
+static void start_exchange(const stage_run *run, bf_side side, int64_t chunk)
+{
+    if (!travels(run, side, chunk))
+        return;
+    const bf_plan *plan = &run->executor->plan;
+    bf_exchange *slot = slot_of(run, chunk);
+    for (int rank = 0; rank < plan->request.ranks; rank++) {
+        bf_pass pass = bf_plan_chunk(plan, run->stage, rank, chunk);
+        slot->regions[rank] = bf_region_of(&pass, side);
+    }
+    bf_exchange_start(slot, side == BF_SOURCE ? BF_FETCH : BF_DELIVER, &run->holding[side],
+                      run->phases);
+}
+
+static void finish_exchange(const stage_run *run, bf_side side, int64_t chunk)
+{
+    if (travels(run, side, chunk))
+        bf_exchange_finish(slot_of(run, chunk), run->phases);
+}
+
+/* Computes a chunk where it lies: in the panel, or in the rank's rows. The last of those may be
+ * the overhang, which is then a block of its own. */
+static void compute(const stage_run *run, int64_t chunk)
+{
+    bf_executor *executor = run->executor;
+    const bf_stage *stage = run->stage;
+    bf_pass pass = bf_plan_chunk(&executor->plan, stage, executor->problem->team.rank, chunk);
+    int64_t count = pass.axis[stage->dealt].count;
+    bool overhangs = bf_length(run->holding[BF_SOURCE].extent[1].range) > 0;
+    const bf_range parts[BF_EXTENTS] = {{0, count - overhangs}, {count - overhangs, count}};
+
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
+        if (stage->place[side].exchanged)
+            bf_pass_use_packed(&pass, side);
+    for (int e = 0; e < BF_EXTENTS; e++) {
+        bf_pass block = bf_pass_slice(pass, stage->dealt, parts[e]);
+        char *memory[BF_SIDES];
+        for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+            bf_extent extent = run->holding[side].extent[e];
+            if (stage->place[side].exchanged)
+                extent = (bf_extent){.data = slot_of(run, chunk)->panel};
+            memory[side] = extent.data;
+            block.origin[side] -= extent.range.begin;
+        }
+        bf_cpu_run(&executor->cpu, &block, memory[BF_SOURCE], memory[BF_TARGET],
+                   (bf_poll){between_tiles, executor});
+    }
+    bf_phases_charge(run->phases, stage->name);
+}
+
+static void run_stage(const stage_run *run)
+{
+    start_exchange(run, BF_SOURCE, 0);
+    for (int64_t chunk = 0; chunk < run->stage->chunks; chunk++) {
+        start_exchange(run, BF_SOURCE, chunk + 1);
+        finish_exchange(run, BF_SOURCE, chunk);
+        compute(run, chunk);
+        start_exchange(run, BF_TARGET, chunk);
+        finish_exchange(run, BF_TARGET, chunk - 1);
+    }
+    finish_exchange(run, BF_TARGET, run->stage->chunks - 1);
+}
+
+bf_status bf_executor_run(bf_executor *executor, void *input, void *output, bf_phases *phases)
+{
+    const bf_plan *plan = &executor->plan;
+    const bf_problem *problem = executor->problem;
+    executor->elements_done = 0;
+    for (const bf_stage *stage = plan->stage; stage < plan->stage + plan->stages; stage++) {
+        stage_run run = {.executor = executor, .stage = stage, .phases = phases};
+        for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+            const bf_place *place = &stage->place[side];
+            run.holding[side] = bf_hold(bf_plan_shares(plan, place), problem->team.rank,
+                                        place->array == BF_SOURCE ? input : output,
+                                        executor->workspace, bf_element_bytes(problem->precision));
+        }
+        run_stage(&run);
+    }
+    for (int slot = 0; slot < executor->slots; slot++) {
+        char reason[MPI_MAX_ERROR_STRING];
+        int length, error = executor->ring[slot].mpi_error;
+        if (error && MPI_Error_string(error, reason, &length) == MPI_SUCCESS)
+            return bf_fail(BF_FAILED, "an exchange failed on rank %d: %s", problem->team.rank,
+                           reason);
+    }
+    return BF_OK;
+}

@@ -1,0 +1,105 @@
+/* The FFTW-MPI baseline, in FFTW's own shares. */
+#include "sixstep/algorithm.h"
+
+#ifdef BF_HAVE_FFTW_MPI
+
+#include "sixstep/fftw_planning.h"
+
+#include <fftw3-mpi.h>
+#include <limits.h>
+
+typedef struct {
+    const bf_problem *problem;
+    fftw_plan plan;
+    int64_t output_count;
+} baseline;
+
+static bf_status outline(void *state, const bf_problem *problem, bf_footprint *footprint)
+{
+    baseline *self = state;
+    self->problem = problem;
+    if (problem->points < 4)
+        return bf_fail(BF_UNSUPPORTED, "FFTW-MPI needs a composite length; use the pipeline");
+    ptrdiff_t count[BF_SIDES], start[BF_SIDES];
+    ptrdiff_t length =
+        fftw_mpi_local_size_1d(problem->points, problem->team.comm, bf_fftw_sign(problem),
+                               FFTW_MEASURE, &count[0], &start[0], &count[1], &start[1]);
+    if (problem->team.ranks > 1 && length > INT_MAX / 2)
+        return bf_fail(BF_UNSUPPORTED,
+                       "FFTW-MPI's counts overflow from 2^30 points a rank; use more ranks");
+    int arrays = problem->in_place ? 1 : 2;
+    /* Its transposes may buffer a whole share. */
+    *footprint = (bf_footprint){.array_length = length,
+                                .workspace_bytes = length * (int64_t)sizeof(fftw_complex),
+                                .planning_arrays = arrays,
+                                .exchanges = problem->team.ranks > 1 ? 3 : 0,
+                                .kernels = "fftw"};
+    for (int side = 0; side < BF_SIDES; side++)
+        footprint->share[side] = (bf_range){start[side], start[side] + count[side]};
+    self->output_count = count[BF_TARGET];
+    return BF_OK;
+}
+
+static bf_status prepare(void *state, bf_footprint *footprint)
+{
+    baseline *self = state;
+    const bf_problem *problem = self->problem;
+    bf_fftw_planning planning;
+    bf_status status = bf_fftw_planning_begin(&planning, problem, footprint);
+    if (status)
+        return status;
+    bf_fftw_planning_limit(&planning);
+    unsigned flags = planning.flags | (problem->overwrite_input ? FFTW_DESTROY_INPUT : 0);
+    self->plan = fftw_mpi_plan_dft_1d(problem->points, planning.arrays[BF_SOURCE],
+                                      planning.arrays[BF_TARGET], problem->team.comm,
+                                      bf_fftw_sign(problem), flags);
+    bf_fftw_planning_end(&planning, footprint);
+    if (!self->plan)
+        return bf_fail(BF_UNSUPPORTED, "FFTW-MPI has no plan for this length and rank count");
+    return BF_OK;
+}
+
+static bf_status execute(void *state, void *input, void *output, bf_phases *phases)
+{
+    const baseline *self = state;
+    const bf_problem *problem = self->problem;
+    bf_status status = bf_fftw_check_alignment(problem, input, output);
+    if (status)
+        return status;
+    fftw_mpi_execute_dft(self->plan, input, output);
+    phases->sent_bytes = -1;
+    bf_phases_charge(phases, "fftw");
+    if (problem->scale != 1) {
+#pragma omp parallel for num_threads(problem->threads) schedule(static)
+        for (int64_t i = 0; i < 2 * self->output_count; i++)
+            ((double *)output)[i] *= problem->scale;
+        bf_phases_charge(phases, "scale");
+    }
+    return BF_OK;
+}
+
+static void print(const void *state, FILE *stream)
+{
+    fftw_fprint_plan(((const baseline *)state)->plan, stream);
+    fputc('\n', stream);
+}
+
+static void release(void *state)
+{
+    fftw_destroy_plan(((baseline *)state)->plan);
+}
+
+const bf_algorithm bf_fftw_mpi = {"fftw", sizeof(baseline), outline, prepare, execute,
+                                  print,  release};
+
+#else
+
+static bf_status refuse(void *state, const bf_problem *problem, bf_footprint *footprint)
+{
+    (void)state, (void)problem, (void)footprint;
+    return bf_fail(BF_UNSUPPORTED, "this build has no FFTW-MPI; install it and build again");
+}
+
+const bf_algorithm bf_fftw_mpi = {.name = "fftw", .state_bytes = 1, .outline = refuse};
+
+#endif

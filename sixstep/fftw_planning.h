@@ -1,0 +1,35 @@
+/* Measured FFTW planning for the baselines: its threads, time limit, wisdom and scratch arrays.
+ * Both calls are collective. */
+#ifndef BF_FFTW_PLANNING_H
+#define BF_FFTW_PLANNING_H
+
+#include "sixstep/algorithm.h"
+
+#include <fftw3.h>
+
+typedef struct {
+    const bf_problem *problem;
+    void *arrays[BF_SIDES]; /* to plan on, since measuring overwrites them */
+    unsigned flags;
+    double started;
+    int callers_threads;
+} bf_fftw_planning;
+
+/* Allocates footprint->planning_arrays arrays. After a failure there is nothing to end. */
+bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *problem,
+                                 const bf_footprint *footprint);
+
+/* Gives the next planner call the time that is left. */
+void bf_fftw_planning_limit(const bf_fftw_planning *planning);
+
+void bf_fftw_planning_end(bf_fftw_planning *planning, bf_footprint *footprint);
+
+/* FFTW runs a plan on new arrays only if they are aligned as those it was planned on. */
+bf_status bf_fftw_check_alignment(const bf_problem *problem, void *input, void *output);
+
+static inline int bf_fftw_sign(const bf_problem *problem)
+{
+    return problem->inverse ? FFTW_BACKWARD : FFTW_FORWARD;
+}
+
+#endif

@@ -1,0 +1,122 @@
+/* Chooses a plan's factors and steps.
+ *
+ * With N = A M B, input index n = (a M + m) B + b and output index k = p + A (q + M r), three
+ * passes turn a into p, m into q and b into r. The twiddle index c of each is the part of k that
+ * is known by then: 0, p, and p + A q, in units of N over the length of the digits done with it.
+ * Each length is near the cube root of N, so that a tile of many lanes stays in cache. */
+#include "sixstep/plan.h"
+
+enum {
+    ONE_PASS_BITS = 5,  /* shorter transforms cannot fill the lanes of two passes */
+    TWO_PASS_BITS = 20, /* longer ones make tiles too narrow for the memory system */
+    SLAB_BITS = 26,     /* a rank's part of a slab, and so any message, stays within 1 GiB */
+};
+
+int64_t bf_plan_chunk_bytes(int64_t array_bytes, int ranks, int64_t cache_bytes)
+{
+    /* Messages of 128 KiB amortise their latency, if the ring stays small beside the share. */
+    int64_t wanted = bf_max(cache_bytes, 128 * BF_KIB * ranks);
+    return bf_clamp(bf_min(wanted, array_bytes / ranks / 64), BF_MIB / 2, 64 * BF_MIB);
+}
+
+static bf_stage *add_stage(bf_plan *plan, const char *name, bf_pass pass, bf_place source,
+                           bf_place target)
+{
+    pass.inverse = plan->request.inverse;
+    pass.scale = 1;
+    bf_stage *stage = &plan->stage[plan->stages++];
+    *stage = (bf_stage){.name = name,
+                        .pass = pass,
+                        .place = {source, target},
+                        .dealt = BF_LANES,
+                        .chunked = BF_SLABS,
+                        .chunk = pass.axis[BF_SLABS].count,
+                        .chunks = 1};
+    return stage;
+}
+
+/* One rank with two arrays: the first pass turns (a, m, b) into (b, m, p), and the others work in
+ * place, leaving (r, q, p). */
+static void add_self_sorting_stages(bf_plan *plan)
+{
+    int bits = bf_log2(plan->request.points);
+    int a_bits = bits <= ONE_PASS_BITS ? bits : bits <= TWO_PASS_BITS ? bits / 2 : (bits + 2) / 3;
+    int b_bits = bits <= TWO_PASS_BITS ? bits - a_bits : bits / 3;
+    int64_t a = bf_pow2(a_bits), b = bf_pow2(b_bits), m = bf_pow2(bits - a_bits - b_bits);
+    const bf_place input = {BF_SOURCE, 1, false}, output = {BF_TARGET, 1, false};
+
+    add_stage(plan, "columns",
+              (bf_pass){.axis = {{a, {m * b, 1}, 0}, {b, {1, m * a}, 0}, {m, {b, a}, 0}}}, input,
+              output);
+    if (m > 1)
+        add_stage(plan, "middle",
+                  (bf_pass){.axis = {{m, {a, a}, 0}, {a, {1, 1}, b}, {b, {m * a, m * a}, 0}}},
+                  output, output);
+    if (b > 1)
+        add_stage(plan, "rows",
+                  (bf_pass){.axis = {{b, {m * a, m * a}, 0}, {a, {1, 1}, 1}, {m, {a, a}, a}}},
+                  output, output);
+}
+
+/* log2 A, where B = A. Each rank should own enough rows to fill the lanes of the last pass. */
+static int outer_bits(int bits, int ranks)
+{
+    int rank_bits = bf_log2(2 * (int64_t)ranks - 1);
+    int64_t balanced = bits <= 16 && bits % 2 == 0 ? bits / 2 : (bits + 1) / 3;
+    int64_t wide = bf_min(rank_bits + bf_log2(BF_LANE_GRAIN), bf_min(13, (bits - 4) / 2));
+    return (int)bf_min(bf_max(balanced, wide), bf_min(bits, SLAB_BITS + bf_log2(ranks)) / 2);
+}
+
+/* Cuts the largest portion, rank 0's, into chunks along `axis`, in multiples of `grain`. */
+static void cut_into_chunks(const bf_plan *plan, bf_stage *stage, bf_axis_name axis, int64_t grain)
+{
+    bf_pass portion = bf_plan_chunk(plan, stage, 0, 0);
+    int64_t count = portion.axis[axis].count;
+    int64_t bytes = bf_pass_elements(&portion) / count * bf_element_bytes(plan->request.precision);
+    stage->chunked = axis;
+    stage->chunk = bf_max(1, plan->request.chunk_bytes / (bytes * grain)) * grain;
+    stage->chunks = bf_ceil_div(count, stage->chunk);
+}
+
+/* Any rank count, in place or not: the array is A rows of M A. Panels of columns are fetched,
+ * transformed and delivered back; each row is then transformed by the rank in whose block it
+ * starts. The last pass turns slab q from (p, q, b) into (r, q, p), so it overwrites only what
+ * it has read. */
+static void add_exchanging_stages(bf_plan *plan)
+{
+    int64_t points = plan->request.points;
+    int64_t a = bf_pow2(outer_bits(bf_log2(points), plan->request.ranks));
+    int64_t row = points / a, m = row / a;
+    bool remote = plan->request.ranks > 1;
+    const bf_place rows = {BF_TARGET, row, false};
+
+    bf_stage *stage = add_stage(
+        plan, "columns",
+        (bf_pass){.axis = {{a, {row, row}, 0}, {row, {1, 1}, 0}, {1, {points, points}, 0}}},
+        (bf_place){BF_SOURCE, 1, remote}, (bf_place){BF_TARGET, row, remote});
+    if (remote)
+        cut_into_chunks(plan, stage, BF_LANES, BF_LANE_GRAIN);
+
+    if (m > 1) {
+        stage = add_stage(plan, "middle",
+                          (bf_pass){.axis = {{m, {a, a}, 0}, {a, {1, 1}, 0}, {a, {row, row}, a}}},
+                          rows, rows);
+        stage->dealt = BF_SLABS;
+    }
+
+    stage = add_stage(plan, "rows",
+                      (bf_pass){.axis = {{a, {1, row}, 0}, {a, {row, 1}, 1}, {m, {a, a}, a}}}, rows,
+                      (bf_place){BF_TARGET, 1, true});
+    cut_into_chunks(plan, stage, BF_SLABS, 1);
+}
+
+bf_plan bf_plan_make(const bf_plan_request *request)
+{
+    bf_plan plan = {.request = *request};
+    if (request->ranks == 1 && !request->in_place)
+        add_self_sorting_stages(&plan);
+    else
+        add_exchanging_stages(&plan);
+    plan.stage[plan.stages - 1].pass.scale = request->scale;
+    return plan;
+}

@@ -1,0 +1,55 @@
+/* A plan's arrays, and its execution on them. */
+#include "core/pages.h"
+#include "mpi/agree.h"
+#include "src/api/plan.h"
+
+#include <stdlib.h>
+
+int bigfft_alloc(bigfft_plan *plan, void **array)
+{
+    if (!plan || !array)
+        return bf_fail(BF_INVALID, "the plan or the pointer to the array is null");
+    const bf_problem *problem = &plan->problem;
+    *array = NULL;
+    bf_status status = bf_team_check_memory(&problem->team, bf_array_bytes(plan));
+    if (!status)
+        status = bf_agree(problem->team.comm,
+                          bf_pages_allocate(bf_array_bytes(plan), problem->threads, array));
+    if (status) {
+        free(*array);
+        *array = NULL;
+    }
+    return status;
+}
+
+void bigfft_free(bigfft_plan *plan, void *array)
+{
+    (void)plan;
+    free(array);
+}
+
+static bf_status check_arrays(const bigfft_plan *plan, uintptr_t input, uintptr_t output)
+{
+    uintptr_t bytes = (uintptr_t)bf_array_bytes(plan);
+    if (!bytes)
+        return BF_OK;
+    if (!input || !output)
+        return bf_fail(BF_INVALID, "an array is null on rank %d", plan->problem.team.rank);
+    if (plan->problem.in_place && input != output)
+        return bf_fail(BF_INVALID, "an in-place plan takes one array as input and output");
+    if (!plan->problem.in_place && input < output + bytes && output < input + bytes)
+        return bf_fail(BF_INVALID, "the arrays overlap; plan with bigfft_set_in_place for that");
+    return BF_OK;
+}
+
+int bigfft_execute(bigfft_plan *plan, void *input, void *output)
+{
+    if (!plan)
+        return bf_fail(BF_INVALID, "the plan is null");
+    MPI_Comm comm = plan->problem.team.comm;
+    bf_status status = bf_agree(comm, check_arrays(plan, (uintptr_t)input, (uintptr_t)output));
+    if (status)
+        return status;
+    bf_phases_start(&plan->phases);
+    return bf_agree(comm, plan->algorithm->execute(plan->state, input, output, &plan->phases));
+}

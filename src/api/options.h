@@ -1,0 +1,20 @@
+/* Options as the caller set them, not yet checked. */
+#ifndef BF_OPTIONS_H
+#define BF_OPTIONS_H
+
+#include "bigfft.h"
+
+#include <limits.h>
+#include <stdbool.h>
+
+/* A string too long for its field is cut to one that is still wrong. */
+struct bigfft_options {
+    int direction, threads, planned_arrays;
+    bool in_place, overwrite_input;
+    double scale, plan_seconds;
+    char algorithm[64], kernels[64], wisdom_file[PATH_MAX + 1];
+    bigfft_callback *callback;
+    void *context;
+};
+
+#endif

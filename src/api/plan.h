@@ -1,0 +1,27 @@
+/* The public plan: a problem, the algorithm that solves it, and that algorithm's state. */
+#ifndef BF_API_PLAN_H
+#define BF_API_PLAN_H
+
+#include "sixstep/algorithm.h"
+#include "src/api/options.h"
+
+_Static_assert((int)BIGFFT_INVALID == BF_INVALID && (int)BIGFFT_UNSUPPORTED == BF_UNSUPPORTED &&
+                   (int)BIGFFT_NO_MEMORY == BF_NO_MEMORY && (int)BIGFFT_FAILED == BF_FAILED,
+               "statuses are returned as they are");
+
+struct bigfft_plan {
+    bigfft_options options;
+    bf_problem problem;
+    bf_footprint footprint;
+    const bf_algorithm *algorithm;
+    void *state;
+    char *text;
+    bf_phases phases;
+};
+
+static inline int64_t bf_array_bytes(const bigfft_plan *plan)
+{
+    return plan->footprint.array_length * bf_element_bytes(plan->problem.precision);
+}
+
+#endif

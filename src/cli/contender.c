@@ -1,0 +1,248 @@
+#include "src/cli/contender.h"
+
+#include "mpi/agree.h"
+#include "src/cli/console.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bf_status from_library(int status)
+{
+    return status ? bf_fail((bf_status)status, "%s", bigfft_error_message()) : BF_OK;
+}
+
+static double slowest_since(const bf_job *job, double start)
+{
+    double seconds = MPI_Wtime() - start;
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, job->comm);
+    return seconds;
+}
+
+static int sign_of(bool inverse)
+{
+    return inverse ? BIGFFT_INVERSE : BIGFFT_FORWARD;
+}
+
+static double scale_of(const bf_job *job, bool inverse)
+{
+    return inverse ? 1 / (double)job->source.points : 1;
+}
+
+static bool is_baseline(const bf_contender *contender)
+{
+    return strcmp(contender->name, "sixstep") == 0 || strcmp(contender->name, "fftw") == 0;
+}
+
+/* Wisdom suits one kind of processor, and a home folder is shared by many: the name has a hash of
+ * the processor's model. */
+static void choose_wisdom_file(bigfft_options *options)
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    bool by_xdg = cache && cache[0] == '/';
+    if (!by_xdg && !home)
+        return;
+    uint64_t model = 0;
+    FILE *processors = fopen("/proc/cpuinfo", "re");
+    for (char line[256]; processors && fgets(line, sizeof line, processors) && line[0] != '\n';)
+        if (strncmp(line, "model", 5) == 0 || strncmp(line, "CPU part", 8) == 0)
+            for (const char *c = line; *c; c++)
+                model = bf_scramble(model + (unsigned char)*c);
+    if (processors)
+        fclose(processors);
+
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s%s/bigfft/fftw-%08x.wisdom", by_xdg ? cache : home,
+             by_xdg ? "" : "/.cache", (unsigned)(model >> 32));
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0700); /* without the folder, planning merely starts afresh */
+        *slash = '/';
+    }
+    bigfft_set_wisdom_file(options, path);
+}
+
+static bf_status make_plan(const bf_contender *contender, const bf_job *job, bool way_back,
+                           bigfft_plan **plan)
+{
+    const bf_settings *settings = job->settings;
+    bool inverse = settings->inverse != way_back;
+    bigfft_options *options = bigfft_options_create();
+    bigfft_set_algorithm(options, contender->name);
+    bigfft_set_direction(options, sign_of(inverse));
+    bigfft_set_scale(options, scale_of(job, inverse));
+    bigfft_set_in_place(options, job->in_place);
+    bigfft_set_overwrite_input(options, 1);
+    bigfft_set_planned_arrays(options, job->in_place ? 1 : 2);
+    bigfft_set_threads(options, settings->threads);
+    bigfft_set_kernels(options, settings->kernels);
+    bigfft_set_plan_time(options, way_back ? 0 : settings->plan_seconds);
+    bigfft_set_callback(options, bf_console_callback, NULL);
+    if (is_baseline(contender))
+        choose_wisdom_file(options);
+    int status = bigfft_plan_create(job->comm, 1, &job->source.points, options, plan);
+    bigfft_options_destroy(options);
+    return from_library(status);
+}
+
+bf_status bf_contender_plan(bf_contender *contender, const bf_job *job)
+{
+    const bf_settings *settings = job->settings;
+    /* The way back is not timed, so it is not measured, and it fails first if either must. */
+    bf_status status = BF_OK;
+    if (settings->verify == BF_VERIFY_FULL)
+        status = make_plan(contender, job, true, &contender->way_back);
+    if (!status && is_baseline(contender) && job->source.points >= bf_pow2(22)) {
+        bf_console_begin("planning %s, within --plan-time %g", contender->name,
+                         settings->plan_seconds);
+        bf_console_announce();
+    }
+    double start = MPI_Wtime();
+    if (!status)
+        status = make_plan(contender, job, false, &contender->plan);
+    contender->plan_seconds = slowest_since(job, start);
+    if (status)
+        bf_contender_release(contender);
+    else
+        contender->name = bigfft_plan_algorithm(contender->plan);
+    return status;
+}
+
+bf_status bf_contender_allocate(bf_contender *contender, const bf_job *job,
+                                const bf_contender *lender)
+{
+    int fits = lender && bigfft_array_length(contender->plan) <= bigfft_array_length(lender->plan);
+    MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_LAND, job->comm);
+    if (lender && fits) {
+        contender->input = lender->input;
+        contender->output = lender->output;
+        return BF_OK;
+    }
+    bf_console_begin("allocating the arrays");
+    contender->owns_arrays = true;
+    int status = bigfft_alloc(contender->plan, &contender->input);
+    contender->output = contender->input;
+    if (!status && !job->in_place) {
+        bf_console_progress(0.5);
+        status = bigfft_alloc(contender->plan, &contender->output);
+    }
+    return from_library(status);
+}
+
+void bf_contender_release(bf_contender *contender)
+{
+    if (contender->owns_arrays && contender->output != contender->input)
+        bigfft_free(contender->plan, contender->output);
+    if (contender->owns_arrays)
+        bigfft_free(contender->plan, contender->input);
+    bigfft_plan_destroy(contender->way_back);
+    bigfft_plan_destroy(contender->plan);
+    contender->plan = contender->way_back = NULL;
+    contender->owns_arrays = false;
+}
+
+static bf_array_view view_of(const bf_job *job, const bigfft_plan *plan, int side, const void *data)
+{
+    int64_t start = bigfft_global_index(plan, side, 0);
+    return (bf_array_view){data,
+                           {start, start + bigfft_local_count(plan, side)},
+                           job->source.points,
+                           job->comm,
+                           job->source.threads};
+}
+
+/* Loads or saves a share in pieces, to show progress. */
+static bf_status move_share(const bf_job *job, const bf_array_view *array, const bf_output *output)
+{
+    const int64_t piece_length = 4 * BF_MIB;
+    bf_status status = BF_OK;
+    for (int64_t done = 0; done < bf_length(array->range) && !status; done += piece_length) {
+        bf_range piece = bf_piece(array->range, piece_length, done / piece_length);
+        double *data = (double *)array->data + 2 * done;
+        bf_console_progress((double)done / (double)bf_length(array->range));
+        status = output ? bf_output_write(output, piece, data)
+                        : bf_source_read(&job->source, piece, data);
+    }
+    return bf_agree(job->comm, status);
+}
+
+bf_status bf_contender_run(bf_contender *contender, const bf_job *job, const char *label,
+                           bf_probes *before, double *seconds)
+{
+    bf_array_view input = view_of(job, contender->plan, BIGFFT_INPUT, contender->input);
+    bf_console_begin("%s, %s: %s the data", contender->name, label,
+                     job->source.file ? "reading" : "generating");
+    bf_status status = move_share(job, &input, NULL);
+    if (status)
+        return status;
+    if (before) {
+        double start = MPI_Wtime();
+        *before = bf_probe(&input, sign_of(job->settings->inverse));
+        contender->verify_seconds = slowest_since(job, start);
+    }
+    bf_console_begin("%s, %s: transforming", contender->name, label);
+    MPI_Barrier(job->comm);
+    double start = MPI_Wtime();
+    status = from_library(bigfft_execute(contender->plan, contender->input, contender->output));
+    MPI_Barrier(job->comm);
+    *seconds = slowest_since(job, start);
+    return status;
+}
+
+static bf_status check(bf_contender *contender, const bf_job *job, const bf_probes *before)
+{
+    bool inverse = job->settings->inverse;
+    bf_array_view output = view_of(job, contender->plan, BIGFFT_OUTPUT, contender->output);
+    bf_console_begin("%s: verifying", contender->name);
+    bf_probes after = bf_probe(&output, sign_of(!inverse));
+    contender->errors = bf_compare_probes(before, &after, output.points, scale_of(job, inverse));
+    if (!contender->way_back)
+        return BF_OK;
+    bf_status status =
+        from_library(bigfft_execute(contender->way_back, contender->output, contender->input));
+    bf_array_view returned = view_of(job, contender->way_back, BIGFFT_OUTPUT, contender->input);
+    bf_console_begin("%s: comparing the round trip", contender->name);
+    return status
+               ? status
+               : bf_compare_round_trip(&job->source, &returned, before->norm, &contender->errors);
+}
+
+static bf_status judge(bf_contender *contender, const bf_job *job, const bf_probes *before)
+{
+    double error = bf_worst_error(&contender->errors), residual = contender->errors.hpcc_residual;
+    /* No partial sum exceeds sqrt(N) times the norm. */
+    if (isinf(error) && before->norm * sqrtl(job->source.points) > DBL_MAX / 4)
+        return bf_fail(BF_INVALID,
+                       "the data is so large that its transform overflows; scale it down");
+    if (error > contender->error_limit)
+        snprintf(contender->reason, sizeof contender->reason,
+                 "the relative error %.1e is over the limit of %.1e", error,
+                 contender->error_limit);
+    else if (residual >= BF_HPCC_LIMIT && job->settings->tolerance == 0)
+        snprintf(contender->reason, sizeof contender->reason,
+                 "the HPC Challenge residual %.3g is not under %d", residual, BF_HPCC_LIMIT);
+    contender->verdict = contender->reason[0] ? BF_WRONG : BF_PASSED;
+    return BF_OK;
+}
+
+bf_status bf_contender_conclude(bf_contender *contender, const bf_job *job, const bf_probes *before,
+                                const bf_output *output)
+{
+    double tolerance = job->settings->tolerance;
+    contender->error_limit = tolerance > 0 ? tolerance : bf_default_tolerance(job->source.points);
+    contender->errors = (bf_errors){-1, -1, -1, -1};
+    bf_status status = BF_OK;
+    if (output) {
+        bf_array_view result = view_of(job, contender->plan, BIGFFT_OUTPUT, contender->output);
+        bf_console_begin("writing the output");
+        status = move_share(job, &result, output);
+    }
+    if (status || !before)
+        return status;
+    double start = MPI_Wtime();
+    status = check(contender, job, before);
+    contender->verify_seconds += slowest_since(job, start);
+    return status ? status : judge(contender, job, before);
+}

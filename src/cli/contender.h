@@ -1,0 +1,60 @@
+/* One algorithm in a run of the command: its plans, its arrays and its results. */
+#ifndef BF_CONTENDER_H
+#define BF_CONTENDER_H
+
+#include "bigfft.h"
+#include "src/cli/settings.h"
+#include "src/cli/verify.h"
+#include "src/io/output.h"
+
+/* What the contenders have in common. */
+typedef struct {
+    const bf_settings *settings;
+    MPI_Comm comm;
+    bf_source source;
+    bool in_place;
+} bf_job;
+
+typedef enum { BF_PASSED, BF_WRONG, BF_SKIPPED } bf_verdict;
+
+enum { BF_REPORTED_PHASES = 16 };
+
+typedef struct {
+    const char *name;
+    bf_verdict verdict;
+    char reason[BF_MESSAGE_BYTES];
+
+    bigfft_plan *plan, *way_back; /* the second is for the round trip */
+    void *input, *output;
+    bool owns_arrays;
+
+    int runs;
+    double *seconds; /* of each timed run */
+    double plan_seconds, verify_seconds;
+    double phase_seconds[BF_REPORTED_PHASES]; /* summed over the timed runs, on this rank */
+    bf_errors errors;
+    double error_limit;
+} bf_contender;
+
+/* All collective, with the same status on every rank. */
+
+bf_status bf_contender_plan(bf_contender *contender, const bf_job *job);
+
+/* Borrows the arrays of `lender`, if there is one and they are long enough. */
+bf_status bf_contender_allocate(bf_contender *contender, const bf_job *job,
+                                const bf_contender *lender);
+
+/* Loads the data and transforms it; `seconds` is the slowest rank's time. With `before`, probes
+ * the input for the check. */
+bf_status bf_contender_run(bf_contender *contender, const bf_job *job, const char *label,
+                           bf_probes *before, double *seconds);
+
+/* Writes the result to `output`, if there is one, and gives the verdict. The round trip
+ * overwrites the arrays. */
+bf_status bf_contender_conclude(bf_contender *contender, const bf_job *job, const bf_probes *before,
+                                const bf_output *output);
+
+/* Frees its plans and arrays. */
+void bf_contender_release(bf_contender *contender);
+
+#endif

@@ -1,0 +1,139 @@
+#include "src/cli/report.h"
+
+#include "mpi/agree.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+enum { SCHEMA = 1 };
+
+static json_int_t largest(const bf_job *job, int64_t value)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MAX, job->comm);
+    return value;
+}
+
+/* JSON has no infinity; null stands for it, and for what was not measured. */
+static json_t *measured(double value)
+{
+    return value >= 0 && isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *describe_run(const bf_job *job, const bf_contender *contender,
+                            const bigfft_plan *any_plan)
+{
+    static const char *const statuses[] = {"ok", "failed", "skipped"};
+    json_int_t points = job->source.points, threads = largest(job, bigfft_plan_threads(any_plan));
+    int ranks;
+    MPI_Comm_size(job->comm, &ranks);
+    return json_pack("{si ss ss ss? ss sI s[I] ss ss ss sb si si sI}", "schema", SCHEMA, "version",
+                     bigfft_version(), "status", statuses[contender->verdict], "reason",
+                     contender->reason[0] ? contender->reason : NULL, "algorithm", contender->name,
+                     "n", points, "shape", points, "direction",
+                     job->settings->inverse ? "inverse" : "forward", "precision", "double",
+                     "layout", "block", "in_place", job->in_place, "ranks", ranks, "nodes",
+                     bigfft_plan_nodes(any_plan), "threads", threads);
+}
+
+static double median_seconds(const bf_contender *contender)
+{
+    double *sorted = contender->seconds;
+    qsort(sorted, (size_t)contender->runs, sizeof *sorted, bf_ascending);
+    return (sorted[contender->runs / 2] + sorted[(contender->runs - 1) / 2]) / 2;
+}
+
+/* Each phase's mean over the timed runs, on the rank where it is longest. */
+static json_t *describe_phases(const bf_job *job, const bf_contender *contender)
+{
+    double seconds[BF_REPORTED_PHASES];
+    MPI_Allreduce(contender->phase_seconds, seconds, BF_REPORTED_PHASES, MPI_DOUBLE, MPI_MAX,
+                  job->comm);
+    json_t *phases = json_object();
+    for (int p = 0; p < bigfft_phase_count(contender->plan) && p < BF_REPORTED_PHASES; p++)
+        json_object_set_new(phases, bigfft_phase_name(contender->plan, p),
+                            json_real(seconds[p] / contender->runs));
+    return phases;
+}
+
+static json_t *describe_speed(const bf_job *job, const bf_contender *contender)
+{
+    json_t *all = json_array();
+    for (int run = 0; run < contender->runs; run++)
+        json_array_append_new(all, json_real(contender->seconds[run]));
+    double seconds = median_seconds(contender), points = (double)job->source.points;
+    return json_pack(
+        "{sf sf so so sf sb so ss}", "seconds", seconds, "seconds_best", contender->seconds[0],
+        "seconds_all", all, "tflops", measured(5 * points * log2(points) / seconds / 1e12),
+        "plan_seconds", contender->plan_seconds, "plan_cut_short",
+        bigfft_plan_cut_short(contender->plan), "phases", describe_phases(job, contender),
+        "kernels", bigfft_plan_kernels(contender->plan));
+}
+
+static json_t *describe_checks(const bf_job *job, const bf_contender *contender)
+{
+    const bf_errors *errors = &contender->errors;
+    bf_verify_mode mode = job->settings->verify;
+    return json_pack("{ss sb so sf so s{so so so} sf}", "verify", bf_verify_names[mode], "verified",
+                     mode != BF_VERIFY_NONE && contender->verdict == BF_PASSED, "rel_error",
+                     measured(bf_worst_error(errors)), "error_limit", contender->error_limit,
+                     "hpcc_residual", measured(errors->hpcc_residual), "errors", "bins",
+                     measured(errors->bins), "samples", measured(errors->samples), "round_trip",
+                     measured(errors->round_trip), "verify_seconds", contender->verify_seconds);
+}
+
+static json_t *describe_resources(const bf_job *job, const bf_contender *contender)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    json_int_t peak = largest(job, usage.ru_maxrss * BF_KIB);
+    json_int_t sent = largest(job, bigfft_sent_bytes(contender->plan));
+    return json_pack("{sI so si}", "peak_bytes_per_rank", peak, "sent_bytes_per_rank",
+                     sent < 0 ? json_null() : json_integer(sent), "exchanges",
+                     bigfft_plan_exchanges(contender->plan));
+}
+
+static json_t *make_record(const bf_job *job, const bf_contender *contender,
+                           const bigfft_plan *any_plan)
+{
+    json_t *record = describe_run(job, contender, any_plan);
+    if (contender->verdict == BF_SKIPPED)
+        return record;
+    json_object_update_new(record, describe_speed(job, contender));
+    json_object_update_new(record, describe_checks(job, contender));
+    json_object_update_new(record, describe_resources(job, contender));
+    if (job->settings->verbose)
+        json_object_set_new(record, "plan", json_string(bigfft_plan_text(contender->plan)));
+    return record;
+}
+
+static bf_status print(const json_t *records, const bf_settings *settings, bool written)
+{
+    for (size_t i = 0; settings->json && i < json_array_size(records); i++) {
+        json_dumpf(json_array_get(records, i), stdout, JSON_REAL_PRECISION(9));
+        putchar('\n');
+    }
+    if (!settings->json)
+        bf_print_table(records, settings, written);
+    if (fflush(stdout) || ferror(stdout))
+        return bf_fail(BF_FAILED, "cannot print the report: %s; check where standard output goes",
+                       strerror(errno));
+    return BF_OK;
+}
+
+bf_status bf_report(const bf_job *job, const bf_contender *contenders, int count, bool written)
+{
+    int rank;
+    MPI_Comm_rank(job->comm, &rank);
+    bf_status status = BF_OK;
+    json_t *records = json_array();
+    for (int i = 0; i < count; i++)
+        if (json_array_append_new(records, make_record(job, &contenders[i], contenders[0].plan)))
+            status = bf_fail(BF_NO_MEMORY, "cannot allocate the report");
+    if (rank == 0 && !status)
+        status = print(records, job->settings, written);
+    json_decref(records);
+    return bf_agree(job->comm, status);
+}

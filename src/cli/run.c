@@ -1,0 +1,170 @@
+#include "src/cli/run.h"
+
+#include "mpi/agree.h"
+#include "src/cli/console.h"
+#include "src/cli/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* By default, the timed runs of the slowest contender last about this long at most. */
+enum { DEFAULT_RUNS = 5, DEFAULT_RUNS_SECONDS = 45 };
+
+typedef struct {
+    bf_job job;
+    bf_input input;
+    bf_output output;
+    int count;
+    bf_contender contenders[BF_MAX_CONTENDERS]; /* the first is never skipped */
+} run;
+
+static bf_status open_files(run *self)
+{
+    bf_job *job = &self->job;
+    const bf_settings *settings = job->settings;
+    job->source.points = settings->points;
+    if (settings->input) {
+        bf_status status = bf_input_open(&self->input, job->comm, settings->input);
+        if (status)
+            return status;
+        job->source.file = &self->input;
+        job->source.points = self->input.series.points;
+    }
+    if (!settings->output)
+        return BF_OK;
+    return bf_output_create(&self->output, job->comm, settings->output, job->source.points);
+}
+
+static void skip(bf_contender *contender)
+{
+    contender->verdict = BF_SKIPPED;
+    snprintf(contender->reason, sizeof contender->reason, "%s", bf_message());
+    bf_contender_release(contender);
+}
+
+/* All plans come before any array, since a baseline measures on arrays of its own. */
+static bf_status prepare_placement(run *self, bool in_place)
+{
+    bf_job *job = &self->job;
+    bf_contender *first = self->contenders, *end = first + self->count;
+    job->in_place = in_place;
+    for (int i = 0; i < self->count; i++)
+        first[i] = (bf_contender){.name = job->settings->algorithm[i]};
+    bf_status status = bf_contender_plan(first, job);
+    for (bf_contender *other = first + 1; other < end && !status; other++)
+        if (bf_contender_plan(other, job))
+            skip(other);
+    if (!status)
+        status = bf_contender_allocate(first, job, NULL);
+    for (bf_contender *other = first + 1; other < end && !status; other++)
+        if (other->plan && bf_contender_allocate(other, job, first))
+            skip(other);
+    for (bf_contender *each = first; each < end && status; each++)
+        bf_contender_release(each);
+    return status;
+}
+
+static bf_status prepare(run *self)
+{
+    bf_placement placement = self->job.settings->placement;
+    bf_status status = prepare_placement(self, placement == BF_IN_PLACE);
+    if (status == BF_NO_MEMORY && placement == BF_FASTEST_THAT_FITS)
+        status = prepare_placement(self, true);
+    if (status == BF_NO_MEMORY && placement == BF_OUT_OF_PLACE)
+        return bf_fail(status, "%s, or --in-place, which needs half", bf_message());
+    if (status)
+        return status;
+    self->job.source.threads = bigfft_plan_threads(self->contenders[0].plan);
+    bf_console_flush_warning();
+    return BF_OK;
+}
+
+/* Runs each contender once, untimed, and finds the number of timed runs. */
+static bf_status warm_up(run *self, int *runs)
+{
+    const bf_settings *settings = self->job.settings;
+    *runs = settings->repeat ? settings->repeat : settings->input ? 1 : DEFAULT_RUNS;
+    if (settings->input && !settings->repeat)
+        return BF_OK;
+    for (bf_contender *each = self->contenders; each < self->contenders + self->count; each++) {
+        double seconds = 0;
+        bf_status status = BF_OK;
+        if (each->plan && (status = bf_contender_run(each, &self->job, "warm-up", NULL, &seconds)))
+            return status;
+        if (!settings->repeat && *runs * seconds > DEFAULT_RUNS_SECONDS)
+            *runs = (int)ceil(DEFAULT_RUNS_SECONDS / seconds);
+    }
+    return BF_OK;
+}
+
+/* The last run is the one that is verified and written. */
+static bf_status time_once(run *self, bf_contender *contender, int runs)
+{
+    const bf_settings *settings = self->job.settings;
+    bool last = contender->runs == runs - 1, writes = contender == self->contenders;
+    bf_probes probes, *before = last && settings->verify != BF_VERIFY_NONE ? &probes : NULL;
+    char label[48];
+    snprintf(label, sizeof label, "run %d of %d", contender->runs + 1, runs);
+    bf_status status = bf_contender_run(contender, &self->job, label, before,
+                                        &contender->seconds[contender->runs++]);
+    for (int phase = 0; phase < BF_REPORTED_PHASES; phase++)
+        contender->phase_seconds[phase] += bigfft_phase_seconds(contender->plan, phase);
+    if (status || !last)
+        return status;
+    return bf_contender_conclude(contender, &self->job, before,
+                                 writes && settings->output ? &self->output : NULL);
+}
+
+static bf_status measure(run *self)
+{
+    int runs;
+    bf_status status = warm_up(self, &runs);
+    for (int i = 0; i < self->count && !status; i++)
+        if (!(self->contenders[i].seconds = calloc((size_t)runs, sizeof(double))))
+            status = bf_fail(BF_NO_MEMORY, "cannot allocate the table of times");
+    status = bf_agree(self->job.comm, status);
+    for (int round = 0; round < runs; round++)
+        for (int i = 0; i < self->count && !status; i++)
+            if (self->contenders[i].plan)
+                status = time_once(self, &self->contenders[i], runs);
+    return status;
+}
+
+static bf_status conclude(run *self, bool *wrong)
+{
+    const bf_settings *settings = self->job.settings;
+    const bf_contender *failed = NULL;
+    for (int i = self->count - 1; i >= 0; i--)
+        if (self->contenders[i].verdict == BF_WRONG)
+            failed = &self->contenders[i];
+    bf_status status = settings->output && !failed ? bf_output_publish(&self->output) : BF_OK;
+    if (!status)
+        status = bf_report(&self->job, self->contenders, self->count, settings->output && !failed);
+    *wrong = failed && !status;
+    if (!*wrong)
+        return status;
+    return bf_fail(BF_FAILED, "%s failed verification: %s%s; %s", failed->name, failed->reason,
+                   settings->output ? ", so no output was written" : "",
+                   settings->tolerance > 0 ? "check --tolerance"
+                                           : "try --kernels portable, or other nodes");
+}
+
+bf_status bf_run(const bf_settings *settings, MPI_Comm comm, bool *wrong)
+{
+    run self = {.job = {.settings = settings, .comm = comm}, .count = settings->contenders};
+    bf_console_init(comm);
+    bf_status status = open_files(&self);
+    if (!status)
+        status = prepare(&self);
+    if (!status)
+        status = measure(&self);
+    if (!status)
+        status = conclude(&self, wrong);
+    for (int i = 0; i < self.count; i++) {
+        bf_contender_release(&self.contenders[i]);
+        free(self.contenders[i].seconds);
+    }
+    bf_output_close(&self.output);
+    bf_input_close(&self.input);
+    return status;
+}

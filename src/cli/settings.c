@@ -1,0 +1,269 @@
+#include "src/cli/settings.h"
+
+#include "bigfft.h"
+#include "core/arith.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LOG2N,
+    SIZE,
+    INPUT,
+    OUTPUT,
+    INVERSE,
+    PRECISION,
+    LAYOUT,
+    ALGORITHM,
+    COMPARE,
+    PLAN_TIME,
+    IN_PLACE,
+    OUT_OF_PLACE,
+    THREADS,
+    KERNELS,
+    VERIFY,
+    TOLERANCE,
+    REPEAT,
+    JSON,
+    VERBOSE,
+    VERSION,
+    HELP,
+    FLAGS
+};
+
+/* A value that starts with '[' is optional. */
+static const struct {
+    const char *name, *value, *help;
+} flags[FLAGS] = {
+    [LOG2N] = {"log2n", " K", "transform 2^K generated points, K from 0 to 48"},
+    [SIZE] = {"size", " N", "the same for N points, a power of two"},
+    [INPUT] = {"input", " FILE", "transform a 1-D .npy file of complex128 or float64"},
+    [OUTPUT] = {"output", " FILE", "write the result as .npy, once it is verified"},
+    [INVERSE] = {"inverse", "", "the inverse transform, scaled by 1/N as in NumPy"},
+    [PRECISION] = {"precision", " double", "the arithmetic"},
+    [LAYOUT] = {"layout", " block", "natural order, in equal contiguous shares"},
+    [ALGORITHM] = {"algorithm", " NAME", "auto, pipeline, or a baseline: sixstep or fftw"},
+    [COMPARE] = {"compare", "[=LIST]", "run both baselines too, or those listed, interleaved"},
+    [PLAN_TIME] = {"plan-time", " S", "most seconds of measured planning, or inf (30)"},
+    [IN_PLACE] = {"in-place", "", "one array: least memory"},
+    [OUT_OF_PLACE] = {"out-of-place", "", "two arrays: most speed (the default, if they fit)"},
+    [THREADS] = {"threads", " T", "a rank (OMP_NUM_THREADS, or its part of the cores)"},
+    [KERNELS] = {"kernels", " NAME", "auto, avx512, avx2 or portable"},
+    [VERIFY] = {"verify", " MODE", "full (generated data), bins (files) or none"},
+    [TOLERANCE] = {"tolerance", " E", "the relative error accepted (rounding error)"},
+    [REPEAT] = {"repeat", " R", "timed runs after a warm-up (5, fewer when long; files once)"},
+    [JSON] = {"json", "", "one JSON object a line for each algorithm"},
+    [VERBOSE] = {"verbose", "", "show the plan and the phase times"},
+    [VERSION] = {"version", "", "print the version"},
+    [HELP] = {"help", "", "print this"},
+};
+
+const char *const bf_verify_names[] = {"full", "bins", "none", NULL};
+static const char *const algorithm_names[] = {"auto", "pipeline", "sixstep", "fftw", NULL};
+
+void bf_settings_print_help(FILE *stream)
+{
+    fputs("Usage: [mpirun -n P] bigfft --log2n K [flags]\n"
+          "       [mpirun -n P] bigfft --input x.npy --output y.npy [flags]\n"
+          "Computes a distributed FFT, verifies it, and reports its speed.\n\n",
+          stream);
+    for (int flag = 0; flag < FLAGS; flag++)
+        fprintf(stream, "  --%s%-*s %s\n", flags[flag].name, 17 - (int)strlen(flags[flag].name),
+                flags[flag].value, flags[flag].help);
+    fputs("\nExit codes: 0 success, 1 verification failed, 2 bad usage or input,\n"
+          "3 not enough resources or a failure at run time.\n",
+          stream);
+}
+
+static bf_status parse_integer(int flag, const char *text, int64_t least, int64_t most,
+                               int64_t *value)
+{
+    char *end;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    if (isdigit((unsigned char)*text) && !*end && !errno && *value >= least && *value <= most)
+        return BF_OK;
+    *value = least;
+    return bf_fail(BF_INVALID,
+                   "--%s takes a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
+                   flags[flag].name, least, most, text);
+}
+
+/* Negative for what is not a number. */
+static double parse_real(const char *text)
+{
+    char *end;
+    double value = strtod(text, &end);
+    return end != text && !*end && value >= 0 ? value : -1;
+}
+
+static bf_status parse_choice(int flag, const char *text, size_t length, const char *const *names,
+                              int *choice)
+{
+    char list[128] = "";
+    for (*choice = 0; names[*choice]; ++*choice) {
+        if (strlen(names[*choice]) == length && strncmp(text, names[*choice], length) == 0)
+            return BF_OK;
+        size_t used = strlen(list);
+        const char *separator = names[*choice + 1] ? ", " : " or ";
+        snprintf(list + used, sizeof list - used, "%s%s", used ? separator : "", names[*choice]);
+    }
+    *choice = 0;
+    return bf_fail(BF_INVALID, "--%s takes %s, not '%.*s'", flags[flag].name, list, (int)length,
+                   text);
+}
+
+static bf_status parse_flag(bf_settings *settings, int flag, const char *text)
+{
+    bf_status status = BF_OK;
+    int64_t number;
+    int choice;
+    switch (flag) {
+    case LOG2N:
+        status = parse_integer(flag, text, 0, BIGFFT_MAX_LOG2N, &number);
+        settings->points = bf_pow2((int)number);
+        return status;
+    case SIZE:
+        return parse_integer(flag, text, 1, bf_pow2(BIGFFT_MAX_LOG2N), &settings->points);
+    case THREADS:
+        status = parse_integer(flag, text, 1, BIGFFT_MAX_THREADS, &number);
+        settings->threads = (int)number;
+        return status;
+    case REPEAT:
+        status = parse_integer(flag, text, 1, BF_MAX_REPEAT, &number);
+        settings->repeat = (int)number;
+        return status;
+    case PLAN_TIME:
+        settings->plan_seconds = parse_real(text);
+        if (settings->plan_seconds < 0)
+            return bf_fail(BF_INVALID, "--plan-time takes seconds or inf, not '%s'", text);
+        return BF_OK;
+    case TOLERANCE:
+        settings->tolerance = parse_real(text);
+        if (settings->tolerance <= 0 || settings->tolerance >= 1)
+            return bf_fail(BF_INVALID, "--tolerance takes a number between 0 and 1, not '%s'",
+                           text);
+        return BF_OK;
+    case VERIFY:
+        status = parse_choice(flag, text, strlen(text), bf_verify_names, &choice);
+        settings->verify = (bf_verify_mode)choice;
+        return status;
+    case ALGORITHM:
+        status = parse_choice(flag, text, strlen(text), algorithm_names, &choice);
+        settings->algorithm[0] = algorithm_names[choice];
+        return status;
+    case PRECISION:
+        return parse_choice(flag, text, strlen(text), (const char *[]){"double", NULL}, &choice);
+    case LAYOUT:
+        return parse_choice(flag, text, strlen(text), (const char *[]){"block", NULL}, &choice);
+    default:
+        return BF_OK;
+    }
+}
+
+static void add_contender(bf_settings *settings, const char *name)
+{
+    for (int i = 0; i < settings->contenders; i++)
+        if (strcmp(name, settings->algorithm[i]) == 0 ||
+            (strcmp(name, "pipeline") == 0 && strcmp(settings->algorithm[i], "auto") == 0))
+            return;
+    settings->algorithm[settings->contenders++] = name;
+}
+
+static bf_status parse_contenders(bf_settings *settings, const char *list)
+{
+    const char *const *names = algorithm_names + 1;
+    for (const char *item = list;; item++) {
+        int choice;
+        size_t length = strcspn(item, ",");
+        bf_status status = parse_choice(COMPARE, item, length, names, &choice);
+        if (status)
+            return status;
+        add_contender(settings, names[choice]);
+        item += length;
+        if (!*item)
+            return BF_OK;
+    }
+}
+
+/* getopt_long accepts abbreviations, which a new flag could make ambiguous in users' scripts. */
+static int spelled_in_full(const char *word)
+{
+    for (int flag = 0; flag < FLAGS && strncmp(word, "--", 2) == 0; flag++)
+        if (strcspn(word + 2, "=") == strlen(flags[flag].name) &&
+            strncmp(word + 2, flags[flag].name, strlen(flags[flag].name)) == 0)
+            return flag;
+    return -1;
+}
+
+/* `given` gets each flag's last value, or "" for a flag without one. */
+static bf_status collect(int argc, char **argv, const char *given[FLAGS])
+{
+    struct option options[FLAGS + 1] = {{0}};
+    for (int flag = 0; flag < FLAGS; flag++) {
+        char kind = flags[flag].value[0];
+        options[flag].name = flags[flag].name;
+        options[flag].has_arg = kind == '[' ? optional_argument : kind ? required_argument : 0;
+    }
+    opterr = 0;
+    while (optind < argc) {
+        const char *word = strcmp(argv[optind], "-h") == 0 ? "--help" : argv[optind];
+        int flag = spelled_in_full(word);
+        if (flag < 0)
+            return bf_fail(BF_INVALID, "unknown %s '%s'; see bigfft --help",
+                           word[0] == '-' ? "flag" : "argument", word);
+        int result = getopt_long(argc, argv, "+:h", options, NULL);
+        if (result == ':' || (optarg && (!*optarg || strncmp(optarg, "--", 2) == 0)))
+            return bf_fail(BF_INVALID, "--%s needs a value; see bigfft --help", flags[flag].name);
+        if (result == '?')
+            return bf_fail(BF_INVALID, "--%s takes no value", flags[flag].name);
+        given[flag] = optarg ? optarg : "";
+    }
+    return BF_OK;
+}
+
+static bf_status check_combination(const char *const given[FLAGS])
+{
+    static const int exclusive[][2] = {
+        {LOG2N, SIZE}, {LOG2N, INPUT}, {SIZE, INPUT}, {IN_PLACE, OUT_OF_PLACE}};
+    for (int i = 0; i < BF_COUNT(exclusive); i++)
+        if (given[exclusive[i][0]] && given[exclusive[i][1]])
+            return bf_fail(BF_INVALID, "--%s and --%s exclude each other; give one of them",
+                           flags[exclusive[i][0]].name, flags[exclusive[i][1]].name);
+    if (!given[LOG2N] && !given[SIZE] && !given[INPUT] && !given[HELP] && !given[VERSION])
+        return bf_fail(BF_INVALID,
+                       "give a problem with --log2n K or --input FILE; see bigfft --help");
+    return BF_OK;
+}
+
+bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
+{
+    const char *given[FLAGS] = {0};
+    bf_status status = collect(argc, argv, given);
+    *settings = (bf_settings){.help = given[HELP],
+                              .version = given[VERSION],
+                              .json = given[JSON],
+                              .verbose = given[VERBOSE],
+                              .inverse = given[INVERSE],
+                              .compare = given[COMPARE],
+                              .input = given[INPUT],
+                              .output = given[OUTPUT],
+                              .kernels = given[KERNELS],
+                              .contenders = 1,
+                              .algorithm = {"auto"},
+                              .verify = given[INPUT] ? BF_VERIFY_BINS : BF_VERIFY_FULL,
+                              .plan_seconds = 30};
+    if (given[IN_PLACE] || given[OUT_OF_PLACE])
+        settings->placement = given[IN_PLACE] ? BF_IN_PLACE : BF_OUT_OF_PLACE;
+    for (int flag = 0; flag < FLAGS && !status; flag++)
+        if (given[flag])
+            status = parse_flag(settings, flag, given[flag]);
+    if (!status && given[COMPARE])
+        status =
+            parse_contenders(settings, *given[COMPARE] ? given[COMPARE] : "pipeline,sixstep,fftw");
+    return status ? status : check_combination(given);
+}

@@ -1,0 +1,34 @@
+/* The command line. */
+#ifndef BF_SETTINGS_H
+#define BF_SETTINGS_H
+
+#include "core/status.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum { BF_MAX_CONTENDERS = 3, BF_MAX_REPEAT = 1000000 };
+
+typedef enum { BF_FASTEST_THAT_FITS, BF_IN_PLACE, BF_OUT_OF_PLACE } bf_placement;
+typedef enum { BF_VERIFY_FULL, BF_VERIFY_BINS, BF_VERIFY_NONE } bf_verify_mode;
+
+extern const char *const bf_verify_names[];
+
+typedef struct {
+    bool help, version, json, verbose, inverse, compare;
+    int64_t points; /* 0: from the input file */
+    const char *input, *output, *kernels;
+    int contenders;
+    const char *algorithm[BF_MAX_CONTENDERS]; /* the first is the one asked for */
+    bf_placement placement;
+    bf_verify_mode verify;
+    int threads, repeat; /* 0: the default */
+    double tolerance;    /* likewise */
+    double plan_seconds;
+} bf_settings;
+
+bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv);
+void bf_settings_print_help(FILE *stream);
+
+#endif

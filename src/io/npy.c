@@ -1,0 +1,180 @@
+#include "src/io/npy.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are read without swapping");
+
+static const char magic[] = "\x93NUMPY";
+enum { MAGIC_BYTES = sizeof magic - 1, WORD_BYTES = 32 };
+
+typedef struct {
+    const char *at, *end;
+} cursor;
+
+typedef struct {
+    char type[WORD_BYTES];
+    bool has_order, has_shape, structured;
+    int dimensions;
+    int64_t length; /* of the first dimension */
+} dictionary;
+
+static void skip_space(cursor *text)
+{
+    while (text->at < text->end && isspace((unsigned char)*text->at))
+        text->at++;
+}
+
+static bool take(cursor *text, const char *token)
+{
+    skip_space(text);
+    size_t length = strlen(token);
+    if ((size_t)(text->end - text->at) < length || memcmp(text->at, token, length) != 0)
+        return false;
+    text->at += length;
+    return true;
+}
+
+static bool take_string(cursor *text, char word[WORD_BYTES])
+{
+    if (!take(text, "'") && !take(text, "\""))
+        return false;
+    const char *close = memchr(text->at, text->at[-1], (size_t)(text->end - text->at));
+    if (!close)
+        return false;
+    snprintf(word, WORD_BYTES, "%.*s", (int)(close - text->at), text->at);
+    text->at = close + 1;
+    return true;
+}
+
+static bool take_shape(cursor *text, dictionary *found)
+{
+    if (!take(text, "("))
+        return false;
+    found->dimensions = 0;
+    found->length = 1;
+    while (!take(text, ")")) {
+        if (text->at == text->end || !isdigit((unsigned char)*text->at))
+            return false;
+        char *after;
+        int64_t length = strtoll(text->at, &after, 10); /* saturates */
+        if (after > text->end)
+            return false;
+        text->at = after;
+        if (found->dimensions++ == 0)
+            found->length = length;
+        take(text, "L"); /* Python 2's long integers */
+        take(text, ",");
+    }
+    return true;
+}
+
+static bool take_dictionary(cursor *text, dictionary *found)
+{
+    if (!take(text, "{"))
+        return false;
+    while (!take(text, "}")) {
+        char key[WORD_BYTES];
+        bool understood = false;
+        if (!take_string(text, key) || !take(text, ":"))
+            return false;
+        if (strcmp(key, "descr") == 0) {
+            found->structured = take(text, "[");
+            understood = !found->structured && take_string(text, found->type);
+        } else if (strcmp(key, "fortran_order") == 0) { /* both orders are the same in 1-D */
+            understood = found->has_order = take(text, "False") || take(text, "True");
+        } else if (strcmp(key, "shape") == 0) {
+            understood = found->has_shape = take_shape(text, found);
+        }
+        if (!understood)
+            return false;
+        take(text, ",");
+    }
+    return found->type[0] && found->has_order && found->has_shape;
+}
+
+static bf_status find_dictionary(const char *head, size_t count, cursor *text)
+{
+    if (count == 0)
+        return bf_fail(BF_INVALID, "is empty; save the data again");
+    if (count >= 2 && memcmp(head, "PK", 2) == 0)
+        return bf_fail(BF_INVALID, "is a zip archive, as numpy.savez writes; save one array with "
+                                   "numpy.save");
+    if (count < MAGIC_BYTES || memcmp(head, magic, MAGIC_BYTES) != 0)
+        return bf_fail(BF_INVALID, "is not a .npy file; save the data with numpy.save");
+    const unsigned char *bytes = (const unsigned char *)head;
+    size_t start = 12, length = 0;
+    if (count >= start) {
+        int version = bytes[MAGIC_BYTES];
+        if (version < 1 || version > 3)
+            return bf_fail(BF_INVALID, "has .npy version %d; versions 1 to 3 are read", version);
+        start = version == 1 ? 10 : 12;
+        for (size_t i = start; i-- > 8;)
+            length = length << 8 | bytes[i];
+    }
+    if (start + length > BF_NPY_MAX_HEADER)
+        return bf_fail(BF_INVALID, "has a header of %zu bytes, over the limit of 64 KiB", length);
+    if (start + length > count)
+        return bf_fail(BF_INVALID, "is truncated within its header; copy or save it again");
+    *text = (cursor){head + start, head + start + length};
+    return BF_OK;
+}
+
+static bf_status count_components(const char *type, int64_t *components)
+{
+    const char *name = type + (type[0] == '<' || type[0] == '=');
+    *components = strcmp(name, "c16") == 0 ? 2 : strcmp(name, "f8") == 0 ? 1 : 0;
+    if (*components)
+        return BF_OK;
+    return bf_fail(BF_INVALID,
+                   "holds %s '%s'; convert it with astype(numpy.complex128) or "
+                   "astype(numpy.float64)",
+                   type[0] == '>' ? "big-endian type" : "type", type);
+}
+
+bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_series *series)
+{
+    cursor text;
+    dictionary found = {0};
+    bf_status status = find_dictionary(head, count, &text);
+    if (status)
+        return status;
+    if (!take_dictionary(&text, &found))
+        return bf_fail(BF_INVALID, found.structured
+                                       ? "holds records; save one field as a plain array"
+                                       : "has a damaged .npy header; save the data again");
+    *series = (bf_series){.points = found.length, .data_offset = text.end - head};
+    if ((status = count_components(found.type, &series->components)))
+        return status;
+    if (found.dimensions > 1)
+        return bf_fail(BF_INVALID, "has %d dimensions; save a 1-D array, with ravel() if need be",
+                       found.dimensions);
+    if (found.length == 0)
+        return bf_fail(BF_INVALID, "holds no elements; a transform needs at least one");
+
+    int64_t element_bytes = 8 * series->components, data_bytes = file_bytes - series->data_offset;
+    if (data_bytes / element_bytes < found.length)
+        return bf_fail(BF_INVALID,
+                       "is truncated: it has %" PRId64 " of the %" PRId64
+                       " elements that its header states; copy or save it again",
+                       data_bytes / element_bytes, found.length);
+    if (data_bytes > found.length * element_bytes)
+        return bf_fail(BF_INVALID,
+                       "has %" PRId64 " bytes after the array that its header states; save one "
+                       "array a file",
+                       data_bytes - found.length * element_bytes);
+    return BF_OK;
+}
+
+void bf_npy_format(char header[BF_NPY_WRITTEN_HEADER], int64_t points)
+{
+    int length =
+        snprintf(header, BF_NPY_WRITTEN_HEADER,
+                 "%s%c%c%c%c{'descr': '<c16', 'fortran_order': False, 'shape': (%" PRId64 ",), }",
+                 magic, 1, 0, BF_NPY_WRITTEN_HEADER - 10, 0, points);
+    memset(header + length, ' ', (size_t)(BF_NPY_WRITTEN_HEADER - length));
+    header[BF_NPY_WRITTEN_HEADER - 1] = '\n';
+}

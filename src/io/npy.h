@@ -1,0 +1,29 @@
+/* The header of NumPy's .npy format: magic, version, length, and a Python dictionary. */
+#ifndef BF_NPY_H
+#define BF_NPY_H
+
+#include "core/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    BF_NPY_MAX_HEADER = 65536 + 12, /* all that version 1 can hold; NumPy reads 10,000 */
+    BF_NPY_WRITTEN_HEADER = 128,
+};
+
+/* A series of little-endian doubles in a file. */
+typedef struct {
+    int64_t points, data_offset;
+    int64_t components; /* 1 real, 2 complex */
+} bf_series;
+
+/* `head` is the file's first `count` bytes, then a zero. The message of a failure is a phrase
+ * that follows the file's name. */
+bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_series *series);
+
+/* The header of `points` complex doubles. */
+void bf_npy_format(char header[BF_NPY_WRITTEN_HEADER], int64_t points);
+
+#endif
