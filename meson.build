@@ -55,13 +55,12 @@ foreach name, instruction_set : instruction_sets
   endforeach
 endforeach
 
-# Error messages and votes, which the command has a copy of.
-support_sources = files('core/status.c', 'mpi/agree.c')
+# Plumbing that the command has a copy of.
+support_sources = files('core/headroom.c', 'core/status.c', 'mpi/agree.c')
 
 internals = static_library(
   'bigfft_internals',
   support_sources,
-  'core/headroom.c',
   'core/pages.c',
   'core/phases.c',
   'core/region.c',
@@ -70,6 +69,7 @@ internals = static_library(
   'cpu/engine.c',
   'cpu/kernels.c',
   'mpi/exchange.c',
+  'mpi/shared.c',
   'mpi/team.c',
   'sixstep/classic.c',
   'sixstep/classic_transpose.c',

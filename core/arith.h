@@ -59,6 +59,11 @@ static inline int64_t bf_length(bf_range range)
     return range.end - range.begin;
 }
 
+static inline bf_range bf_scaled(bf_range range, int64_t factor)
+{
+    return (bf_range){range.begin * factor, range.end * factor};
+}
+
 /* An empty intersection has length 0, never less. */
 static inline bf_range bf_intersect(bf_range a, bf_range b)
 {

@@ -28,8 +28,7 @@ static FILE *open_in(const char *folder, const char *name)
     return fopen(path, "re");
 }
 
-/* The number after `key` on the first line that starts with it; `absent` also for "max". */
-static int64_t read_number(const char *folder, const char *name, const char *key, int64_t absent)
+int64_t bf_read_number(const char *folder, const char *name, const char *key, int64_t absent)
 {
     FILE *file = open_in(folder, name);
     if (!file)
@@ -56,10 +55,10 @@ static void apply_limits(const char *root, const cgroup_version *version, const 
     const char *top = folder + strlen(root) + strlen(version->mount);
     for (char *slash; (slash = strrchr(top, '/'));) {
         *slash = '\0';
-        int64_t limit = read_number(folder, version->limit, "", INT64_MAX);
-        int64_t used = read_number(folder, version->usage, "", 0);
+        int64_t limit = bf_read_number(folder, version->limit, "", INT64_MAX);
+        int64_t used = bf_read_number(folder, version->usage, "", 0);
         for (int i = 0; i < BF_COUNT(version->page_cache); i++)
-            used -= read_number(folder, "memory.stat", version->page_cache[i], 0);
+            used -= bf_read_number(folder, "memory.stat", version->page_cache[i], 0);
         int64_t room = bf_max(0, limit - bf_max(0, used));
         struct stat identity;
         if (limit < INT64_MAX / 2 && room < headroom->group && stat(folder, &identity) == 0) {
@@ -71,7 +70,7 @@ static void apply_limits(const char *root, const cgroup_version *version, const 
 
 bf_headroom bf_headroom_read(const char *root)
 {
-    int64_t available = read_number(root, "proc/meminfo", "MemAvailable:", -1);
+    int64_t available = bf_read_number(root, "proc/meminfo", "MemAvailable:", -1);
     bf_headroom headroom = {available < 0 ? INT64_MAX : available * BF_KIB, INT64_MAX, 0};
     FILE *groups = open_in(root, "proc/self/cgroup");
     if (!groups)

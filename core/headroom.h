@@ -14,4 +14,8 @@ typedef struct {
 /* `root` is prefixed to /proc and /sys: empty, or a recorded machine. */
 bf_headroom bf_headroom_read(const char *root);
 
+/* From one of the kernel's files, the number after `key` on the first line that starts with it;
+ * `absent` also for "max". */
+int64_t bf_read_number(const char *folder, const char *name, const char *key, int64_t absent);
+
 #endif

@@ -35,6 +35,7 @@ typedef struct {
     int64_t origin[BF_SIDES]; /* index of the first element */
     int64_t twiddle;          /* c of the first DFT */
     bool inverse;
+    bool streaming; /* the target is not in cache, so stores should not fetch it */
     double scale;
 } bf_pass;
 

@@ -1,4 +1,4 @@
-/* Where the time of one execution went. */
+/* What one execution sent, and where its time went. */
 #ifndef BF_PHASES_H
 #define BF_PHASES_H
 
@@ -12,6 +12,7 @@ typedef struct {
     double seconds[BF_MAX_PHASES];
     double mark;
     int64_t sent_bytes;
+    int exchanges;
 } bf_phases;
 
 void bf_phases_start(bf_phases *phases);

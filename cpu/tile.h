@@ -20,7 +20,6 @@ typedef struct {
     const void
         *butterflies; /* w_2h^j at element h + j, for h < length, in the kernel's precision */
     void *scratch;    /* bf_tile_scratch_elements(), aligned to 64 bytes */
-    bool streaming;   /* whether stores should bypass the caches */
 } bf_tile;
 
 typedef void bf_tile_kernel(const bf_tile *tile);

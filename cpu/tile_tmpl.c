@@ -18,12 +18,6 @@ enum {
     INNER_LEVELS = BF_VECTOR_BYTES == 64 ? 4 : 3,        /* radix 16 needs 32 registers */
     L1_LEVELS = 14 - __builtin_ctz(2 * BF_VECTOR_BYTES), /* 16 KiB of a group */
 };
-#ifndef PFD
-#define PFD 8
-#endif
-#ifndef HINT
-#define HINT 2
-#endif
 
 typedef enum { LANES_ADJACENT, POINTS_ADJACENT, SCATTERED } access_kind;
 
@@ -82,7 +76,7 @@ INLINE int64_t mirrored(const work *w, int64_t bin)
 
 INLINE void prefetch(const real *address)
 {
-    __builtin_prefetch(address, 0, HINT);
+    __builtin_prefetch(address, 0, 2); /* to L2 */
 }
 
 /* One cvector's worth of interleaved data. */
@@ -140,7 +134,7 @@ static void make_shifts(const work *w, const bf_tile *tile)
  * cache sets, so it is as few as covers the latency. */
 INLINE int64_t rows_ahead(const work *w)
 {
-    return bf_ceil_div(PFD * 8 / LANES, w->groups);
+    return bf_ceil_div(64 / LANES, w->groups);
 }
 
 /* Loads adjacent lanes through the first `levels` levels. */
@@ -208,6 +202,27 @@ INLINE void store_fused(const work *shared, int levels)
             }
         }
     }
+}
+
+/* Out of line, so that each has the registers to itself. */
+__attribute__((noinline)) static void load_lanes(const work *w, int levels)
+{
+    if (levels)
+        load_fused(w, FUSED_LEVELS);
+    else
+        load_fused(w, 0);
+}
+
+__attribute__((noinline)) static void store_lanes(const work *w, int levels)
+{
+    if (levels == FUSED_LEVELS)
+        store_fused(w, FUSED_LEVELS);
+    else if (levels == 2)
+        store_fused(w, 2);
+    else if (levels == 1)
+        store_fused(w, 1);
+    else
+        store_fused(w, 0);
 }
 
 static void load_group(const work *shared, int group)
@@ -373,7 +388,7 @@ static void transform(const bf_tile *tile)
               .scale = (real)pass->scale,
               .table = tile->butterflies,
               .scratch = tile->scratch};
-    w.streaming = tile->streaming && fills_whole_lines(&w.target);
+    w.streaming = pass->streaming && fills_whole_lines(&w.target);
     if (w.twiddled)
         make_shifts(&w, tile);
 
@@ -381,10 +396,8 @@ static void transform(const bf_tile *tile)
          fused_store = w.target.kind == LANES_ADJACENT;
     int stored = fused_store ? (int)bf_min(w.levels, FUSED_LEVELS) : 0;
     int loaded = fused_load && w.levels - stored >= FUSED_LEVELS ? FUSED_LEVELS : 0;
-    if (loaded)
-        load_fused(&w, FUSED_LEVELS);
-    else if (fused_load)
-        load_fused(&w, 0);
+    if (fused_load)
+        load_lanes(&w, loaded);
 
     for (int group = 0; group < w.groups; group++) {
         lookahead ahead = next_rows(&w, group);
@@ -396,14 +409,8 @@ static void transform(const bf_tile *tile)
             store_group(&w, group);
     }
 
-    if (stored == FUSED_LEVELS)
-        store_fused(&w, FUSED_LEVELS);
-    else if (stored == 2)
-        store_fused(&w, 2);
-    else if (stored == 1)
-        store_fused(&w, 1);
-    else if (fused_store)
-        store_fused(&w, 0);
+    if (fused_store)
+        store_lanes(&w, stored);
     if (w.streaming)
         finish_streaming();
 }

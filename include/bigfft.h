@@ -69,6 +69,10 @@ BIGFFT_API void bigfft_set_in_place(bigfft_options *options, int in_place);
 /* Whether an out-of-place transform may destroy its input. Default: 0. */
 BIGFFT_API void bigfft_set_overwrite_input(bigfft_options *options, int may_overwrite);
 
+/* Whether ranks that are all on one node may work in each other's arrays from bigfft_alloc,
+ * instead of sending messages. Default: 1. */
+BIGFFT_API void bigfft_set_shared_memory(bigfft_options *options, int allowed);
+
 /* Threads in this rank. Default: 0, which takes OMP_NUM_THREADS, or else this rank's part of the
  * processors in its affinity mask. More than one needs MPI_THREAD_FUNNELED. */
 BIGFFT_API void bigfft_set_threads(bigfft_options *options, int threads);
@@ -113,7 +117,8 @@ BIGFFT_API int64_t bigfft_global_index(const bigfft_plan *plan, int side, int64_
 /* How many elements each array needs room for; a baseline may need more than the share. */
 BIGFFT_API int64_t bigfft_array_length(const bigfft_plan *plan);
 
-/* Collective. A zeroed array on huge pages, first touched by the plan's threads. */
+/* Collective. A zeroed array on huge pages, first touched by the plan's threads. Any
+ * plan with the same shares may use it. */
 BIGFFT_API int bigfft_alloc(bigfft_plan *plan, void **array);
 
 /* Collective. Frees an array of this plan, before the plan is destroyed. Accepts null. */
@@ -131,12 +136,12 @@ BIGFFT_API const char *bigfft_plan_algorithm(const bigfft_plan *plan);
 BIGFFT_API const char *bigfft_plan_kernels(const bigfft_plan *plan);
 BIGFFT_API int bigfft_plan_threads(const bigfft_plan *plan);
 BIGFFT_API int bigfft_plan_nodes(const bigfft_plan *plan);
-BIGFFT_API int bigfft_plan_exchanges(const bigfft_plan *plan);
 
 /* Whether measured planning ran out of time, which leaves a baseline slower than it can be. */
 BIGFFT_API int bigfft_plan_cut_short(const bigfft_plan *plan);
 
-/* Bytes sent to other ranks, or -1 where FFTW does the sending. */
+/* All-to-all exchanges made, and bytes sent to other ranks; -1 where FFTW does the sending. */
+BIGFFT_API int bigfft_exchanges(const bigfft_plan *plan);
 BIGFFT_API int64_t bigfft_sent_bytes(const bigfft_plan *plan);
 
 /* Every rank has the same phases in the same order. */

@@ -6,16 +6,15 @@
 
 enum { BYTES_PER_COPYING_THREAD = 128 * 1024 };
 
-bf_status bf_exchange_init(bf_exchange *exchange, const bf_team *team, int threads,
-                           int64_t element_bytes, char *panel, char *bounce)
+bf_status bf_exchange_init(bf_exchange *exchange, int ranks, int threads, int64_t element_bytes,
+                           char *panel, char *bounce)
 {
-    *exchange = (bf_exchange){.team = team,
-                              .threads = threads,
+    *exchange = (bf_exchange){.threads = threads,
                               .element_bytes = element_bytes,
                               .panel = panel,
                               .bounce = bounce,
-                              .regions = calloc((size_t)team->ranks, sizeof(bf_region)),
-                              .requests = calloc(2 * (size_t)team->ranks, sizeof(MPI_Request))};
+                              .regions = calloc((size_t)ranks, sizeof(bf_region)),
+                              .requests = calloc(2 * (size_t)ranks, sizeof(MPI_Request))};
     if (!exchange->regions || !exchange->requests)
         return bf_fail(BF_NO_MEMORY, "cannot allocate the exchange's tables");
     return BF_OK;
@@ -106,9 +105,10 @@ static int64_t post(bf_exchange *exchange, bool sending)
     return posted;
 }
 
-void bf_exchange_start(bf_exchange *exchange, bf_exchange_kind kind, const bf_holding *holding,
-                       bf_phases *phases)
+void bf_exchange_start(bf_exchange *exchange, const bf_team *team, bf_exchange_kind kind,
+                       const bf_holding *holding, bf_phases *phases)
 {
+    exchange->team = team;
     exchange->kind = kind;
     exchange->holding = *holding;
     post(exchange, false);

@@ -12,12 +12,12 @@
 typedef enum { BF_FETCH, BF_DELIVER } bf_exchange_kind;
 
 typedef struct {
-    const bf_team *team;
     int threads;
     int64_t element_bytes;
     char *panel, *bounce;
     bf_region *regions; /* of each rank; the caller fills them before a start */
 
+    const bf_team *team; /* this and the rest are of the chunk under way */
     bf_exchange_kind kind;
     bf_holding holding;
     MPI_Request *requests;
@@ -26,13 +26,13 @@ typedef struct {
 } bf_exchange;
 
 /* The buffers stay the caller's. Release the exchange after a failure too. */
-bf_status bf_exchange_init(bf_exchange *exchange, const bf_team *team, int threads,
-                           int64_t element_bytes, char *panel, char *bounce);
+bf_status bf_exchange_init(bf_exchange *exchange, int ranks, int threads, int64_t element_bytes,
+                           char *panel, char *bounce);
 void bf_exchange_release(bf_exchange *exchange);
 
 /* All ranks start their exchanges in the same order. */
-void bf_exchange_start(bf_exchange *exchange, bf_exchange_kind kind, const bf_holding *holding,
-                       bf_phases *phases);
+void bf_exchange_start(bf_exchange *exchange, const bf_team *team, bf_exchange_kind kind,
+                       const bf_holding *holding, bf_phases *phases);
 
 /* Lets MPI make progress. */
 void bf_exchange_poll(bf_exchange *exchange);

@@ -13,7 +13,7 @@ typedef struct {
     bf_team team;
     int64_t points;
     bf_precision precision;
-    bool inverse, in_place, overwrite_input;
+    bool inverse, in_place, overwrite_input, shared_memory;
     double scale;
 
     int threads;
@@ -32,7 +32,7 @@ typedef struct {
     int64_t array_length;
     int64_t workspace_bytes;
     int planning_arrays; /* allocated while it prepares, and freed again */
-    int exchanges;
+    bool shares_arrays;  /* it gains from arrays that the whole team maps */
     const char *kernels;
     bool cut_short;
 } bf_footprint;

@@ -50,7 +50,7 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
                                 .workspace_bytes = length * (int64_t)sizeof(bf_complex) +
                                                    bf_roots_bytes(problem->points),
                                 .planning_arrays = 1,
-                                .exchanges = ranks > 1 ? 3 : 0,
+
                                 .kernels = "fftw"};
     return BF_OK;
 }

@@ -73,6 +73,7 @@ static void all_to_all(const bf_transposer *transposer, const bf_matrix *matrix,
     }
     MPI_Alltoallv(from, sent, sent_at, MPI_C_DOUBLE_COMPLEX, to, received, received_at,
                   MPI_C_DOUBLE_COMPLEX, team->comm);
+    transposer->phases->exchanges++;
     bf_phases_charge(transposer->phases, "alltoall");
 }
 

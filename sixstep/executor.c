@@ -2,16 +2,17 @@
 
 #include "core/pages.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
-static bf_cpu_config cpu_config(const bf_problem *problem, const bf_plan *plan)
+static bf_cpu_config cpu_config(const bf_problem *problem, const bf_plan *plans, int count)
 {
     return (bf_cpu_config){.kernels = problem->kernels,
                            .precision = problem->precision,
                            .threads = problem->threads,
                            .cache_bytes = problem->cache_bytes,
                            .order = problem->points,
-                           .max_length = bf_plan_max_length(plan)};
+                           .max_length = bf_plan_max_length(plans, count)};
 }
 
 static int64_t buffer_bytes(const bf_problem *problem, int64_t elements)
@@ -26,18 +27,19 @@ static int64_t workspace_bytes(const bf_problem *problem, bf_plan_buffers buffer
                (buffer_bytes(problem, buffers.panel) + buffer_bytes(problem, buffers.bounce));
 }
 
-int64_t bf_executor_bytes(const bf_problem *problem, const bf_plan *plan)
+int64_t bf_executor_bytes(const bf_problem *problem, const bf_plan *plans, int count)
 {
-    bf_cpu_config config = cpu_config(problem, plan);
+    bf_cpu_config config = cpu_config(problem, plans, count);
     return bf_cpu_bytes(&config) +
-           workspace_bytes(problem, bf_plan_buffers_of(plan, problem->team.rank));
+           workspace_bytes(problem, bf_plan_buffers_of(plans, count, problem->team.rank));
 }
 
-bf_status bf_executor_init(bf_executor *executor, const bf_problem *problem, const bf_plan *plan)
+bf_status bf_executor_init(bf_executor *executor, const bf_problem *problem, const bf_plan *plans,
+                           int count)
 {
-    bf_plan_buffers buffers = bf_plan_buffers_of(plan, problem->team.rank);
-    bf_cpu_config config = cpu_config(problem, plan);
-    *executor = (bf_executor){.problem = problem, .plan = *plan, .slots = buffers.slots};
+    bf_plan_buffers buffers = bf_plan_buffers_of(plans, count, problem->team.rank);
+    bf_cpu_config config = cpu_config(problem, plans, count);
+    *executor = (bf_executor){.problem = problem, .slots = buffers.slots};
     bf_status status = bf_cpu_init(&executor->cpu, &config);
     if (!status)
         status = bf_pages_allocate(workspace_bytes(problem, buffers), problem->threads,
@@ -45,7 +47,7 @@ bf_status bf_executor_init(bf_executor *executor, const bf_problem *problem, con
     int64_t offset = buffer_bytes(problem, buffers.overhang);
     for (int slot = 0; slot < buffers.slots && !status; slot++) {
         char *panel = (char *)executor->workspace + offset;
-        status = bf_exchange_init(&executor->ring[slot], &problem->team, problem->threads,
+        status = bf_exchange_init(&executor->ring[slot], problem->team.ranks, problem->threads,
                                   bf_element_bytes(problem->precision), panel,
                                   panel + buffer_bytes(problem, buffers.panel));
         offset += buffer_bytes(problem, buffers.panel) + buffer_bytes(problem, buffers.bounce);
@@ -62,52 +64,55 @@ void bf_executor_release(bf_executor *executor)
     *executor = (bf_executor){0};
 }
 
-/* One stage under way. */
+/* A plan under way. */
 typedef struct {
     bf_executor *executor;
+    const bf_plan *plan;
+    bf_team holders; /* the ranks, or just this one where it maps the whole arrays */
+    bf_phases *phases;
+    int64_t elements_done;
     const bf_stage *stage;
     bf_holding holding[BF_SIDES];
-    bf_phases *phases;
-} stage_run;
+} execution;
 
 static void between_tiles(void *context, int64_t elements)
 {
-    bf_executor *executor = context;
-    const bf_problem *problem = executor->problem;
-    for (int slot = 0; slot < executor->slots; slot++)
-        bf_exchange_poll(&executor->ring[slot]);
-    executor->elements_done += elements;
-    int64_t total = executor->plan.stages * bf_ceil_div(problem->points, problem->team.ranks);
+    execution *run = context;
+    const bf_problem *problem = run->executor->problem;
+    for (int slot = 0; slot < run->executor->slots; slot++)
+        bf_exchange_poll(&run->executor->ring[slot]);
+    run->elements_done += elements;
+    int64_t total = run->plan->stages * bf_ceil_div(problem->points, problem->team.ranks);
     if (problem->progress)
         problem->progress(problem->context,
-                          (double)bf_min(executor->elements_done, total) / (double)total);
+                          (double)bf_min(run->elements_done, total) / (double)total);
 }
 
-static bf_exchange *slot_of(const stage_run *run, int64_t chunk)
+static bf_exchange *slot_of(const execution *run, int64_t chunk)
 {
-    return &run->executor->ring[chunk % bf_plan_slots(&run->executor->plan, run->stage)];
+    return &run->executor->ring[chunk % bf_plan_slots(run->plan, run->stage)];
 }
 
-static bool travels(const stage_run *run, bf_side side, int64_t chunk)
+static bool travels(const execution *run, bf_side side, int64_t chunk)
 {
     return run->stage->place[side].exchanged && chunk >= 0 && chunk < run->stage->chunks;
 }
 
-static void start_exchange(const stage_run *run, bf_side side, int64_t chunk)
+static void start_exchange(const execution *run, bf_side side, int64_t chunk)
 {
     if (!travels(run, side, chunk))
         return;
-    const bf_plan *plan = &run->executor->plan;
     bf_exchange *slot = slot_of(run, chunk);
-    for (int rank = 0; rank < plan->request.ranks; rank++) {
-        bf_pass pass = bf_plan_chunk(plan, run->stage, rank, chunk);
-        slot->regions[rank] = bf_region_of(&pass, side);
+    for (int holder = 0; holder < run->holders.ranks; holder++) {
+        int rank = holder == run->holders.rank ? run->executor->problem->team.rank : holder;
+        bf_pass pass = bf_plan_chunk(run->plan, run->stage, rank, chunk);
+        slot->regions[holder] = bf_region_of(&pass, side);
     }
-    bf_exchange_start(slot, side == BF_SOURCE ? BF_FETCH : BF_DELIVER, &run->holding[side],
-                      run->phases);
+    bf_exchange_start(slot, &run->holders, side == BF_SOURCE ? BF_FETCH : BF_DELIVER,
+                      &run->holding[side], run->phases);
 }
 
-static void finish_exchange(const stage_run *run, bf_side side, int64_t chunk)
+static void finish_exchange(const execution *run, bf_side side, int64_t chunk)
 {
     if (travels(run, side, chunk))
         bf_exchange_finish(slot_of(run, chunk), run->phases);
@@ -115,11 +120,11 @@ static void finish_exchange(const stage_run *run, bf_side side, int64_t chunk)
 
 /* Computes a chunk where it lies: in the panel, or in the rank's rows. The last of those may be
  * the overhang, which is then a block of its own. */
-static void compute(const stage_run *run, int64_t chunk)
+static void compute(execution *run, int64_t chunk)
 {
     bf_executor *executor = run->executor;
     const bf_stage *stage = run->stage;
-    bf_pass pass = bf_plan_chunk(&executor->plan, stage, executor->problem->team.rank, chunk);
+    bf_pass pass = bf_plan_chunk(run->plan, stage, executor->problem->team.rank, chunk);
     int64_t count = pass.axis[stage->dealt].count;
     bool overhangs = bf_length(run->holding[BF_SOURCE].extent[1].range) > 0;
     const bf_range parts[BF_EXTENTS] = {{0, count - overhangs}, {count - overhangs, count}};
@@ -138,12 +143,12 @@ static void compute(const stage_run *run, int64_t chunk)
             block.origin[side] -= extent.range.begin;
         }
         bf_cpu_run(&executor->cpu, &block, memory[BF_SOURCE], memory[BF_TARGET],
-                   (bf_poll){between_tiles, executor});
+                   (bf_poll){between_tiles, run});
     }
     bf_phases_charge(run->phases, stage->name);
 }
 
-static void run_stage(const stage_run *run)
+static void run_stage(execution *run)
 {
     start_exchange(run, BF_SOURCE, 0);
     for (int64_t chunk = 0; chunk < run->stage->chunks; chunk++) {
@@ -156,21 +161,32 @@ static void run_stage(const stage_run *run)
     finish_exchange(run, BF_TARGET, run->stage->chunks - 1);
 }
 
-bf_status bf_executor_run(bf_executor *executor, void *input, void *output, bf_phases *phases)
+bf_status bf_executor_run(bf_executor *executor, const bf_plan *plan, void *input, void *output,
+                          bf_phases *phases)
 {
-    const bf_plan *plan = &executor->plan;
     const bf_problem *problem = executor->problem;
-    executor->elements_done = 0;
-    for (const bf_stage *stage = plan->stage; stage < plan->stage + plan->stages; stage++) {
-        stage_run run = {.executor = executor, .stage = stage, .phases = phases};
+    execution run = {
+        .executor = executor, .plan = plan, .holders = problem->team, .phases = phases};
+    run.holders.rank = bf_plan_holder_of(plan, problem->team.rank);
+    run.holders.ranks = bf_plan_holders(&plan->request);
+    for (run.stage = plan->stage; run.stage < plan->stage + plan->stages; run.stage++) {
         for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-            const bf_place *place = &stage->place[side];
-            run.holding[side] = bf_hold(bf_plan_shares(plan, place), problem->team.rank,
+            const bf_place *place = &run.stage->place[side];
+            run.holding[side] = bf_hold(bf_plan_shares(plan, place), run.holders.rank,
                                         place->array == BF_SOURCE ? input : output,
                                         executor->workspace, bf_element_bytes(problem->precision));
         }
         run_stage(&run);
+        if (plan->request.shared) {
+            atomic_thread_fence(memory_order_release);
+            MPI_Barrier(problem->team.comm);
+            atomic_thread_fence(memory_order_acquire);
+            bf_phases_charge(phases, "wait");
+        }
     }
+    if (problem->progress)
+        problem->progress(problem->context, 1);
+    phases->exchanges = bf_plan_exchanges(plan);
     for (int slot = 0; slot < executor->slots; slot++) {
         char reason[MPI_MAX_ERROR_STRING];
         int length, error = executor->ring[slot].mpi_error;

@@ -32,7 +32,7 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
     *footprint = (bf_footprint){.array_length = length,
                                 .workspace_bytes = length * (int64_t)sizeof(fftw_complex),
                                 .planning_arrays = arrays,
-                                .exchanges = problem->team.ranks > 1 ? 3 : 0,
+
                                 .kernels = "fftw"};
     for (int side = 0; side < BF_SIDES; side++)
         footprint->share[side] = (bf_range){start[side], start[side] + count[side]};
@@ -67,7 +67,7 @@ static bf_status execute(void *state, void *input, void *output, bf_phases *phas
     if (status)
         return status;
     fftw_mpi_execute_dft(self->plan, input, output);
-    phases->sent_bytes = -1;
+    phases->sent_bytes = phases->exchanges = -1;
     bf_phases_charge(phases, "fftw");
     if (problem->scale != 1) {
 #pragma omp parallel for num_threads(problem->threads) schedule(static)

@@ -7,20 +7,20 @@
 
 bf_shares bf_plan_shares(const bf_plan *plan, const bf_place *place)
 {
-    return (bf_shares){plan->request.points, plan->request.ranks, place->unit};
+    return (bf_shares){plan->request.points, bf_plan_holders(&plan->request), place->unit};
 }
 
 /* A pass that reads in place follows the rows that the rank owns; any other is dealt evenly. */
 static bf_range portion(const bf_plan *plan, const bf_stage *stage, int rank)
 {
     const bf_place *source = &stage->place[BF_SOURCE];
-    if (!source->exchanged && source->unit > 1) {
+    if (!plan->request.shared && !source->exchanged && source->unit > 1) {
         bf_range share = bf_share_of(bf_plan_shares(plan, source), rank);
         return (bf_range){share.begin / source->unit, share.end / source->unit};
     }
     bf_range whole = {0, stage->pass.axis[stage->dealt].count};
-    return bf_piece(whole, bf_round_up(bf_ceil_div(whole.end, plan->request.ranks), BF_LANE_GRAIN),
-                    rank);
+    int64_t grain = stage->dealt == BF_LANES ? BF_LANE_GRAIN : 1;
+    return bf_piece(whole, bf_round_up(bf_ceil_div(whole.end, plan->request.ranks), grain), rank);
 }
 
 bf_pass bf_plan_chunk(const bf_plan *plan, const bf_stage *stage, int rank, int64_t chunk)
@@ -37,14 +37,18 @@ static int exchanged_sides(const bf_stage *stage)
 
 int bf_plan_slots(const bf_plan *plan, const bf_stage *stage)
 {
-    /* One chunk is computed while one travels in each exchange. Alone, a rank only copies. */
-    return plan->request.ranks > 1 ? (int)bf_min(stage->chunks, 1 + exchanged_sides(stage)) : 1;
+    /* One chunk is computed while one travels in each exchange. One holder only copies. */
+    if (bf_plan_holders(&plan->request) == 1)
+        return 1;
+    return (int)bf_min(stage->chunks, 1 + exchanged_sides(stage));
 }
 
 /* An exchanged side has one point of every DFT in each row. This is the most that a rank holds of
  * the other ranks' panels: the first chunks are the largest. */
 static int64_t bounce_elements(const bf_plan *plan, const bf_stage *stage, bf_side side, int rank)
 {
+    if (plan->request.shared)
+        return 0;
     const bf_axis *points = &stage->pass.axis[BF_POINTS];
     bf_range share = bf_share_of(bf_plan_shares(plan, &stage->place[side]), rank);
     int64_t rows =
@@ -57,36 +61,45 @@ static int64_t bounce_elements(const bf_plan *plan, const bf_stage *stage, bf_si
     return rows * transforms;
 }
 
-bf_plan_buffers bf_plan_buffers_of(const bf_plan *plan, int rank)
+static void make_room(bf_plan_buffers *buffers, const bf_plan *plan, const bf_stage *stage,
+                      int rank)
 {
-    bf_plan_buffers buffers = {0};
-    for (const bf_stage *stage = plan->stage; stage < plan->stage + plan->stages; stage++) {
-        bf_pass chunk = bf_plan_chunk(plan, stage, rank, 0);
-        buffers.slots = (int)bf_max(buffers.slots, bf_plan_slots(plan, stage));
-        for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-            bf_range overhang = bf_overhang_of(bf_plan_shares(plan, &stage->place[side]), rank);
-            buffers.overhang = bf_max(buffers.overhang, bf_length(overhang));
-            if (stage->place[side].exchanged) {
-                buffers.panel = bf_max(buffers.panel, bf_pass_elements(&chunk));
-                buffers.bounce = bf_max(buffers.bounce, bounce_elements(plan, stage, side, rank));
-            }
+    bf_pass chunk = bf_plan_chunk(plan, stage, rank, 0);
+    buffers->slots = (int)bf_max(buffers->slots, bf_plan_slots(plan, stage));
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+        bf_range overhang = bf_overhang_of(bf_plan_shares(plan, &stage->place[side]),
+                                           bf_plan_holder_of(plan, rank));
+        buffers->overhang = bf_max(buffers->overhang, bf_length(overhang));
+        if (stage->place[side].exchanged) {
+            int64_t bounce = bounce_elements(plan, stage, side, rank);
+            buffers->panel = bf_max(buffers->panel, bf_pass_elements(&chunk));
+            buffers->bounce = bf_max(buffers->bounce, bounce);
         }
     }
+}
+
+bf_plan_buffers bf_plan_buffers_of(const bf_plan *plans, int count, int rank)
+{
+    bf_plan_buffers buffers = {0};
+    for (const bf_plan *plan = plans; plan < plans + count; plan++)
+        for (int s = 0; s < plan->stages; s++)
+            make_room(&buffers, plan, &plan->stage[s], rank);
     return buffers;
 }
 
-int64_t bf_plan_max_length(const bf_plan *plan)
+int64_t bf_plan_max_length(const bf_plan *plans, int count)
 {
     int64_t length = 1;
-    for (int s = 0; s < plan->stages; s++)
-        length = bf_max(length, plan->stage[s].pass.axis[BF_POINTS].count);
+    for (const bf_plan *plan = plans; plan < plans + count; plan++)
+        for (int s = 0; s < plan->stages; s++)
+            length = bf_max(length, plan->stage[s].pass.axis[BF_POINTS].count);
     return length;
 }
 
 int bf_plan_exchanges(const bf_plan *plan)
 {
     int exchanges = 0;
-    for (int s = 0; s < plan->stages && plan->request.ranks > 1; s++)
+    for (int s = 0; s < plan->stages && bf_plan_holders(&plan->request) > 1; s++)
         exchanges += exchanged_sides(&plan->stage[s]);
     return exchanges;
 }
@@ -98,7 +111,7 @@ static void print_exchange(const bf_plan *plan, const bf_stage *stage, bf_side s
     bf_pass chunk = bf_plan_chunk(plan, stage, 0, 0);
     int64_t bytes = bf_pass_elements(&chunk) * bf_element_bytes(plan->request.precision);
     fprintf(stream, "%-8s %s %s: %" PRId64 " chunks of %s a rank\n",
-            plan->request.ranks > 1 ? "exchange" : "copy", side == BF_SOURCE ? "fetch" : "deliver",
+            bf_plan_exchanges(plan) ? "exchange" : "copy", side == BF_SOURCE ? "fetch" : "deliver",
             stage->name, stage->chunks, bf_format_bytes((double)bytes).text);
 }
 

@@ -16,6 +16,7 @@ enum { BF_MAX_STAGES = 3 };
 typedef struct {
     int64_t points;
     int ranks;
+    bool shared; /* every rank maps the whole arrays */
     bf_precision precision;
     bool inverse, in_place;
     double scale;
@@ -56,6 +57,17 @@ int64_t bf_plan_chunk_bytes(int64_t array_bytes, int ranks, int64_t cache_bytes)
 
 bf_plan bf_plan_make(const bf_plan_request *request);
 
+/* Among how many memories the arrays are divided. */
+static inline int bf_plan_holders(const bf_plan_request *request)
+{
+    return request->shared ? 1 : request->ranks;
+}
+
+static inline int bf_plan_holder_of(const bf_plan *plan, int rank)
+{
+    return plan->request.shared ? 0 : rank;
+}
+
 bf_shares bf_plan_shares(const bf_plan *plan, const bf_place *place);
 
 /* The part of a stage's pass that one rank computes in one chunk. */
@@ -64,8 +76,9 @@ bf_pass bf_plan_chunk(const bf_plan *plan, const bf_stage *stage, int rank, int6
 /* How many chunks of a stage are under way at once. */
 int bf_plan_slots(const bf_plan *plan, const bf_stage *stage);
 
-bf_plan_buffers bf_plan_buffers_of(const bf_plan *plan, int rank);
-int64_t bf_plan_max_length(const bf_plan *plan);
+/* Enough for any of `count` plans. */
+bf_plan_buffers bf_plan_buffers_of(const bf_plan *plans, int count, int rank);
+int64_t bf_plan_max_length(const bf_plan *plans, int count);
 int bf_plan_exchanges(const bf_plan *plan);
 void bf_plan_print(const bf_plan *plan, FILE *stream);
 

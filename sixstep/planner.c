@@ -7,13 +7,15 @@
 #include "sixstep/plan.h"
 
 enum {
-    ONE_PASS_BITS = 5,  /* shorter transforms cannot fill the lanes of two passes */
-    TWO_PASS_BITS = 20, /* longer ones make tiles too narrow for the memory system */
-    SLAB_BITS = 26,     /* a rank's part of a slab, and so any message, stays within 1 GiB */
+    ONE_PASS_BITS = 5,   /* shorter transforms cannot fill the lanes of two passes */
+    TWO_PASS_BITS = 20,  /* longer ones make tiles too narrow for the memory system */
+    STREAMING_BITS = 23, /* from here on, the output has left the caches before the next pass */
+    SLAB_BITS = 26,      /* a rank's part of a slab, and so any message, stays within 1 GiB */
 };
 
 int64_t bf_plan_chunk_bytes(int64_t array_bytes, int ranks, int64_t cache_bytes)
 {
+
     /* Messages of 128 KiB amortise their latency, if the ring stays small beside the share. */
     int64_t wanted = bf_max(cache_bytes, 128 * BF_KIB * ranks);
     return bf_clamp(bf_min(wanted, array_bytes / ranks / 64), BF_MIB / 2, 64 * BF_MIB);
@@ -28,14 +30,14 @@ static bf_stage *add_stage(bf_plan *plan, const char *name, bf_pass pass, bf_pla
     *stage = (bf_stage){.name = name,
                         .pass = pass,
                         .place = {source, target},
-                        .dealt = BF_LANES,
+                        .dealt = pass.axis[BF_SLABS].count > 1 ? BF_SLABS : BF_LANES,
                         .chunked = BF_SLABS,
                         .chunk = pass.axis[BF_SLABS].count,
                         .chunks = 1};
     return stage;
 }
 
-/* One rank with two arrays: the first pass turns (a, m, b) into (b, m, p), and the others work in
+/* Two arrays in one memory: the first pass turns (a, m, b) into (b, m, p), and the others work in
  * place, leaving (r, q, p). */
 static void add_self_sorting_stages(bf_plan *plan)
 {
@@ -48,6 +50,7 @@ static void add_self_sorting_stages(bf_plan *plan)
     add_stage(plan, "columns",
               (bf_pass){.axis = {{a, {m * b, 1}, 0}, {b, {1, m * a}, 0}, {m, {b, a}, 0}}}, input,
               output);
+    plan->stage[0].pass.streaming = bits >= STREAMING_BITS;
     if (m > 1)
         add_stage(plan, "middle",
                   (bf_pass){.axis = {{m, {a, a}, 0}, {a, {1, 1}, b}, {b, {m * a, m * a}, 0}}},
@@ -58,13 +61,16 @@ static void add_self_sorting_stages(bf_plan *plan)
                   output, output);
 }
 
-/* log2 A, where B = A. Each rank should own enough rows to fill the lanes of the last pass. */
-static int outer_bits(int bits, int ranks)
+/* log2 A, where B = A. A rank that sends should own enough rows to fill the lanes of the last
+ * pass. One that shares takes whole slabs, which should be small beside its part of the array. */
+static int outer_bits(const bf_plan_request *request)
 {
-    int rank_bits = bf_log2(2 * (int64_t)ranks - 1);
+    int bits = bf_log2(request->points), rank_bits = bf_log2(2 * (int64_t)request->ranks - 1);
     int64_t balanced = bits <= 16 && bits % 2 == 0 ? bits / 2 : (bits + 1) / 3;
     int64_t wide = bf_min(rank_bits + bf_log2(BF_LANE_GRAIN), bf_min(13, (bits - 4) / 2));
-    return (int)bf_min(bf_max(balanced, wide), bf_min(bits, SLAB_BITS + bf_log2(ranks)) / 2);
+    int64_t chosen = request->shared ? bf_clamp((bits - rank_bits - 6) / 2, 0, balanced)
+                                     : bf_max(balanced, wide);
+    return (int)bf_min(chosen, bf_min(bits, SLAB_BITS + bf_log2(bf_plan_holders(request))) / 2);
 }
 
 /* Cuts the largest portion, rank 0's, into chunks along `axis`, in multiples of `grain`. */
@@ -85,9 +91,9 @@ static void cut_into_chunks(const bf_plan *plan, bf_stage *stage, bf_axis_name a
 static void add_exchanging_stages(bf_plan *plan)
 {
     int64_t points = plan->request.points;
-    int64_t a = bf_pow2(outer_bits(bf_log2(points), plan->request.ranks));
+    int64_t a = bf_pow2(outer_bits(&plan->request));
     int64_t row = points / a, m = row / a;
-    bool remote = plan->request.ranks > 1;
+    bool remote = bf_plan_holders(&plan->request) > 1;
     const bf_place rows = {BF_TARGET, row, false};
 
     bf_stage *stage = add_stage(
@@ -107,13 +113,14 @@ static void add_exchanging_stages(bf_plan *plan)
     stage = add_stage(plan, "rows",
                       (bf_pass){.axis = {{a, {1, row}, 0}, {a, {row, 1}, 1}, {m, {a, a}, a}}}, rows,
                       (bf_place){BF_TARGET, 1, true});
+    stage->dealt = plan->request.shared ? BF_SLABS : BF_LANES;
     cut_into_chunks(plan, stage, BF_SLABS, 1);
 }
 
 bf_plan bf_plan_make(const bf_plan_request *request)
 {
     bf_plan plan = {.request = *request};
-    if (request->ranks == 1 && !request->in_place)
+    if (bf_plan_holders(request) == 1 && !request->in_place)
         add_self_sorting_stages(&plan);
     else
         add_exchanging_stages(&plan);

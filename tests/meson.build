@@ -1,1 +1,69 @@
+mpirun = find_program('mpirun')
+python = import('python').find_installation(get_option('python'), modules: ['numpy', 'pytest'])
+oracle = dependency('fftw3l')
 
+# Open MPI's permissions for more ranks than cores, and for containers that run as root.
+environment = environment({
+  'OMPI_ALLOW_RUN_AS_ROOT': '1',
+  'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
+  'OMPI_MCA_rmaps_base_oversubscribe': '1',
+  'OMPI_MCA_mpi_yield_when_idle': '1',
+  'OMPI_MCA_odls_base_sigkill_timeout': '0',
+  'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
+  'OMP_WAIT_POLICY': 'passive',
+  'BIGFFT_BUILD': meson.project_build_root(),
+  'PYTHONDONTWRITEBYTECODE': '1',
+})
+test_flags = [
+  '-Wno-unused-parameter',
+  '-DMACHINES="@0@"'.format(meson.current_source_dir() / 'core/machines'),
+]
+
+foreach name : ['core/test_core', 'cpu/test_kernels', 'sixstep/test_plan']
+  program = executable(
+    name.underscorify(),
+    name + '.c',
+    c_args: test_flags,
+    link_with: internals,
+    dependencies: [cmocka, library_dependencies],
+    include_directories: includes,
+  )
+  test(name, program, env: environment, timeout: 300)
+endforeach
+
+foreach name, rank_counts : {'api/test_transform': [1, 2, 3, 4, 7], 'api/test_contract': [3]}
+  program = executable(
+    name.underscorify(),
+    name + '.c',
+    c_args: test_flags,
+    dependencies: [bigfft, cmocka, oracle, fftw, openmp],
+    include_directories: includes,
+  )
+  foreach ranks : rank_counts
+    test(
+      '@0@ on @1@'.format(name, ranks),
+      mpirun,
+      args: ['-n', ranks.to_string(), program],
+      env: environment,
+      timeout: 300,
+      is_parallel: false,
+    )
+  endforeach
+endforeach
+
+faults = shared_module(
+  'faults',
+  'cli/faults.c',
+  dependencies: [mpi, cc.find_library('dl', required: false)],
+  include_directories: includes,
+)
+foreach name : ['cli/test_report', 'cli/test_files', 'cli/test_failures']
+  test(
+    name,
+    python,
+    args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files(name + '.py')],
+    depends: [command, example, faults],
+    env: environment,
+    timeout: 600,
+  )
+endforeach

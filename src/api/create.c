@@ -89,6 +89,7 @@ static bf_status describe_problem(bigfft_plan *plan, int dimensions, const int64
                      .inverse = options->direction == BIGFFT_INVERSE,
                      .in_place = options->in_place,
                      .overwrite_input = options->overwrite_input && !options->in_place,
+                     .shared_memory = options->shared_memory,
                      .scale = options->scale,
                      .plan_seconds = options->plan_seconds,
                      .wisdom_file = options->wisdom_file[0] ? plan->options.wisdom_file : NULL,
@@ -104,13 +105,13 @@ static bf_status check_consensus(const bigfft_plan *plan)
 {
     const bf_problem *problem = &plan->problem;
     char summary[256];
-    snprintf(summary, sizeof summary, "%s %" PRId64 " %d %d %d %a %a", plan->algorithm->name,
+    snprintf(summary, sizeof summary, "%s %" PRId64 " %d %d %d %d %a %a", plan->algorithm->name,
              problem->points, problem->inverse, problem->in_place, problem->overwrite_input,
-             problem->scale, problem->plan_seconds);
+             problem->shared_memory, problem->scale, problem->plan_seconds);
     if (bf_same_everywhere(problem->team.comm, summary, strlen(summary)))
         return BF_OK;
     return bf_fail(BF_INVALID, "the ranks ask for different transforms; give them the same shape, "
-                               "direction, scale, placement, algorithm and planning time");
+                               "direction, scale, placement, sharing, algorithm and planning time");
 }
 
 static bf_status take_processors(bigfft_plan *plan)

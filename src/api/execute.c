@@ -1,6 +1,7 @@
 /* A plan's arrays, and its execution on them. */
 #include "core/pages.h"
 #include "mpi/agree.h"
+#include "mpi/shared.h"
 #include "src/api/plan.h"
 
 #include <stdlib.h>
@@ -12,7 +13,12 @@ int bigfft_alloc(bigfft_plan *plan, void **array)
     const bf_problem *problem = &plan->problem;
     *array = NULL;
     bf_status status = bf_team_check_memory(&problem->team, bf_array_bytes(plan));
-    if (!status)
+    int64_t size = bf_element_bytes(problem->precision);
+    if (!status && plan->footprint.shares_arrays)
+        *array =
+            bf_shared_allocate(&problem->team, problem->points * size,
+                               bf_scaled(plan->footprint.share[BF_SOURCE], size), problem->threads);
+    if (!status && !*array)
         status = bf_agree(problem->team.comm,
                           bf_pages_allocate(bf_array_bytes(plan), problem->threads, array));
     if (status) {
@@ -25,7 +31,8 @@ int bigfft_alloc(bigfft_plan *plan, void **array)
 void bigfft_free(bigfft_plan *plan, void *array)
 {
     (void)plan;
-    free(array);
+    if (!bf_shared_free(array))
+        free(array);
 }
 
 static bf_status check_arrays(const bigfft_plan *plan, uintptr_t input, uintptr_t output)

@@ -8,6 +8,7 @@ bigfft_options *bigfft_options_create(void)
     bigfft_options *options = malloc(sizeof *options);
     if (options)
         *options = (bigfft_options){.direction = BIGFFT_FORWARD,
+                                    .shared_memory = true,
                                     .scale = 1,
                                     .plan_seconds = 30,
                                     .algorithm = "auto",
@@ -42,6 +43,12 @@ void bigfft_set_overwrite_input(bigfft_options *options, int may_overwrite)
 {
     if (options)
         options->overwrite_input = may_overwrite;
+}
+
+void bigfft_set_shared_memory(bigfft_options *options, int allowed)
+{
+    if (options)
+        options->shared_memory = allowed;
 }
 
 void bigfft_set_threads(bigfft_options *options, int threads)

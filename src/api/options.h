@@ -10,7 +10,7 @@
 /* A string too long for its field is cut to one that is still wrong. */
 struct bigfft_options {
     int direction, threads, planned_arrays;
-    bool in_place, overwrite_input;
+    bool in_place, overwrite_input, shared_memory;
     double scale, plan_seconds;
     char algorithm[64], kernels[64], wisdom_file[PATH_MAX + 1];
     bigfft_callback *callback;

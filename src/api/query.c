@@ -56,9 +56,9 @@ int bigfft_plan_nodes(const bigfft_plan *plan)
     return plan->problem.team.nodes;
 }
 
-int bigfft_plan_exchanges(const bigfft_plan *plan)
+int bigfft_exchanges(const bigfft_plan *plan)
 {
-    return plan->footprint.exchanges;
+    return plan->phases.exchanges;
 }
 
 int bigfft_plan_cut_short(const bigfft_plan *plan)

@@ -76,6 +76,7 @@ static bf_status make_plan(const bf_contender *contender, const bf_job *job, boo
     bigfft_set_in_place(options, job->in_place);
     bigfft_set_overwrite_input(options, 1);
     bigfft_set_planned_arrays(options, job->in_place ? 1 : 2);
+    bigfft_set_shared_memory(options, settings->shared_memory);
     bigfft_set_threads(options, settings->threads);
     bigfft_set_kernels(options, settings->kernels);
     bigfft_set_plan_time(options, way_back ? 0 : settings->plan_seconds);
@@ -110,15 +111,26 @@ bf_status bf_contender_plan(bf_contender *contender, const bf_job *job)
     return status;
 }
 
-bf_status bf_contender_allocate(bf_contender *contender, const bf_job *job,
-                                const bf_contender *lender)
+/* Between ranks, the pipeline's arrays are shared memory, which might slow a baseline. */
+static bool can_borrow(const bf_contender *contender, const bf_job *job, const bf_contender *lender)
 {
-    int fits = lender && bigfft_array_length(contender->plan) <= bigfft_array_length(lender->plan);
+    int ranks;
+    MPI_Comm_size(job->comm, &ranks);
+    int fits = lender->plan && (ranks == 1 || is_baseline(contender) == is_baseline(lender)) &&
+               bigfft_array_length(contender->plan) <= bigfft_array_length(lender->plan);
     MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_LAND, job->comm);
-    if (lender && fits) {
-        contender->input = lender->input;
-        contender->output = lender->output;
-        return BF_OK;
+    return fits;
+}
+
+bf_status bf_contender_allocate(bf_contender *contender, const bf_job *job,
+                                const bf_contender *first)
+{
+    for (const bf_contender *lender = first; lender < contender; lender++) {
+        if (can_borrow(contender, job, lender)) {
+            contender->input = lender->input;
+            contender->output = lender->output;
+            return BF_OK;
+        }
     }
     bf_console_begin("allocating the arrays");
     contender->owns_arrays = true;
@@ -204,9 +216,10 @@ static bf_status check(bf_contender *contender, const bf_job *job, const bf_prob
         from_library(bigfft_execute(contender->way_back, contender->output, contender->input));
     bf_array_view returned = view_of(job, contender->way_back, BIGFFT_OUTPUT, contender->input);
     bf_console_begin("%s: comparing the round trip", contender->name);
-    return status
-               ? status
-               : bf_compare_round_trip(&job->source, &returned, before->norm, &contender->errors);
+    return status ? status
+                  : bf_compare_round_trip(&job->source, &returned,
+                                          bf_recoverable_norm(before, scale_of(job, inverse)),
+                                          &contender->errors);
 }
 
 static bf_status judge(bf_contender *contender, const bf_job *job, const bf_probes *before)

@@ -40,9 +40,9 @@ typedef struct {
 
 bf_status bf_contender_plan(bf_contender *contender, const bf_job *job);
 
-/* Borrows the arrays of `lender`, if there is one and they are long enough. */
+/* Borrows the arrays of a contender before it, from `first` on, where they will do. */
 bf_status bf_contender_allocate(bf_contender *contender, const bf_job *job,
-                                const bf_contender *lender);
+                                const bf_contender *first);
 
 /* Loads the data and transforms it; `seconds` is the slowest rank's time. With `before`, probes
  * the input for the check. */

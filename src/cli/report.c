@@ -1,5 +1,6 @@
 #include "src/cli/report.h"
 
+#include "core/headroom.h"
 #include "mpi/agree.h"
 
 #include <errno.h>
@@ -84,15 +85,28 @@ static json_t *describe_checks(const bf_job *job, const bf_contender *contender)
                      measured(errors->round_trip), "verify_seconds", contender->verify_seconds);
 }
 
-static json_t *describe_resources(const bf_job *job, const bf_contender *contender)
+/* The peak resident size, less the other ranks' part in the pages that are shared now. */
+static int64_t peak_bytes(void)
 {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    json_int_t peak = largest(job, usage.ru_maxrss * BF_KIB);
+    int64_t resident = bf_read_number("/proc/self", "status", "RssShmem:", 0);
+    int64_t own = bf_read_number("/proc/self", "smaps_rollup", "Pss_Shmem:", resident);
+    return (usage.ru_maxrss - resident + own) * BF_KIB;
+}
+
+static json_t *count_or_null(json_int_t count)
+{
+    return count < 0 ? json_null() : json_integer(count);
+}
+
+static json_t *describe_resources(const bf_job *job, const bf_contender *contender)
+{
+    json_int_t peak = largest(job, peak_bytes());
     json_int_t sent = largest(job, bigfft_sent_bytes(contender->plan));
-    return json_pack("{sI so si}", "peak_bytes_per_rank", peak, "sent_bytes_per_rank",
-                     sent < 0 ? json_null() : json_integer(sent), "exchanges",
-                     bigfft_plan_exchanges(contender->plan));
+    return json_pack("{sI so so}", "peak_bytes_per_rank", peak, "sent_bytes_per_rank",
+                     count_or_null(sent), "exchanges",
+                     count_or_null(bigfft_exchanges(contender->plan)));
 }
 
 static json_t *make_record(const bf_job *job, const bf_contender *contender,

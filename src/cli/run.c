@@ -55,7 +55,7 @@ static bf_status prepare_placement(run *self, bool in_place)
         if (bf_contender_plan(other, job))
             skip(other);
     if (!status)
-        status = bf_contender_allocate(first, job, NULL);
+        status = bf_contender_allocate(first, job, first);
     for (bf_contender *other = first + 1; other < end && !status; other++)
         if (other->plan && bf_contender_allocate(other, job, first))
             skip(other);

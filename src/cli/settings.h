@@ -16,7 +16,7 @@ typedef enum { BF_VERIFY_FULL, BF_VERIFY_BINS, BF_VERIFY_NONE } bf_verify_mode;
 extern const char *const bf_verify_names[];
 
 typedef struct {
-    bool help, version, json, verbose, inverse, compare;
+    bool help, version, json, verbose, inverse, compare, shared_memory;
     int64_t points; /* 0: from the input file */
     const char *input, *output, *kernels;
     int contenders;

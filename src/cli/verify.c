@@ -44,12 +44,15 @@ static double probe_error(const long double complex *sums, long double scale,
     return fmax(errors[BF_PROBES / 2], errors[BF_PROBES - 1] / sqrt((double)points));
 }
 
+long double bf_recoverable_norm(const bf_probes *input, double scale)
+{
+    return fmaxl(input->norm, DBL_MIN / (long double)scale);
+}
+
 bf_errors bf_compare_probes(const bf_probes *input, const bf_probes *output, int64_t points,
                             double scale)
 {
-    /* An output that has underflowed to absolute precision cannot give the input back exactly. */
-    long double gain = scale * sqrtl(points);
-    long double input_norm = fmaxl(input->norm, DBL_MIN * sqrtl(points) / gain);
+    long double gain = scale * sqrtl(points), input_norm = bf_recoverable_norm(input, scale);
     return (bf_errors){
         .bins = probe_error(input->sum, scale, output->value, input->norm * gain, points),
         .samples = probe_error(output->sum, 1 / (scale * (long double)points), input->value,

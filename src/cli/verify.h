@@ -29,6 +29,10 @@ double bf_default_tolerance(int64_t points);
 /* The worst of the relative errors. */
 double bf_worst_error(const bf_errors *errors);
 
+/* The norm against which what comes back from the output is measured: the input's, unless the
+ * output of a transform with this scale underflows. */
+long double bf_recoverable_norm(const bf_probes *input, double scale);
+
 /* From the probes of the input and the output of a transform with this scale. */
 bf_errors bf_compare_probes(const bf_probes *input, const bf_probes *output, int64_t points,
                             double scale);

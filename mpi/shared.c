@@ -1,0 +1,151 @@
+#include "mpi/shared.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* since Linux 6.1 */
+#endif
+
+static const int64_t huge_page = 2 * BF_MIB;
+
+typedef struct mapping {
+    struct mapping *next;
+    char *reserved, *whole, *share;
+    int64_t reserved_bytes, bytes, inode;
+} mapping;
+
+/* Of the process, since any plan of the same shape may use an array. */
+static mapping *mappings;
+static pthread_mutex_t mappings_lock = PTHREAD_MUTEX_INITIALIZER;
+
+typedef struct {
+    int64_t process, descriptor, inode;
+} file_address;
+
+static int create_file(int64_t bytes, file_address *address)
+{
+    struct rlimit limit; /* growing a file past it would be fatal */
+    if (getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur < (rlim_t)bytes)
+        return -1;
+    struct stat about;
+    int descriptor = memfd_create("bigfft", MFD_CLOEXEC);
+    if (descriptor >= 0 && ftruncate(descriptor, bytes) == 0 && fstat(descriptor, &about) == 0)
+        *address = (file_address){getpid(), descriptor, (int64_t)about.st_ino};
+    return descriptor;
+}
+
+/* In another container the same path may be another file, which the inode shows. */
+static int open_file(const file_address *address)
+{
+    char path[64];
+    struct stat about;
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)address->process, (int)address->descriptor);
+    if (stat(path, &about) || (int64_t)about.st_ino != address->inode)
+        return -1;
+    return open(path, O_RDWR | O_CLOEXEC);
+}
+
+/* At a multiple of the huge page size, or the kernel could not use huge pages. */
+static bool map_file(mapping *map, int descriptor, int64_t file_bytes)
+{
+    map->reserved_bytes = file_bytes + huge_page;
+    void *reserved = mmap(NULL, (size_t)map->reserved_bytes, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (reserved == MAP_FAILED)
+        return false;
+    map->reserved = reserved;
+    map->whole = map->reserved + -(uintptr_t)reserved % huge_page;
+    return mmap(map->whole, (size_t)file_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                descriptor, 0) != MAP_FAILED;
+}
+
+static void discard(mapping *map)
+{
+    if (map && map->reserved)
+        munmap(map->reserved, (size_t)map->reserved_bytes);
+    free(map);
+}
+
+/* Takes the pages that start in the share. Most systems give shared memory huge pages only on
+ * MADV_COLLAPSE, which needs one small page to start from. */
+static void populate(const mapping *map, bf_range share, int threads)
+{
+    madvise(map->whole, (size_t)bf_round_up(map->bytes, huge_page), MADV_HUGEPAGE);
+#pragma omp parallel for num_threads(threads) schedule(static)
+    for (int64_t start = bf_round_up(share.begin, huge_page); start < share.end;
+         start += huge_page) {
+        map->whole[start] = 0;
+        if (madvise(map->whole + start, (size_t)huge_page, MADV_COLLAPSE))
+            for (int64_t offset = 0; offset < huge_page; offset += 4 * BF_KIB)
+                map->whole[start + offset] = 0;
+    }
+}
+
+void *bf_shared_allocate(const bf_team *team, int64_t bytes, bf_range share, int threads)
+{
+    int64_t file_bytes = bf_round_up(bytes, huge_page);
+    file_address address = {0};
+    int descriptor = team->rank == 0 ? create_file(file_bytes, &address) : -1;
+    MPI_Bcast(&address, sizeof address, MPI_BYTE, 0, team->comm);
+    if (team->rank != 0 && address.process)
+        descriptor = open_file(&address);
+    mapping *map = calloc(1, sizeof *map);
+    int mapped = map && address.process && descriptor >= 0 && map_file(map, descriptor, file_bytes);
+    MPI_Allreduce(MPI_IN_PLACE, &mapped, 1, MPI_INT, MPI_LAND, team->comm);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (!mapped || !map || !map->whole) {
+        discard(map);
+        return NULL;
+    }
+    map->share = map->whole + share.begin;
+    map->bytes = bytes;
+    map->inode = address.inode;
+    populate(map, share, threads);
+    MPI_Barrier(team->comm); /* a page that straddles shares is touched before it is used */
+
+    pthread_mutex_lock(&mappings_lock);
+    map->next = mappings;
+    mappings = map;
+    pthread_mutex_unlock(&mappings_lock);
+    return map->share;
+}
+
+/* With the lock held. */
+static mapping **link_to(const void *share)
+{
+    mapping **link = &mappings;
+    while (*link && (*link)->share != share)
+        link = &(*link)->next;
+    return link;
+}
+
+bool bf_shared_free(void *share)
+{
+    pthread_mutex_lock(&mappings_lock);
+    mapping **link = link_to(share), *map = *link;
+    bool found = map;
+    if (found)
+        *link = map->next;
+    pthread_mutex_unlock(&mappings_lock);
+    discard(map);
+    return found;
+}
+
+void *bf_shared_whole(const bf_team *team, const void *pointer, int64_t bytes, bf_range share)
+{
+    pthread_mutex_lock(&mappings_lock);
+    const mapping *map = *link_to(pointer);
+    pthread_mutex_unlock(&mappings_lock);
+    bool fits = map && map->bytes == bytes && map->share - map->whole == share.begin;
+    int64_t least[] = {fits, fits ? map->inode : 0, fits ? -map->inode : 0};
+    MPI_Allreduce(MPI_IN_PLACE, least, 3, MPI_INT64_T, MPI_MIN, team->comm);
+    return fits && least[0] && least[1] == -least[2] ? map->whole : NULL;
+}

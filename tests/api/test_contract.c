@@ -1,0 +1,183 @@
+/* The library as a guest: its errors, its layout, and what it leaves alone. Needs 3 ranks. */
+#include "tests/api/oracle.h"
+
+#include <omp.h>
+#include <sched.h>
+
+static int create_options(void **state)
+{
+    *state = bigfft_options_create();
+    return 0;
+}
+
+static int destroy_options(void **state)
+{
+    bigfft_options_destroy(*state);
+    return 0;
+}
+
+static void assert_refused(const bigfft_options *options, int64_t n, int status, const char *cause)
+{
+    bigfft_plan *plan = (bigfft_plan *)&n;
+    assert_int_equal(bigfft_plan_create(MPI_COMM_WORLD, 1, &n, options, &plan), status);
+    assert_null(plan);
+    assert_contains(bigfft_error_message(), cause);
+}
+
+static void bad_lengths_are_refused(void **state)
+{
+    assert_refused(*state, 0, BIGFFT_INVALID, "from 1 to 2^48");
+    assert_refused(*state, INT64_MIN, BIGFFT_INVALID, "from 1 to 2^48");
+    assert_refused(*state, INT64_C(1) << 49, BIGFFT_INVALID, "from 1 to 2^48");
+    assert_refused(*state, 1000, BIGFFT_UNSUPPORTED, "pad the data to 1024");
+}
+
+static void one_ranks_mistake_reaches_all(void **state)
+{
+    assert_refused(rank == 1 ? NULL : *state, 64, BIGFFT_INVALID, "options are null");
+    bigfft_set_algorithm(*state, rank == 2 ? "cooley" : "auto");
+    assert_refused(*state, 64, BIGFFT_INVALID, "'cooley'");
+    bigfft_set_threads(*state, rank == 1 ? -1 : 0);
+    assert_refused(*state, 64, BIGFFT_INVALID, "not -1");
+}
+
+static void ranks_that_disagree_are_refused(void **state)
+{
+    assert_refused(*state, rank == 1 ? 64 : 128, BIGFFT_INVALID, "different transforms");
+    bigfft_set_in_place(*state, rank == 2);
+    assert_refused(*state, 64, BIGFFT_INVALID, "different transforms");
+}
+
+static void a_job_that_cannot_fit_states_its_need(void **state)
+{
+    bigfft_set_planned_arrays(*state, 2);
+    assert_refused(*state, INT64_C(1) << 44, BIGFFT_NO_MEMORY, "needs 512 TiB");
+}
+
+static void shares_are_equal_blocks_and_may_be_empty(void **state)
+{
+    const int64_t starts[][4] = {{0, 1, 2, 2}, {0, 342, 684, 1024}};
+    for (int i = 0; i < 2; i++) {
+        trial t = {.bits = i ? 10 : 1, .direction = BIGFFT_FORWARD, .scale = 1};
+        bigfft_plan *plan = plan_trial(MPI_COMM_WORLD, *state, t);
+        for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT; side++) {
+            assert_int_equal(bigfft_global_index(plan, side, 0), starts[i][rank]);
+            assert_int_equal(bigfft_local_count(plan, side), starts[i][rank + 1] - starts[i][rank]);
+        }
+        assert_int_equal(bigfft_array_length(plan), bigfft_local_count(plan, BIGFFT_INPUT));
+        bigfft_plan_destroy(plan);
+    }
+}
+
+static void wrong_arrays_are_refused_on_every_rank(void **state)
+{
+    bigfft_plan *plan = plan_trial(MPI_COMM_WORLD, *state, (trial){1, BIGFFT_FORWARD, 0, 1, 0});
+    double x[2] = {rank ? 3 : 5, 0}, y[2] = {0};
+    assert_int_equal(bigfft_execute(plan, x, rank == 1 ? NULL : y), BIGFFT_INVALID);
+    assert_contains(bigfft_error_message(), "null on rank 1");
+    assert_int_equal(bigfft_execute(plan, x, rank == 0 ? x : y), BIGFFT_INVALID);
+    assert_contains(bigfft_error_message(), "overlap");
+    assert_int_equal(bigfft_execute(plan, rank < 2 ? x : NULL, rank < 2 ? y : NULL), BIGFFT_OK);
+    assert_true(y[0] == (rank == 0 ? 8 : rank == 1 ? 2 : 0));
+    bigfft_plan_destroy(plan);
+}
+
+/* Only the same array on every rank can be worked on whole. */
+static void arrays_mixed_between_ranks_travel_by_messages(void **state)
+{
+    bigfft_plan *plan = plan_trial(MPI_COMM_WORLD, *state, (trial){6, BIGFFT_FORWARD, 1, 1, 0});
+    void *arrays[2];
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(bigfft_alloc(plan, &arrays[i]), BIGFFT_OK);
+    for (int mixed = 0; mixed < 2; mixed++) {
+        double *x = arrays[mixed && rank == 1];
+        memset(x, 0, 16 * (size_t)bigfft_array_length(plan));
+        x[0] = rank == 0;
+        assert_int_equal(bigfft_execute(plan, x, x), BIGFFT_OK);
+        assert_int_equal(bigfft_exchanges(plan), mixed ? 3 : 0);
+        assert_true(x[2] == 1 && x[3] == 0);
+    }
+    for (int i = 0; i < 2; i++)
+        bigfft_free(plan, arrays[i]);
+    bigfft_plan_destroy(plan);
+}
+
+static void the_callers_settings_and_messages_are_left_alone(void **state)
+{
+    cpu_set_t before, after;
+    sched_getaffinity(0, sizeof before, &before);
+    omp_set_num_threads(5);
+    fftw_init_threads();
+    fftw_plan_with_nthreads(7);
+    int received = -1;
+    MPI_Request pending;
+    MPI_Irecv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &pending);
+
+    trial t = {10, BIGFFT_FORWARD, 0, 1, 0};
+    fftwl_complex *exact = exact_spectrum(MPI_COMM_WORLD, 1 << t.bits, t.direction);
+    bigfft_set_threads(*state, 2);
+    for (int baseline = 0; baseline < 2; baseline++) {
+        bigfft_set_algorithm(*state, baseline ? "sixstep" : "pipeline");
+        bigfft_plan *plan = plan_trial(MPI_COMM_WORLD, *state, t);
+        assert_at_most(error_of(MPI_COMM_WORLD, plan, t, exact), 6e-16);
+        bigfft_plan_destroy(plan);
+    }
+    fftwl_free(exact);
+
+    MPI_Send(&rank, 1, MPI_INT, rank, 0, MPI_COMM_WORLD);
+    MPI_Wait(&pending, MPI_STATUS_IGNORE);
+    sched_getaffinity(0, sizeof after, &after);
+    assert_int_equal(received, rank);
+    assert_true(CPU_EQUAL(&before, &after));
+    assert_int_equal(omp_get_max_threads(), 5);
+    assert_int_equal(fftw_planner_nthreads(), 7);
+}
+
+typedef struct {
+    int warnings;
+    double fraction;
+} heard;
+
+static void listen(int event, const char *text, double fraction, void *context)
+{
+    heard *so_far = context;
+    if (event == BIGFFT_WARNING) {
+        assert_contains(text, "threads share cores");
+        so_far->warnings++;
+    } else {
+        assert_true(fraction >= so_far->fraction && fraction <= 1);
+        so_far->fraction = fraction;
+    }
+}
+
+static void warnings_and_progress_go_to_the_callback(void **state)
+{
+    heard so_far = {0};
+    bigfft_set_callback(*state, listen, &so_far);
+    bigfft_set_threads(*state, omp_get_num_procs() + 1);
+    bigfft_plan *plan = plan_trial(MPI_COMM_WORLD, *state, (trial){10, BIGFFT_FORWARD, 1, 1, 0});
+    double x[2 * 342] = {0};
+    assert_int_equal(bigfft_execute(plan, x, x), BIGFFT_OK);
+    assert_int_equal(so_far.warnings, 1);
+    assert_true(so_far.fraction == 1);
+    bigfft_plan_destroy(plan);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, create_options, destroy_options)
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(bad_lengths_are_refused),
+        TEST(one_ranks_mistake_reaches_all),
+        TEST(ranks_that_disagree_are_refused),
+        TEST(a_job_that_cannot_fit_states_its_need),
+        TEST(shares_are_equal_blocks_and_may_be_empty),
+        TEST(wrong_arrays_are_refused_on_every_rank),
+        TEST(arrays_mixed_between_ranks_travel_by_messages),
+        TEST(the_callers_settings_and_messages_are_left_alone),
+        TEST(warnings_and_progress_go_to_the_callback),
+    };
+    start_mpi(&argc, &argv);
+    return finish_mpi(cmocka_run_group_tests(tests, NULL, NULL));
+}

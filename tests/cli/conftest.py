@@ -1,0 +1,66 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+BUILD = Path(os.environ.get("BIGFFT_BUILD", Path(__file__).parents[2] / "build"))
+
+
+class Outcome:
+    def __init__(self, process):
+        self.code, self.out, self.err = process.returncode, process.stdout, process.stderr
+        ours = [line for line in self.err.splitlines() if line.startswith("bigfft: ")]
+        self.warnings = [line for line in ours if line.startswith("bigfft: warning")]
+        self.errors = [
+            line for line in ours if not line.startswith(("bigfft: warning", "bigfft: ["))
+        ]
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    @property
+    def record(self):
+        assert self.code == 0, self.err
+        (record,) = self.records
+        return record
+
+    def assert_refused(self, code, cause):
+        assert self.code == code, self.err
+        assert len(self.errors) == 1, self.err
+        assert cause in self.errors[0]
+
+
+@pytest.fixture
+def launch(tmp_path, tmp_path_factory):
+    """Runs a command line in the test's own folder."""
+    cache = tmp_path_factory.mktemp("cache")
+
+    def run(*words, **variables):
+        return Outcome(
+            subprocess.run(
+                [str(word) for word in words],
+                cwd=tmp_path,
+                env={**os.environ, "XDG_CACHE_HOME": str(cache), **variables},
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=240,
+                check=False,
+            )
+        )
+
+    return run
+
+
+@pytest.fixture
+def bigfft(launch):
+    def run(*flags, ranks=None, fault=None, **variables):
+        launcher = ["mpirun", "-n", ranks] if ranks else []
+        if fault:
+            launcher += ["env", f"LD_PRELOAD={BUILD / 'tests/libfaults.so'}", f"FAULT={fault}"]
+        return launch(*launcher, BUILD / "bigfft", *flags, **variables)
+
+    return run

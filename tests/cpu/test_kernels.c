@@ -1,0 +1,140 @@
+/* Every kernel variant that runs here, against the plain sum that defines a pass. */
+#include "cpu/engine.h"
+#include "tests/check.h"
+
+#include <complex.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { ORDER_BITS = 34, MAX_LEVELS = 13, UNTOUCHED = 7 };
+
+typedef enum { COLUMNS, ROWS, SPREAD, LAYOUTS } layout;
+
+static long double complex element(const bf_cpu *cpu, const void *array, int64_t index)
+{
+    if (cpu->config.precision == BF_DOUBLE)
+        return ((const double complex *)array)[index];
+    return ((const float complex *)array)[index];
+}
+
+static void *make_array(const bf_cpu *cpu, int64_t length, bool noisy)
+{
+    void *array = aligned_alloc(64, (size_t)bf_round_up(length * 16, 64));
+    for (int64_t i = 0; i < 2 * length; i++) {
+        double value = noisy ? noise((uint64_t)i) : UNTOUCHED;
+        if (cpu->config.precision == BF_DOUBLE)
+            ((double *)array)[i] = value;
+        else
+            ((float *)array)[i] = (float)value;
+    }
+    return array;
+}
+
+static int64_t address(const bf_pass *pass, bf_side side, int64_t point, int64_t lane)
+{
+    return pass->origin[side] + point * pass->axis[BF_POINTS].stride[side] +
+           lane * pass->axis[BF_LANES].stride[side];
+}
+
+static long double complex plain_bin(const bf_cpu *cpu, const bf_pass *pass, const void *source,
+                                     int64_t k, int64_t lane)
+{
+    int64_t length = pass->axis[BF_POINTS].count, order = cpu->config.order;
+    int64_t frequency = k * (order / length) + pass->twiddle + lane * pass->axis[BF_LANES].twiddle;
+    long double complex sum = 0;
+    for (int64_t n = 0; n < length; n++) {
+        bf_complex w = bf_root(n * frequency % order, order);
+        sum += element(cpu, source, address(pass, BF_SOURCE, n, lane)) *
+               (w.re + (pass->inverse ? -w.im : w.im) * I);
+    }
+    return pass->scale * sum;
+}
+
+/* Returns the length of the array that this side needs. */
+static int64_t lay_out(bf_pass *pass, bf_side side, layout kind, bool aligned)
+{
+    int64_t length = pass->axis[BF_POINTS].count, lanes = pass->axis[BF_LANES].count;
+    int64_t gap = aligned ? 0 : 3;
+    const int64_t strides[LAYOUTS][2] = {{lanes + gap, 1}, {1, length + gap}, {2 * lanes, 2}};
+    pass->axis[BF_POINTS].stride[side] = strides[kind][0];
+    pass->axis[BF_LANES].stride[side] = strides[kind][1];
+    pass->origin[side] = gap;
+    return address(pass, side, length - 1, lanes - 1) + 1;
+}
+
+static void check_pass(const bf_cpu *cpu, int levels, int64_t lanes, int layouts, unsigned variety)
+{
+    int64_t length = bf_pow2(levels), twiddles = cpu->config.order / length;
+    bf_pass pass = {.axis = {{.count = length}, {.count = lanes}, {.count = 1}},
+                    .inverse = variety & 1U,
+                    .streaming = variety & 4U,
+                    .scale = variety & 2U ? 0.375 : 1};
+    pass.twiddle = variety % 3 ? twiddles / 3 : 0;
+    pass.axis[BF_LANES].twiddle = variety % 3 == 2 ? twiddles / 2 / lanes : 0;
+    bool aligned = variety % 5 < 3;
+    void *source = make_array(cpu, lay_out(&pass, BF_SOURCE, layouts / LAYOUTS, aligned), true);
+    int64_t target_length = lay_out(&pass, BF_TARGET, layouts % LAYOUTS, aligned);
+    void *target = make_array(cpu, target_length, false);
+    bf_cpu_run(cpu, &pass, source, target, (bf_poll){0});
+
+    int64_t written = 0, outputs = length * lanes, checked = 0;
+    for (int64_t i = 0; i < target_length; i++)
+        written += element(cpu, target, i) != UNTOUCHED + UNTOUCHED * I;
+    assert_int_equal(written, outputs);
+    long double error = 0;
+    for (int64_t i = 0; i < outputs; i += outputs * length / 16384 | 1, checked++) {
+        long double complex got =
+            element(cpu, target, address(&pass, BF_TARGET, i % length, i / length));
+        error += powl(cabsl(got - plain_bin(cpu, &pass, source, i % length, i / length)), 2);
+    }
+    double rms = pass.scale * sqrt((double)length * 2 / 3);
+    assert_at_most(sqrtl(error / checked) / rms, cpu->config.precision == BF_DOUBLE ? 1e-15 : 5e-7);
+    free(source);
+    free(target);
+}
+
+static void check_variant(const char *name)
+{
+    bf_cpu_config config = {.threads = 2,
+                            .cache_bytes = 256 * BF_KIB,
+                            .order = bf_pow2(ORDER_BITS),
+                            .max_length = bf_pow2(MAX_LEVELS)};
+    if (bf_kernels_find(name, &config.kernels))
+        skip();
+    const int64_t lane_counts[] = {1, 32, 83};
+    unsigned variety = 0;
+    for (config.precision = BF_DOUBLE; config.precision < BF_PRECISIONS; config.precision++) {
+        bf_cpu cpu;
+        assert_int_equal(bf_cpu_init(&cpu, &config), BF_OK);
+        for (int levels = 0; levels <= MAX_LEVELS; levels++)
+            for (int layouts = 0; layouts < LAYOUTS * LAYOUTS; layouts++, variety += 4)
+                for (int i = 0; i < BF_COUNT(lane_counts); i++)
+                    check_pass(&cpu, levels, lane_counts[i], layouts, variety++);
+        bf_cpu_release(&cpu);
+    }
+}
+
+static void avx512_matches_the_plain_sum(void **state)
+{
+    check_variant("avx512");
+}
+
+static void avx2_matches_the_plain_sum(void **state)
+{
+    check_variant("avx2");
+}
+
+static void portable_matches_the_plain_sum(void **state)
+{
+    check_variant("portable");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(avx512_matches_the_plain_sum),
+        cmocka_unit_test(avx2_matches_the_plain_sum),
+        cmocka_unit_test(portable_matches_the_plain_sum),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
