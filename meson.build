@@ -32,6 +32,20 @@ if fftw_mpi.found()
 endif
 library_dependencies = [mpi, openmp, maths, fftw_mpi, fftw, dependency('hwloc', version: '>=2.0')]
 
+opencl = dependency('OpenCL', required: get_option('opencl'))
+accel_sources = files('accel/opencl_absent.c')
+if opencl.found()
+  add_project_arguments('-DCL_TARGET_OPENCL_VERSION=120', language: 'c')
+  library_dependencies += opencl
+  accel_sources = files('accel/opencl_device.c', 'accel/opencl_find.c', 'accel/stockham.c')
+  embedded = configuration_data()
+  embedded.set_quoted(
+    'BF_STOCKHAM_SOURCE',
+    import('fs').read('accel/stockham.cl').replace('\\', '\\\\').replace('\n', '\\n'),
+  )
+  configure_file(output: 'stockham_source.h', configuration: embedded)
+endif
+
 # One kernel source, for each instruction set (vector bytes, flags) and precision (real bytes).
 instruction_sets = {'portable': [16, []]}
 if host_machine.cpu_family() == 'x86_64'
@@ -61,6 +75,9 @@ support_sources = files('core/headroom.c', 'core/status.c', 'mpi/agree.c')
 internals = static_library(
   'bigfft_internals',
   support_sources,
+  accel_sources,
+  'accel/adapter.c',
+  'accel/placement.c',
   'core/pages.c',
   'core/phases.c',
   'core/region.c',
@@ -68,17 +85,24 @@ internals = static_library(
   'core/topology.c',
   'cpu/engine.c',
   'cpu/kernels.c',
+  'cpu/move.c',
+  'cpu/nested.c',
   'mpi/exchange.c',
   'mpi/shared.c',
   'mpi/team.c',
+  'sixstep/calibration.c',
   'sixstep/classic.c',
   'sixstep/classic_transpose.c',
+  'sixstep/crew.c',
   'sixstep/executor.c',
   'sixstep/fftw_mpi.c',
   'sixstep/fftw_planning.c',
+  'sixstep/forecast.c',
   'sixstep/pipeline.c',
   'sixstep/plan.c',
   'sixstep/planner.c',
+  'sixstep/recruit.c',
+  'sixstep/scheduler.c',
   link_with: kernels,
   dependencies: library_dependencies,
   include_directories: includes,
@@ -87,10 +111,12 @@ internals = static_library(
 
 libbigfft = shared_library(
   'bigfft',
+  'src/api/checks.c',
   'src/api/create.c',
   'src/api/execute.c',
   'src/api/options.c',
   'src/api/query.c',
+  'src/api/survey.c',
   link_with: internals,
   dependencies: library_dependencies,
   include_directories: includes,
@@ -103,7 +129,7 @@ bigfft = declare_dependency(
   include_directories: 'include',
   dependencies: [mpi, maths],
 )
-install_headers('include/bigfft.h')
+install_headers('include/bigfft.h', 'include/bigfft_device.h')
 import('pkgconfig').generate(
   name: 'bigfft',
   description: 'Distributed FFTs of the largest sizes; compile with mpicc',
@@ -115,6 +141,8 @@ command = executable(
   support_sources,
   'src/cli/console.c',
   'src/cli/contender.c',
+  'src/cli/devices.c',
+  'src/cli/gather.c',
   'src/cli/main.c',
   'src/cli/probe.c',
   'src/cli/report.c',

@@ -36,7 +36,9 @@ typedef struct {
     int64_t twiddle;          /* c of the first DFT */
     bool inverse;
     bool streaming; /* the target is not in cache, so stores should not fetch it */
+    bool moves;     /* no DFT, twiddle or scale: target[n] = source[n] */
     double scale;
+    int64_t fold; /* if set, source point n = h L / fold + l lies in place l fold + h */
 } bf_pass;
 
 static inline int64_t bf_element_bytes(bf_precision precision)
@@ -47,6 +49,14 @@ static inline int64_t bf_element_bytes(bf_precision precision)
 static inline int64_t bf_pass_elements(const bf_pass *pass)
 {
     return pass->axis[BF_POINTS].count * pass->axis[BF_LANES].count * pass->axis[BF_SLABS].count;
+}
+
+/* How far apart the source points 0 and n lie, for n a power of two. */
+static inline int64_t bf_pass_source_step(const bf_pass *pass, int64_t n)
+{
+    const bf_axis *points = &pass->axis[BF_POINTS];
+    int64_t fold = bf_max(pass->fold, 1), low = points->count / fold;
+    return points->stride[BF_SOURCE] * (n < low ? n * fold : n / low);
 }
 
 /* The part of a pass within `range` of one batch axis. Blocks, chunks and tiles are such parts. */

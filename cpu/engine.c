@@ -1,6 +1,7 @@
 #include "cpu/engine.h"
 
 #include "core/pages.h"
+#include "cpu/move.h"
 
 #include <omp.h>
 #include <stdatomic.h>
@@ -18,7 +19,7 @@ static int64_t tile_lanes(const bf_cpu_config *config, int64_t length)
 
 static int64_t scratch_bytes_per_thread(const bf_cpu_config *config)
 {
-    int64_t elements = 0;
+    int64_t elements = BF_MOVE_SCRATCH_ELEMENTS;
     for (int64_t length = 1; length <= config->max_length; length *= 2)
         elements = bf_max(elements, bf_tile_scratch_elements(length, tile_lanes(config, length)));
     return bf_round_up(elements * bf_element_bytes(config->precision), 4 * BF_KIB);
@@ -83,7 +84,9 @@ void bf_cpu_run(const bf_cpu *cpu, const bf_pass *pass, const void *source, void
     int64_t slabs = pass->axis[BF_SLABS].count, scratch_bytes = scratch_bytes_per_thread(config);
     int64_t width = bf_min(tile_lanes(config, pass->axis[BF_POINTS].count),
                            bf_round_up(bf_ceil_div(lanes.end * slabs, threads), BF_LANE_GRAIN));
-    int64_t across = bf_ceil_div(lanes.end, width), tiles = across * slabs, reported = 0;
+    bf_move move = pass->moves ? bf_move_of(pass, config->precision) : (bf_move){0};
+    int64_t across = bf_ceil_div(lanes.end, width), reported = 0;
+    int64_t tiles = pass->moves ? move.boxes : across * slabs;
     _Atomic int64_t next = 0;
 
 #pragma omp parallel num_threads(threads)
@@ -95,9 +98,13 @@ void bf_cpu_run(const bf_cpu *cpu, const bf_pass *pass, const void *source, void
                         .butterflies = cpu->butterflies,
                         .scratch = (char *)cpu->scratch + thread * scratch_bytes};
         for (int64_t t; (t = atomic_fetch_add(&next, 1)) < tiles;) {
-            tile.pass = bf_pass_slice(*pass, BF_SLABS, (bf_range){t / across, t / across + 1});
-            tile.pass = bf_pass_slice(tile.pass, BF_LANES, bf_piece(lanes, width, t % across));
-            config->kernels->tile[config->precision](&tile);
+            if (pass->moves) {
+                bf_move_box(&move, t, source, target, tile.scratch);
+            } else {
+                tile.pass = bf_pass_slice(*pass, BF_SLABS, (bf_range){t / across, t / across + 1});
+                tile.pass = bf_pass_slice(tile.pass, BF_LANES, bf_piece(lanes, width, t % across));
+                config->kernels->tile[config->precision](&tile);
+            }
             if (thread == 0 && poll.call) {
                 poll.call(poll.context, (t + 1 - reported) * (elements / tiles));
                 reported = t + 1;

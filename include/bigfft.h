@@ -12,6 +12,8 @@
 #ifndef BIGFFT_H
 #define BIGFFT_H
 
+#include "bigfft_device.h"
+
 #include <mpi.h>
 #include <stdint.h>
 
@@ -21,8 +23,17 @@ extern "C" {
 
 #define BIGFFT_API __attribute__((visibility("default")))
 
-/* The longest transform has 2^BIGFFT_MAX_LOG2N points; a rank runs at most so many threads. */
-enum { BIGFFT_MAX_LOG2N = 48, BIGFFT_MAX_THREADS = 4096 };
+/* The longest transform has 2^BIGFFT_MAX_LOG2N points; a rank has at most so many threads and
+ * devices; an OpenCL device's length is at most 2^BIGFFT_MAX_ACCEL_LOG2N. */
+enum {
+    BIGFFT_MAX_LOG2N = 48,
+    BIGFFT_MAX_THREADS = 4096,
+    BIGFFT_MAX_DEVICES = 16,
+    BIGFFT_MAX_ACCEL_LOG2N = 26
+};
+
+/* The China Accelerator's contract: exactly 2^22 bytes, one transform a call. */
+enum { BIGFFT_CHINA_ACCELERATOR = -1 };
 
 enum bigfft_status {
     BIGFFT_OK = 0,
@@ -37,7 +48,8 @@ enum bigfft_direction { BIGFFT_FORWARD = -1, BIGFFT_INVERSE = 1 };
 
 enum bigfft_side { BIGFFT_INPUT = 0, BIGFFT_OUTPUT = 1 };
 
-enum bigfft_event { BIGFFT_WARNING = 0, BIGFFT_PROGRESS = 1 };
+/* A device's failure is a warning too: the CPU has done its work. */
+enum bigfft_event { BIGFFT_WARNING = 0, BIGFFT_PROGRESS = 1, BIGFFT_DEVICE_FAILURE = 2 };
 
 typedef struct bigfft_options bigfft_options;
 typedef struct bigfft_plan bigfft_plan;
@@ -96,6 +108,52 @@ BIGFFT_API void bigfft_set_planned_arrays(bigfft_options *options, int count);
 BIGFFT_API void bigfft_set_callback(bigfft_options *options, bigfft_callback *callback,
                                     void *context);
 
+/* ---- Accelerators. Each rank may ask for its own. The baselines use none. ---- */
+
+/* "none" (the default); "auto", for GPUs and accelerators where they help; "gpu", which insists on
+ * one; "opencl", for the best devices of any type; or "opencl:P.D", for device D of platform P. */
+BIGFFT_API void bigfft_set_accel(bigfft_options *options, const char *name);
+
+/* The OpenCL devices' fixed length: a power of two from 2 on, or BIGFFT_CHINA_ACCELERATOR.
+ * Default: 0, which leaves it to the plan. A rank with fewer points than that uses no device. */
+BIGFFT_API void bigfft_set_accel_length(bigfft_options *options, int64_t length);
+
+/* How blocks are dealt: "faia", "static" or "dynamic". Default: null, which is FAIA unless a share
+ * is set, and then static. */
+BIGFFT_API void bigfft_set_schedule(bigfft_options *options, const char *name);
+
+/* Fixes the devices' share of the blocks, from 0 to 1. Default: -1, left to the schedule. */
+BIGFFT_API void bigfft_set_accel_share(bigfft_options *options, double share);
+
+/* A device that finishes no call for so many seconds has failed. Default: 20. */
+BIGFFT_API void bigfft_set_accel_timeout(bigfft_options *options, double seconds);
+
+/* Adds a device of the caller's own. The struct is copied; what it points to must outlast the plan.
+ * Plans that share a device must not run at the same time. */
+BIGFFT_API void bigfft_add_device(bigfft_options *options, const bigfft_device *device);
+
+/* What a rank finds on its node. Later releases append fields to both. Processors are listed by
+ * the system's numbers, as in "0-3,8". */
+typedef struct {
+    const char *id;          /* "opencl:P.D" */
+    const char *name, *type; /* the type is "gpu", "accelerator" or "cpu" */
+    const char *near_processors;
+    int64_t memory_bytes;
+    int double_precision;
+    int matched; /* a plan with these options would give it to this rank */
+} bigfft_surveyed_device;
+
+typedef struct {
+    const char *binding;
+    int node_cores, threads, devices;
+    const bigfft_surveyed_device *const *device;
+} bigfft_survey_result;
+
+/* Collective. Calls `receive` once on each rank; the result lasts until that returns. */
+BIGFFT_API int bigfft_survey(MPI_Comm comm, const bigfft_options *options,
+                             void (*receive)(const bigfft_survey_result *result, void *context),
+                             void *context);
+
 /* ---- Plans ---- */
 
 /* Collective. Plans a transform of `shape[0] x ... x shape[dimensions - 1]` points; at present
@@ -143,6 +201,16 @@ BIGFFT_API int bigfft_plan_cut_short(const bigfft_plan *plan);
 /* All-to-all exchanges made, and bytes sent to other ranks; -1 where FFTW does the sending. */
 BIGFFT_API int bigfft_exchanges(const bigfft_plan *plan);
 BIGFFT_API int64_t bigfft_sent_bytes(const bigfft_plan *plan);
+
+/* The devices that this rank's plan began with, and how many have failed since planning began. */
+BIGFFT_API int bigfft_device_count(const bigfft_plan *plan);
+BIGFFT_API const char *bigfft_device_name(const bigfft_plan *plan, int device);
+BIGFFT_API int bigfft_device_failures(const bigfft_plan *plan);
+BIGFFT_API const char *bigfft_plan_schedule(const bigfft_plan *plan);
+
+/* The DFTs in the passes that were offered to devices, and those that devices did. */
+BIGFFT_API int64_t bigfft_offered_transforms(const bigfft_plan *plan);
+BIGFFT_API int64_t bigfft_device_transforms(const bigfft_plan *plan);
 
 /* Every rank has the same phases in the same order. */
 BIGFFT_API int bigfft_phase_count(const bigfft_plan *plan);

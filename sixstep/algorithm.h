@@ -4,7 +4,7 @@
 
 #include "core/phases.h"
 #include "cpu/kernels.h"
-#include "mpi/team.h"
+#include "sixstep/recruit.h"
 
 #include <stdio.h>
 
@@ -21,10 +21,20 @@ typedef struct {
     const bf_kernels *kernels;
     double plan_seconds;
     const char *wisdom_file;
+    bf_accel_request accel;
+    bf_topology topology; /* during planning only */
 
     void (*progress)(void *context, double fraction);
+    void (*device_failed)(void *context, const char *warning);
     void *context;
 } bf_problem;
+
+/* What this rank's devices did. */
+typedef struct {
+    int devices, failures;
+    const char *name[BF_MAX_DEVICES];
+    int64_t offered, taken; /* DFTs of the latest execution */
+} bf_device_use;
 
 /* This rank's part in the transform. */
 typedef struct {
@@ -35,6 +45,7 @@ typedef struct {
     bool shares_arrays;  /* it gains from arrays that the whole team maps */
     const char *kernels;
     bool cut_short;
+    const bf_device_use *device_use; /* null for a baseline */
 } bf_footprint;
 
 /* The calls that return a status are collective, and the caller makes the ranks agree on it. */

@@ -5,16 +5,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-static bf_cpu_config cpu_config(const bf_problem *problem, const bf_plan *plans, int count)
-{
-    return (bf_cpu_config){.kernels = problem->kernels,
-                           .precision = problem->precision,
-                           .threads = problem->threads,
-                           .cache_bytes = problem->cache_bytes,
-                           .order = problem->points,
-                           .max_length = bf_plan_max_length(plans, count)};
-}
-
 static int64_t buffer_bytes(const bf_problem *problem, int64_t elements)
 {
     return bf_round_up(elements * bf_element_bytes(problem->precision), 64);
@@ -27,20 +17,35 @@ static int64_t workspace_bytes(const bf_problem *problem, bf_plan_buffers buffer
                (buffer_bytes(problem, buffers.panel) + buffer_bytes(problem, buffers.bounce));
 }
 
-int64_t bf_executor_bytes(const bf_problem *problem, const bf_plan *plans, int count)
+int64_t bf_executor_outline(bf_executor *executor, const bf_problem *problem,
+                            const bf_recruits *recruits, const bf_plan *plans, int count)
 {
-    bf_cpu_config config = cpu_config(problem, plans, count);
-    return bf_cpu_bytes(&config) +
-           workspace_bytes(problem, bf_plan_buffers_of(plans, count, problem->team.rank));
+    *executor = (bf_executor){.problem = problem,
+                              .buffers = bf_plan_buffers_of(plans, count, problem->team.rank),
+                              .crew = {.problem = problem, .recruits = recruits}};
+    for (const bf_plan *plan = plans; plan < plans + count; plan++) {
+        if (bf_plan_offer(plan)) {
+            bf_pass portion = bf_plan_chunk(plan, bf_plan_offer(plan), problem->team.rank, 0);
+            bf_crew_expect(&executor->crew, &portion);
+        }
+    }
+    executor->config = (bf_cpu_config){
+        .kernels = problem->kernels,
+        .precision = problem->precision,
+        .threads = problem->threads,
+        .cache_bytes = problem->cache_bytes,
+        .order = problem->points,
+        .max_length = bf_max(bf_plan_max_length(plans, count), executor->crew.max_length)};
+    return bf_cpu_bytes(&executor->config) + bf_crew_bytes(&executor->crew) +
+           workspace_bytes(problem, executor->buffers);
 }
 
-bf_status bf_executor_init(bf_executor *executor, const bf_problem *problem, const bf_plan *plans,
-                           int count)
+bf_status bf_executor_init(bf_executor *executor)
 {
-    bf_plan_buffers buffers = bf_plan_buffers_of(plans, count, problem->team.rank);
-    bf_cpu_config config = cpu_config(problem, plans, count);
-    *executor = (bf_executor){.problem = problem, .slots = buffers.slots};
-    bf_status status = bf_cpu_init(&executor->cpu, &config);
+    const bf_problem *problem = executor->problem;
+    bf_plan_buffers buffers = executor->buffers;
+    executor->slots = buffers.slots;
+    bf_status status = bf_cpu_init(&executor->cpu, &executor->config);
     if (!status)
         status = bf_pages_allocate(workspace_bytes(problem, buffers), problem->threads,
                                    &executor->workspace);
@@ -59,6 +64,7 @@ void bf_executor_release(bf_executor *executor)
 {
     for (int slot = 0; slot < executor->slots; slot++)
         bf_exchange_release(&executor->ring[slot]);
+    bf_crew_release(&executor->crew);
     bf_cpu_release(&executor->cpu);
     free(executor->workspace);
     *executor = (bf_executor){0};
@@ -126,14 +132,17 @@ static void compute(execution *run, int64_t chunk)
     const bf_stage *stage = run->stage;
     bf_pass pass = bf_plan_chunk(run->plan, stage, executor->problem->team.rank, chunk);
     int64_t count = pass.axis[stage->dealt].count;
-    bool overhangs = bf_length(run->holding[BF_SOURCE].extent[1].range) > 0;
-    const bf_range parts[BF_EXTENTS] = {{0, count - overhangs}, {count - overhangs, count}};
-
-    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
+    bool overhangs = false;
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
         if (stage->place[side].exchanged)
             bf_pass_use_packed(&pass, side);
+        else
+            overhangs |= bf_length(run->holding[side].extent[1].range) > 0;
+    }
+    const bf_range parts[BF_EXTENTS] = {{0, count - overhangs}, {count - overhangs, count}};
     for (int e = 0; e < BF_EXTENTS; e++) {
         bf_pass block = bf_pass_slice(pass, stage->dealt, parts[e]);
+        int64_t first_row = block.origin[BF_SOURCE] / stage->place[BF_SOURCE].unit;
         char *memory[BF_SIDES];
         for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
             bf_extent extent = run->holding[side].extent[e];
@@ -142,17 +151,22 @@ static void compute(execution *run, int64_t chunk)
             memory[side] = extent.data;
             block.origin[side] -= extent.range.begin;
         }
-        bf_cpu_run(&executor->cpu, &block, memory[BF_SOURCE], memory[BF_TARGET],
-                   (bf_poll){between_tiles, run});
+        bf_poll poll = {between_tiles, run};
+        if (stage->offered)
+            bf_crew_run(&executor->crew, &(bf_block){block, memory[BF_SOURCE], memory[BF_TARGET]},
+                        first_row, poll);
+        else
+            bf_cpu_run(&executor->cpu, &block, memory[BF_SOURCE], memory[BF_TARGET], poll);
     }
     bf_phases_charge(run->phases, stage->name);
 }
 
 static void run_stage(execution *run)
 {
-    start_exchange(run, BF_SOURCE, 0);
+    int ahead = bf_plan_slots(run->plan, run->stage) > 1;
+    start_exchange(run, BF_SOURCE, ahead - 1);
     for (int64_t chunk = 0; chunk < run->stage->chunks; chunk++) {
-        start_exchange(run, BF_SOURCE, chunk + 1);
+        start_exchange(run, BF_SOURCE, chunk + ahead);
         finish_exchange(run, BF_SOURCE, chunk);
         compute(run, chunk);
         start_exchange(run, BF_TARGET, chunk);
@@ -169,6 +183,7 @@ bf_status bf_executor_run(bf_executor *executor, const bf_plan *plan, void *inpu
         .executor = executor, .plan = plan, .holders = problem->team, .phases = phases};
     run.holders.rank = bf_plan_holder_of(plan, problem->team.rank);
     run.holders.ranks = bf_plan_holders(&plan->request);
+    bf_crew_begin(&executor->crew);
     for (run.stage = plan->stage; run.stage < plan->stage + plan->stages; run.stage++) {
         for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
             const bf_place *place = &run.stage->place[side];
@@ -184,6 +199,7 @@ bf_status bf_executor_run(bf_executor *executor, const bf_plan *plan, void *inpu
             bf_phases_charge(phases, "wait");
         }
     }
+    bf_crew_end(&executor->crew);
     if (problem->progress)
         problem->progress(problem->context, 1);
     phases->exchanges = bf_plan_exchanges(plan);

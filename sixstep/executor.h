@@ -2,29 +2,30 @@
 #ifndef BF_EXECUTOR_H
 #define BF_EXECUTOR_H
 
-#include "cpu/engine.h"
 #include "mpi/exchange.h"
-#include "sixstep/algorithm.h"
+#include "sixstep/crew.h"
 #include "sixstep/plan.h"
 
 enum { BF_MAX_SLOTS = 3 };
 
 typedef struct {
     const bf_problem *problem;
+    bf_cpu_config config;
+    bf_plan_buffers buffers;
 
     bf_cpu cpu;
+    bf_crew crew;
     void *workspace; /* the overhang, then the ring */
     int slots;
     bf_exchange ring[BF_MAX_SLOTS];
-
 } bf_executor;
 
-/* An executor can run any of the `count` plans that it was made for. */
-int64_t bf_executor_bytes(const bf_problem *problem, const bf_plan *plans, int count);
+/* Sizes an executor that can run any of `count` plans, and returns its bytes. */
+int64_t bf_executor_outline(bf_executor *executor, const bf_problem *problem,
+                            const bf_recruits *recruits, const bf_plan *plans, int count);
 
-/* Release the executor after a failure too. */
-bf_status bf_executor_init(bf_executor *executor, const bf_problem *problem, const bf_plan *plans,
-                           int count);
+/* Allocates all but the crew. Release the executor after a failure too. */
+bf_status bf_executor_init(bf_executor *executor);
 void bf_executor_release(bf_executor *executor);
 
 /* Collective. A plan that shares takes the whole arrays, and any other this rank's blocks. */

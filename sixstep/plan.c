@@ -10,13 +10,23 @@ bf_shares bf_plan_shares(const bf_plan *plan, const bf_place *place)
     return (bf_shares){plan->request.points, bf_plan_holders(&plan->request), place->unit};
 }
 
-/* A pass that reads in place follows the rows that the rank owns; any other is dealt evenly. */
+const bf_stage *bf_plan_offer(const bf_plan *plan)
+{
+    for (int s = 0; s < plan->stages; s++)
+        if (plan->stage[s].offered)
+            return &plan->stage[s];
+    return NULL;
+}
+
+/* A pass that reads or writes in place follows the rows that the rank owns; any other is dealt
+ * evenly. */
 static bf_range portion(const bf_plan *plan, const bf_stage *stage, int rank)
 {
-    const bf_place *source = &stage->place[BF_SOURCE];
-    if (!plan->request.shared && !source->exchanged && source->unit > 1) {
-        bf_range share = bf_share_of(bf_plan_shares(plan, source), rank);
-        return (bf_range){share.begin / source->unit, share.end / source->unit};
+    for (const bf_place *place = stage->place; place < stage->place + BF_SIDES; place++) {
+        if (bf_plan_holders(&plan->request) > 1 && !place->exchanged && place->unit > 1) {
+            bf_range share = bf_share_of(bf_plan_shares(plan, place), rank);
+            return (bf_range){share.begin / place->unit, share.end / place->unit};
+        }
     }
     bf_range whole = {0, stage->pass.axis[stage->dealt].count};
     int64_t grain = stage->dealt == BF_LANES ? BF_LANE_GRAIN : 1;
@@ -92,7 +102,8 @@ int64_t bf_plan_max_length(const bf_plan *plans, int count)
     int64_t length = 1;
     for (const bf_plan *plan = plans; plan < plans + count; plan++)
         for (int s = 0; s < plan->stages; s++)
-            length = bf_max(length, plan->stage[s].pass.axis[BF_POINTS].count);
+            if (!plan->stage[s].offered && !plan->stage[s].pass.moves)
+                length = bf_max(length, plan->stage[s].pass.axis[BF_POINTS].count);
     return length;
 }
 
@@ -121,12 +132,14 @@ void bf_plan_print(const bf_plan *plan, FILE *stream)
         const bf_axis *axis = stage->pass.axis, *points = &axis[BF_POINTS];
         print_exchange(plan, stage, BF_SOURCE, stream);
         fprintf(stream,
-                "pass     %s: %" PRId64 " DFTs of %" PRId64 " points, stride %" PRId64
-                " to %" PRId64 "%s%s\n",
-                stage->name, axis[BF_LANES].count * axis[BF_SLABS].count, points->count,
-                points->stride[BF_SOURCE], points->stride[BF_TARGET],
+                "pass     %s: %" PRId64 " %s of %" PRId64 " points, stride %" PRId64 " to %" PRId64
+                "%s%s%s\n",
+                stage->name, axis[BF_LANES].count * axis[BF_SLABS].count,
+                stage->pass.moves ? "moves" : "DFTs", points->count, points->stride[BF_SOURCE],
+                points->stride[BF_TARGET],
                 axis[BF_LANES].twiddle || axis[BF_SLABS].twiddle ? ", twiddled" : "",
-                stage->pass.scale != 1 ? ", scaled" : "");
+                stage->pass.scale != 1 ? ", scaled" : "",
+                stage->offered ? ", offered to the devices" : "");
         print_exchange(plan, stage, BF_TARGET, stream);
     }
 }

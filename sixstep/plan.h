@@ -20,7 +20,8 @@ typedef struct {
     bf_precision precision;
     bool inverse, in_place;
     double scale;
-    int64_t chunk_bytes; /* what a rank should compute between two exchanges */
+    int64_t chunk_bytes;   /* what a rank should compute between two exchanges */
+    int64_t device_length; /* if set, one pass has DFTs at least so long; N / P at most */
 } bf_plan_request;
 
 /* Where one side of a pass lies. */
@@ -34,6 +35,7 @@ typedef struct {
     const char *name;
     bf_pass pass;
     bf_place place[BF_SIDES];
+    bool offered;         /* to the devices, in blocks of slabs */
     bf_axis_name dealt;   /* the axis that the ranks divide */
     bf_axis_name chunked; /* the axis along which each cuts its portion into chunks */
     int64_t chunk;        /* indices of that axis in a chunk */
@@ -70,6 +72,9 @@ static inline int bf_plan_holder_of(const bf_plan *plan, int rank)
 
 bf_shares bf_plan_shares(const bf_plan *plan, const bf_place *place);
 
+/* The stage that is offered to the devices, or null. */
+const bf_stage *bf_plan_offer(const bf_plan *plan);
+
 /* The part of a stage's pass that one rank computes in one chunk. */
 bf_pass bf_plan_chunk(const bf_plan *plan, const bf_stage *stage, int rank, int64_t chunk);
 
@@ -78,7 +83,7 @@ int bf_plan_slots(const bf_plan *plan, const bf_stage *stage);
 
 /* Enough for any of `count` plans. */
 bf_plan_buffers bf_plan_buffers_of(const bf_plan *plans, int count, int rank);
-int64_t bf_plan_max_length(const bf_plan *plans, int count);
+int64_t bf_plan_max_length(const bf_plan *plans, int count); /* of DFTs done as tiles */
 int bf_plan_exchanges(const bf_plan *plan);
 void bf_plan_print(const bf_plan *plan, FILE *stream);
 

@@ -15,7 +15,6 @@ enum {
 
 int64_t bf_plan_chunk_bytes(int64_t array_bytes, int ranks, int64_t cache_bytes)
 {
-
     /* Messages of 128 KiB amortise their latency, if the ring stays small beside the share. */
     int64_t wanted = bf_max(cache_bytes, 128 * BF_KIB * ranks);
     return bf_clamp(bf_min(wanted, array_bytes / ranks / 64), BF_MIB / 2, 64 * BF_MIB);
@@ -117,10 +116,57 @@ static void add_exchanging_stages(bf_plan *plan)
     cut_into_chunks(plan, stage, BF_SLABS, 1);
 }
 
+/* log2 A for a plan with devices: rows are to be short, so that the adapter has little to add, as
+ * long as columns stay cache-sized and slabs small. */
+static int offering_bits(const bf_plan_request *request)
+{
+    int bits = bf_log2(request->points), rank_bits = bf_log2(2 * (int64_t)request->ranks - 1);
+    int64_t wanted = bf_min(12, (bits - 6 - (request->shared ? rank_bits : 0)) / 2);
+    return (int)bf_min(bf_max(bf_max(wanted, rank_bits), outer_bits(request)),
+                       bf_min(bits / 2, bf_log2(request->points / request->device_length)));
+}
+
+/* Devices want long DFTs with no twiddle, so the order is mirrored. With n = a + A j, a
+ * transposition puts subsequence a in row a; the rows are transformed; and the columns, twiddled
+ * by their index, give natural order. In place, the transposition swaps a with the top digit of j,
+ * slab by slab, which leaves each row folded. */
+static void add_offering_stages(bf_plan *plan)
+{
+    int64_t points = plan->request.points;
+    int64_t a = bf_pow2(offering_bits(&plan->request)), row = points / a, m = row / a;
+    bool remote = bf_plan_holders(&plan->request) > 1, folds = remote || plan->request.in_place;
+    const bf_place rows = {BF_TARGET, row, false};
+
+    const bf_pass swap = {.axis = {{a, {row, 1}, 0}, {a, {1, row}, 0}, {m, {a, a}, 0}}};
+    const bf_pass sort = {.axis = {{m, {a, 1}, 0}, {a, {1, row}, 0}, {a, {row, m}, 0}}};
+    bf_stage *stage =
+        add_stage(plan, "transpose", folds ? swap : sort, (bf_place){BF_SOURCE, 1, folds}, rows);
+    stage->pass.moves = true;
+    stage->dealt = remote ? BF_LANES : BF_SLABS;
+    if (folds)
+        cut_into_chunks(plan, stage, BF_SLABS, 1);
+
+    stage = add_stage(plan, "rows",
+                      (bf_pass){.axis = {{row, {1, 1}, 0}, {1, {1, 1}, 0}, {a, {row, row}, 0}},
+                                .fold = folds ? a : 0},
+                      rows, rows);
+    stage->dealt = BF_SLABS;
+    stage->offered = true;
+
+    stage = add_stage(
+        plan, "columns",
+        (bf_pass){.axis = {{a, {row, row}, 0}, {row, {1, 1}, 1}, {1, {points, points}, 0}}},
+        (bf_place){BF_TARGET, row, remote}, (bf_place){BF_TARGET, 1, remote});
+    if (remote)
+        cut_into_chunks(plan, stage, BF_LANES, BF_LANE_GRAIN);
+}
+
 bf_plan bf_plan_make(const bf_plan_request *request)
 {
     bf_plan plan = {.request = *request};
-    if (bf_plan_holders(request) == 1 && !request->in_place)
+    if (request->device_length)
+        add_offering_stages(&plan);
+    else if (bf_plan_holders(request) == 1 && !request->in_place)
         add_self_sorting_stages(&plan);
     else
         add_exchanging_stages(&plan);

@@ -1,60 +1,13 @@
 /* Creating and destroying plans. The ranks vote after every step that can fail. */
 #include "mpi/agree.h"
+#include "src/api/checks.h"
 #include "src/api/plan.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const bf_algorithm *const algorithms[] = {&bf_pipeline, &bf_classic, &bf_fftw_mpi};
-
-static bf_status check_communicator(MPI_Comm comm)
-{
-    int started, finished, inter;
-    MPI_Initialized(&started);
-    MPI_Finalized(&finished);
-    if (!started || finished)
-        return bf_fail(BF_INVALID, "MPI is not running; call MPI_Init_thread before planning");
-    if (comm == MPI_COMM_NULL || MPI_Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter)
-        return bf_fail(BF_INVALID, "a plan needs an intracommunicator that this rank is in");
-    return BF_OK;
-}
-
-static bf_status check_shape(int dimensions, const int64_t *shape)
-{
-    if (dimensions < 1 || !shape)
-        return bf_fail(BF_INVALID, "the shape needs at least one dimension");
-    if (dimensions > 1)
-        return bf_fail(BF_UNSUPPORTED, "only 1-D transforms are supported, not %d-D", dimensions);
-    if (shape[0] < 1 || shape[0] > bf_pow2(BIGFFT_MAX_LOG2N))
-        return bf_fail(BF_INVALID, "the length must be from 1 to 2^%d, not %" PRId64,
-                       BIGFFT_MAX_LOG2N, shape[0]);
-    if (!bf_is_pow2(shape[0]))
-        return bf_fail(BF_UNSUPPORTED,
-                       "the length %" PRId64 " is not a power of two; pad the data to %" PRId64
-                       " or cut it to %" PRId64,
-                       shape[0], bf_pow2(bf_log2(shape[0]) + 1), bf_pow2(bf_log2(shape[0])));
-    return BF_OK;
-}
-
-static bf_status check_options(const bigfft_options *options)
-{
-    if (!options)
-        return bf_fail(BF_INVALID, "the options are null; take them from bigfft_options_create");
-    if (options->direction != BIGFFT_FORWARD && options->direction != BIGFFT_INVERSE)
-        return bf_fail(BF_INVALID, "the direction must be BIGFFT_FORWARD or BIGFFT_INVERSE");
-    if (!isfinite(options->scale))
-        return bf_fail(BF_INVALID, "the scale must be finite");
-    if (options->threads < 0 || options->threads > BIGFFT_MAX_THREADS)
-        return bf_fail(BF_INVALID, "the thread count must be from 0 to %d, not %d",
-                       BIGFFT_MAX_THREADS, options->threads);
-    if (!(options->plan_seconds >= 0))
-        return bf_fail(BF_INVALID, "the planning time must be 0 or more seconds");
-    if (options->planned_arrays < 0 || options->planned_arrays > 1024)
-        return bf_fail(BF_INVALID, "the planned arrays must number from 0 to 1024");
-    return BF_OK;
-}
 
 static bf_status choose_algorithm(bigfft_plan *plan)
 {
@@ -75,11 +28,17 @@ static void report_progress(void *context, double fraction)
     options->callback(BIGFFT_PROGRESS, "transforming", fraction, options->context);
 }
 
+static void report_device_failure(void *context, const char *warning)
+{
+    const bigfft_options *options = context;
+    options->callback(BIGFFT_DEVICE_FAILURE, warning, 0, options->context);
+}
+
 static bf_status describe_problem(bigfft_plan *plan, int dimensions, const int64_t *shape,
                                   const bigfft_options *options)
 {
     bf_status status;
-    if ((status = check_shape(dimensions, shape)) || (status = check_options(options)))
+    if ((status = bf_check_shape(dimensions, shape)) || (status = bf_check_options(options)))
         return status;
     plan->options = *options;
     plan->problem =
@@ -94,13 +53,16 @@ static bf_status describe_problem(bigfft_plan *plan, int dimensions, const int64
                      .plan_seconds = options->plan_seconds,
                      .wisdom_file = options->wisdom_file[0] ? plan->options.wisdom_file : NULL,
                      .progress = options->callback ? report_progress : NULL,
+                     .device_failed = options->callback ? report_device_failure : NULL,
                      .context = &plan->options};
-    if ((status = bf_kernels_find(options->kernels, &plan->problem.kernels)))
+    if ((status = bf_kernels_find(options->kernels, &plan->problem.kernels)) ||
+        (status = bf_check_accel(&plan->options, &plan->problem.accel)))
         return status;
     return choose_algorithm(plan);
 }
 
-/* Threads, caches and kernels may differ between ranks; whatever shapes a message may not. */
+/* Threads, caches, kernels and devices may differ between ranks; whatever shapes a message may not.
+ */
 static bf_status check_consensus(const bigfft_plan *plan)
 {
     const bf_problem *problem = &plan->problem;
@@ -117,16 +79,15 @@ static bf_status check_consensus(const bigfft_plan *plan)
 static bf_status take_processors(bigfft_plan *plan)
 {
     bf_problem *problem = &plan->problem;
-    bf_topology topology;
-    bf_status status = bf_agree(problem->team.comm, bf_topology_load(&topology));
+    bf_status status = bf_agree(problem->team.comm, bf_topology_load(&problem->topology));
     if (!status) {
-        bf_staffing staffing = bf_team_staff(&problem->team, &topology, plan->options.threads);
+        bf_staffing staffing =
+            bf_team_staff(&problem->team, &problem->topology, plan->options.threads);
         problem->threads = staffing.threads;
-        problem->cache_bytes = bf_topology_cache_bytes(&topology);
+        problem->cache_bytes = bf_topology_cache_bytes(&problem->topology);
         if (staffing.warning[0] && plan->options.callback)
             plan->options.callback(BIGFFT_WARNING, staffing.warning, 0, plan->options.context);
     }
-    bf_topology_release(&topology);
     return status;
 }
 
@@ -164,6 +125,7 @@ static bf_status build(bigfft_plan *plan, int dimensions, const int64_t *shape,
         status = check_memory(plan);
     if (!status)
         status = bf_agree(comm, plan->algorithm->prepare(plan->state, &plan->footprint));
+    bf_topology_release(&plan->problem.topology);
     return status ? status : bf_agree(comm, write_text(plan));
 }
 
@@ -172,7 +134,7 @@ int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *shape,
 {
     if (plan)
         *plan = NULL;
-    bf_status status = check_communicator(comm);
+    bf_status status = bf_check_communicator(comm);
     if (status)
         return status;
     bigfft_plan *made = calloc(1, sizeof *made);

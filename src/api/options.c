@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 bigfft_options *bigfft_options_create(void)
 {
@@ -12,7 +13,10 @@ bigfft_options *bigfft_options_create(void)
                                     .scale = 1,
                                     .plan_seconds = 30,
                                     .algorithm = "auto",
-                                    .kernels = "auto"};
+                                    .kernels = "auto",
+                                    .accel = "none",
+                                    .accel_share = -1,
+                                    .accel_timeout = 20};
     return options;
 }
 
@@ -93,4 +97,42 @@ void bigfft_set_callback(bigfft_options *options, bigfft_callback *callback, voi
         options->callback = callback;
         options->context = context;
     }
+}
+
+void bigfft_set_accel(bigfft_options *options, const char *name)
+{
+    if (options)
+        snprintf(options->accel, sizeof options->accel, "%s", name ? name : "none");
+}
+
+void bigfft_set_accel_length(bigfft_options *options, int64_t length)
+{
+    if (options)
+        options->accel_length = length;
+}
+
+void bigfft_set_schedule(bigfft_options *options, const char *name)
+{
+    if (options)
+        snprintf(options->schedule, sizeof options->schedule, "%s", name ? name : "");
+}
+
+void bigfft_set_accel_share(bigfft_options *options, double share)
+{
+    if (options)
+        options->accel_share = share;
+}
+
+void bigfft_set_accel_timeout(bigfft_options *options, double seconds)
+{
+    if (options)
+        options->accel_timeout = seconds;
+}
+
+/* Fields that an older caller does not know stay null. */
+void bigfft_add_device(bigfft_options *options, const bigfft_device *device)
+{
+    if (options && options->devices++ < BIGFFT_MAX_DEVICES && device)
+        memcpy(&options->device[options->devices - 1], device,
+               device->size < sizeof *device ? device->size : sizeof *device);
 }

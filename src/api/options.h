@@ -13,6 +13,11 @@ struct bigfft_options {
     bool in_place, overwrite_input, shared_memory;
     double scale, plan_seconds;
     char algorithm[64], kernels[64], wisdom_file[PATH_MAX + 1];
+    char accel[64], schedule[64];
+    int64_t accel_length;
+    double accel_share, accel_timeout;
+    int devices; /* as many as were added, kept or not */
+    bigfft_device device[BIGFFT_MAX_DEVICES];
     bigfft_callback *callback;
     void *context;
 };

@@ -71,6 +71,43 @@ int64_t bigfft_sent_bytes(const bigfft_plan *plan)
     return plan->phases.sent_bytes;
 }
 
+static const bf_device_use *device_use(const bigfft_plan *plan)
+{
+    static const bf_device_use none;
+    return plan->footprint.device_use ? plan->footprint.device_use : &none;
+}
+
+int bigfft_device_count(const bigfft_plan *plan)
+{
+    return device_use(plan)->devices;
+}
+
+const char *bigfft_device_name(const bigfft_plan *plan, int device)
+{
+    return device >= 0 && device < device_use(plan)->devices ? device_use(plan)->name[device]
+                                                             : NULL;
+}
+
+int bigfft_device_failures(const bigfft_plan *plan)
+{
+    return device_use(plan)->failures;
+}
+
+const char *bigfft_plan_schedule(const bigfft_plan *plan)
+{
+    return bf_schedule_names[plan->problem.accel.schedule];
+}
+
+int64_t bigfft_offered_transforms(const bigfft_plan *plan)
+{
+    return device_use(plan)->offered;
+}
+
+int64_t bigfft_device_transforms(const bigfft_plan *plan)
+{
+    return device_use(plan)->taken;
+}
+
 int bigfft_phase_count(const bigfft_plan *plan)
 {
     return plan->phases.count;

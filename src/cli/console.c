@@ -1,17 +1,21 @@
 #include "src/cli/console.h"
 
 #include "bigfft.h"
+#include "core/arith.h"
 #include "mpi/agree.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 static struct {
     MPI_Comm comm;
     int rank;
     double started, next_line;
-    char work[256], warning[512], printed[BF_MESSAGE_BYTES];
+    char work[256];
+    struct {
+        char text[640];
+        bool printed;
+    } warning[2]; /* of binding, and of devices */
 } console;
 
 enum { QUIET_SECONDS = 5 };
@@ -56,17 +60,20 @@ void bf_console_callback(int event, const char *text, double fraction, void *con
     (void)context;
     if (event == BIGFFT_PROGRESS)
         bf_console_progress(fraction);
-    else if (event == BIGFFT_WARNING)
-        snprintf(console.warning, sizeof console.warning, "%s", text);
+    else
+        snprintf(console.warning[event == BIGFFT_DEVICE_FAILURE].text, sizeof console.warning->text,
+                 "%s", text);
 }
 
-void bf_console_flush_warning(void)
+void bf_console_flush_warnings(void)
 {
-    bf_status held = console.warning[0] ? bf_fail(BF_FAILED, "%s", console.warning) : BF_OK;
-    console.warning[0] = '\0';
-    if (!bf_agree(console.comm, held) || strcmp(bf_message(), console.printed) == 0)
-        return;
-    snprintf(console.printed, sizeof console.printed, "%s", bf_message());
-    if (console.rank == 0)
-        fprintf(stderr, "bigfft: warning: %s\n", console.printed);
+    for (int kind = 0; kind < BF_COUNT(console.warning); kind++) {
+        const char *text = console.warning[kind].text;
+        if (console.warning[kind].printed ||
+            !bf_agree(console.comm, *text ? bf_fail(BF_FAILED, "%s", text) : BF_OK))
+            continue;
+        console.warning[kind].printed = true;
+        if (console.rank == 0)
+            fprintf(stderr, "bigfft: warning: %s\n", bf_message());
+    }
 }

@@ -18,7 +18,7 @@ void bf_console_announce(void);
 /* For bigfft_set_callback. A warning is held until the flush. */
 void bf_console_callback(int event, const char *text, double fraction, void *context);
 
-/* Collective. Prints the lowest rank's warning, unless it was printed before. */
-void bf_console_flush_warning(void);
+/* Collective. Prints the lowest rank's warning of each kind, if it is the first of that kind. */
+void bf_console_flush_warnings(void);
 
 #endif

@@ -9,11 +9,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bf_status from_library(int status)
-{
-    return status ? bf_fail((bf_status)status, "%s", bigfft_error_message()) : BF_OK;
-}
-
 static double slowest_since(const bf_job *job, double start)
 {
     double seconds = MPI_Wtime() - start;
@@ -64,6 +59,16 @@ static void choose_wisdom_file(bigfft_options *options)
     bigfft_set_wisdom_file(options, path);
 }
 
+static void ask_for_devices(const bf_settings *settings, bigfft_options *options)
+{
+    bigfft_set_accel(options, settings->accel);
+    bigfft_set_accel_length(options, settings->accel_length);
+    bigfft_set_schedule(options, settings->schedule);
+    bigfft_set_accel_share(options, settings->accel_share);
+    if (settings->accel_timeout > 0)
+        bigfft_set_accel_timeout(options, settings->accel_timeout);
+}
+
 static bf_status make_plan(const bf_contender *contender, const bf_job *job, bool way_back,
                            bigfft_plan **plan)
 {
@@ -81,11 +86,13 @@ static bf_status make_plan(const bf_contender *contender, const bf_job *job, boo
     bigfft_set_kernels(options, settings->kernels);
     bigfft_set_plan_time(options, way_back ? 0 : settings->plan_seconds);
     bigfft_set_callback(options, bf_console_callback, NULL);
+    if (!way_back) /* a device then cannot undo its own error */
+        ask_for_devices(settings, options);
     if (is_baseline(contender))
         choose_wisdom_file(options);
     int status = bigfft_plan_create(job->comm, 1, &job->source.points, options, plan);
     bigfft_options_destroy(options);
-    return from_library(status);
+    return bf_from_library(status);
 }
 
 bf_status bf_contender_plan(bf_contender *contender, const bf_job *job)
@@ -140,7 +147,7 @@ bf_status bf_contender_allocate(bf_contender *contender, const bf_job *job,
         bf_console_progress(0.5);
         status = bigfft_alloc(contender->plan, &contender->output);
     }
-    return from_library(status);
+    return bf_from_library(status);
 }
 
 void bf_contender_release(bf_contender *contender)
@@ -197,7 +204,7 @@ bf_status bf_contender_run(bf_contender *contender, const bf_job *job, const cha
     bf_console_begin("%s, %s: transforming", contender->name, label);
     MPI_Barrier(job->comm);
     double start = MPI_Wtime();
-    status = from_library(bigfft_execute(contender->plan, contender->input, contender->output));
+    status = bf_from_library(bigfft_execute(contender->plan, contender->input, contender->output));
     MPI_Barrier(job->comm);
     *seconds = slowest_since(job, start);
     return status;
@@ -213,7 +220,7 @@ static bf_status check(bf_contender *contender, const bf_job *job, const bf_prob
     if (!contender->way_back)
         return BF_OK;
     bf_status status =
-        from_library(bigfft_execute(contender->way_back, contender->output, contender->input));
+        bf_from_library(bigfft_execute(contender->way_back, contender->output, contender->input));
     bf_array_view returned = view_of(job, contender->way_back, BIGFFT_OUTPUT, contender->input);
     bf_console_begin("%s: comparing the round trip", contender->name);
     return status ? status

@@ -32,9 +32,15 @@ typedef struct {
     double *seconds; /* of each timed run */
     double plan_seconds, verify_seconds;
     double phase_seconds[BF_REPORTED_PHASES]; /* summed over the timed runs, on this rank */
+    int64_t offered, on_devices;              /* DFTs, likewise */
     bf_errors errors;
     double error_limit;
 } bf_contender;
+
+static inline bf_status bf_from_library(int status)
+{
+    return status ? bf_fail((bf_status)status, "%s", bigfft_error_message()) : BF_OK;
+}
 
 /* All collective, with the same status on every rank. */
 

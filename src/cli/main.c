@@ -2,6 +2,7 @@
 #include "bigfft.h"
 #include "core/arith.h"
 #include "mpi/agree.h"
+#include "src/cli/devices.h"
 #include "src/cli/run.h"
 
 #include <stdlib.h>
@@ -40,13 +41,13 @@ static bf_status check_launcher(int *rank)
     return BF_OK;
 }
 
-/* Ranks may differ in threads and kernels, but not in what makes them call MPI. */
+/* Ranks may differ in threads, kernels and devices, but not in what makes them call MPI. */
 static bf_status check_same_settings(const bf_settings *s)
 {
     char summary[256];
-    int length = snprintf(summary, sizeof summary, "%d %d %d %d %d %d %d %d %a", s->help,
-                          s->version, !s->input, !s->output, s->contenders, s->placement, s->verify,
-                          s->repeat, s->tolerance);
+    int length = snprintf(summary, sizeof summary, "%d %d %d %d %d %d %d %d %d %a", s->survey,
+                          s->help, s->version, !s->input, !s->output, s->contenders, s->placement,
+                          s->verify, s->repeat, s->tolerance);
     if (bf_same_everywhere(MPI_COMM_WORLD, summary, (size_t)length))
         return BF_OK;
     return bf_fail(BF_INVALID, "the ranks were given different flags; give them all the same");
@@ -66,7 +67,8 @@ int main(int argc, char **argv)
     if (!status)
         status = check_same_settings(&settings);
     if (!status && !settings.help && !settings.version)
-        status = bf_run(&settings, MPI_COMM_WORLD, &wrong);
+        status = settings.survey ? bf_list_devices(&settings, MPI_COMM_WORLD)
+                                 : bf_run(&settings, MPI_COMM_WORLD, &wrong);
     else if (!status && rank == 0 && settings.help)
         bf_settings_print_help(stdout);
     else if (!status && rank == 0)

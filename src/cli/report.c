@@ -2,14 +2,13 @@
 
 #include "core/headroom.h"
 #include "mpi/agree.h"
+#include "src/cli/gather.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-
-enum { SCHEMA = 1 };
 
 static json_int_t largest(const bf_job *job, int64_t value)
 {
@@ -30,8 +29,8 @@ static json_t *describe_run(const bf_job *job, const bf_contender *contender,
     json_int_t points = job->source.points, threads = largest(job, bigfft_plan_threads(any_plan));
     int ranks;
     MPI_Comm_size(job->comm, &ranks);
-    return json_pack("{si ss ss ss? ss sI s[I] ss ss ss sb si si sI}", "schema", SCHEMA, "version",
-                     bigfft_version(), "status", statuses[contender->verdict], "reason",
+    return json_pack("{si ss ss ss? ss sI s[I] ss ss ss sb si si sI}", "schema", BF_SCHEMA,
+                     "version", bigfft_version(), "status", statuses[contender->verdict], "reason",
                      contender->reason[0] ? contender->reason : NULL, "algorithm", contender->name,
                      "n", points, "shape", points, "direction",
                      job->settings->inverse ? "inverse" : "forward", "precision", "double",
@@ -109,6 +108,37 @@ static json_t *describe_resources(const bf_job *job, const bf_contender *contend
                      count_or_null(bigfft_exchanges(contender->plan)));
 }
 
+/* Each name once, however many ranks have such a device. */
+static json_t *device_names(const bf_job *job, const bigfft_plan *plan)
+{
+    json_t *own = json_array(), *seen = json_object(), *names = json_array(), *list, *name;
+    for (int d = 0; d < bigfft_device_count(plan); d++)
+        json_array_append_new(own, json_string(bigfft_device_name(plan, d)));
+    json_t *lists = bf_gather_json(job->comm, own);
+    size_t rank, d;
+    json_array_foreach (lists, rank, list) {
+        json_array_foreach (list, d, name) {
+            if (!json_object_get(seen, json_string_value(name)))
+                json_array_append(names, name);
+            json_object_set(seen, json_string_value(name), name);
+        }
+    }
+    json_decref(lists);
+    json_decref(seen);
+    return names;
+}
+
+static json_t *describe_devices(const bf_job *job, const bf_contender *contender)
+{
+    int64_t sums[] = {contender->offered, contender->on_devices,
+                      bigfft_device_failures(contender->plan)};
+    MPI_Allreduce(MPI_IN_PLACE, sums, BF_COUNT(sums), MPI_INT64_T, MPI_SUM, job->comm);
+    return json_pack("{so ss sf sI}", "devices", device_names(job, contender->plan), "schedule",
+                     bigfft_plan_schedule(contender->plan), "accel_share",
+                     (double)sums[1] / (double)bf_max(sums[0], 1), "device_failures",
+                     (json_int_t)sums[2]);
+}
+
 static json_t *make_record(const bf_job *job, const bf_contender *contender,
                            const bigfft_plan *any_plan)
 {
@@ -118,19 +148,19 @@ static json_t *make_record(const bf_job *job, const bf_contender *contender,
     json_object_update_new(record, describe_speed(job, contender));
     json_object_update_new(record, describe_checks(job, contender));
     json_object_update_new(record, describe_resources(job, contender));
+    json_object_update_new(record, describe_devices(job, contender));
     if (job->settings->verbose)
         json_object_set_new(record, "plan", json_string(bigfft_plan_text(contender->plan)));
     return record;
 }
 
-static bf_status print(const json_t *records, const bf_settings *settings, bool written)
+bf_status bf_print_json_lines(const json_t *records)
 {
-    for (size_t i = 0; settings->json && i < json_array_size(records); i++) {
+    for (size_t i = 0; i < json_array_size(records); i++) {
         json_dumpf(json_array_get(records, i), stdout, JSON_REAL_PRECISION(9));
         putchar('\n');
     }
-    if (!settings->json)
-        bf_print_table(records, settings, written);
+
     if (fflush(stdout) || ferror(stdout))
         return bf_fail(BF_FAILED, "cannot print the report: %s; check where standard output goes",
                        strerror(errno));
@@ -146,8 +176,10 @@ bf_status bf_report(const bf_job *job, const bf_contender *contenders, int count
     for (int i = 0; i < count; i++)
         if (json_array_append_new(records, make_record(job, &contenders[i], contenders[0].plan)))
             status = bf_fail(BF_NO_MEMORY, "cannot allocate the report");
+    if (rank == 0 && !status && !job->settings->json)
+        bf_print_table(records, job->settings, written);
     if (rank == 0 && !status)
-        status = print(records, job->settings, written);
+        status = bf_print_json_lines(job->settings->json ? records : NULL);
     json_decref(records);
     return bf_agree(job->comm, status);
 }

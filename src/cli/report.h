@@ -6,10 +6,30 @@
 
 #include <jansson.h>
 
+enum { BF_SCHEMA = 1 };
+
+static inline double bf_number(const json_t *record, const char *key)
+{
+    return json_number_value(json_object_get(record, key));
+}
+
+static inline const char *bf_text(const json_t *record, const char *key)
+{
+    return json_string_value(json_object_get(record, key));
+}
+
+static inline bool bf_is_true(const json_t *record, const char *key)
+{
+    return json_is_true(json_object_get(record, key));
+}
+
 /* Collective; rank 0 prints. `written` says whether the output file was published. */
 bf_status bf_report(const bf_job *job, const bf_contender *contenders, int count, bool written);
 
 /* `records` is an array with one object for each algorithm. */
 void bf_print_table(const json_t *records, const bf_settings *settings, bool written);
+
+/* Prints a line for each of the records, if any, and checks that all output has gone out. */
+bf_status bf_print_json_lines(const json_t *records);
 
 #endif

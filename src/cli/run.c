@@ -75,7 +75,7 @@ static bf_status prepare(run *self)
     if (status)
         return status;
     self->job.source.threads = bigfft_plan_threads(self->contenders[0].plan);
-    bf_console_flush_warning();
+    bf_console_flush_warnings();
     return BF_OK;
 }
 
@@ -109,6 +109,10 @@ static bf_status time_once(run *self, bf_contender *contender, int runs)
                                         &contender->seconds[contender->runs++]);
     for (int phase = 0; phase < BF_REPORTED_PHASES; phase++)
         contender->phase_seconds[phase] += bigfft_phase_seconds(contender->plan, phase);
+    contender->offered += bigfft_offered_transforms(contender->plan);
+    contender->on_devices += bigfft_device_transforms(contender->plan);
+    if (!status)
+        bf_console_flush_warnings();
     if (status || !last)
         return status;
     return bf_contender_conclude(contender, &self->job, before,

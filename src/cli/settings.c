@@ -26,6 +26,13 @@ enum {
     THREADS,
     KERNELS,
     NO_SHARED_MEMORY,
+    ACCEL,
+    ACCEL_LENGTH,
+    ACCEL_KERNEL,
+    ACCEL_ARITHMETIC,
+    SCHEDULE,
+    ACCEL_SHARE,
+    ACCEL_TIMEOUT,
     VERIFY,
     TOLERANCE,
     REPEAT,
@@ -55,6 +62,14 @@ static const struct {
     [THREADS] = {"threads", " T", "a rank (OMP_NUM_THREADS, or its part of the cores)"},
     [KERNELS] = {"kernels", " NAME", "auto, avx512, avx2 or portable"},
     [NO_SHARED_MEMORY] = {"no-shared-memory", "", "send messages even within one node"},
+    [ACCEL] = {"accel", " NAME", "auto (a GPU where it helps), none, gpu, opencl or opencl:P.D"},
+    [ACCEL_LENGTH] = {"accel-length", " L", "the device's fixed length, or ca: 2^22 bytes a call"},
+    [ACCEL_KERNEL] = {"accel-kernel", " NAME", "stockham"},
+    [ACCEL_ARITHMETIC] = {"accel-arithmetic", " A", "native"},
+    [SCHEDULE] = {"schedule", " NAME", "how blocks are dealt: faia, static or dynamic"},
+    [ACCEL_SHARE] = {"accel-share", " X", "fix the devices' share of the blocks, 0 to 1"},
+    [ACCEL_TIMEOUT] = {"accel-timeout", " S",
+                       "seconds after which a silent device has failed (20)"},
     [VERIFY] = {"verify", " MODE", "full (generated data), bins (files) or none"},
     [TOLERANCE] = {"tolerance", " E", "the relative error accepted (rounding error)"},
     [REPEAT] = {"repeat", " R", "timed runs after a warm-up (5, fewer when long; files once)"},
@@ -71,10 +86,12 @@ void bf_settings_print_help(FILE *stream)
 {
     fputs("Usage: [mpirun -n P] bigfft --log2n K [flags]\n"
           "       [mpirun -n P] bigfft --input x.npy --output y.npy [flags]\n"
-          "Computes a distributed FFT, verifies it, and reports its speed.\n\n",
+          "       [mpirun -n P] bigfft devices [--accel NAME] [--json]\n"
+          "Computes a distributed FFT, verifies it, and reports its speed; or lists the\n"
+          "cores and devices of each node.\n\n",
           stream);
     for (int flag = 0; flag < FLAGS; flag++)
-        fprintf(stream, "  --%s%-*s %s\n", flags[flag].name, 17 - (int)strlen(flags[flag].name),
+        fprintf(stream, "  --%s%-*s %s\n", flags[flag].name, 18 - (int)strlen(flags[flag].name),
                 flags[flag].value, flags[flag].help);
     fputs("\nExit codes: 0 success, 1 verification failed, 2 bad usage or input,\n"
           "3 not enough resources or a failure at run time.\n",
@@ -117,6 +134,41 @@ static bf_status parse_choice(int flag, const char *text, size_t length, const c
     *choice = 0;
     return bf_fail(BF_INVALID, "--%s takes %s, not '%.*s'", flags[flag].name, list, (int)length,
                    text);
+}
+
+/* The library checks the device's name, and that the length is a power of two. */
+static bf_status parse_accel_flag(bf_settings *settings, int flag, const char *text)
+{
+    int choice;
+    switch (flag) {
+    case ACCEL_LENGTH:
+        settings->accel_length = BIGFFT_CHINA_ACCELERATOR;
+        if (strcmp(text, "ca") != 0 &&
+            parse_integer(flag, text, 2, bf_pow2(BIGFFT_MAX_ACCEL_LOG2N), &settings->accel_length))
+            return bf_fail(BF_INVALID,
+                           "--accel-length takes ca or a power of two from 2 to 2^%d, not '%s'",
+                           BIGFFT_MAX_ACCEL_LOG2N, text);
+        return BF_OK;
+    case ACCEL_SHARE:
+        settings->accel_share = parse_real(text);
+        if (settings->accel_share < 0 || settings->accel_share > 1)
+            return bf_fail(BF_INVALID, "--accel-share takes a number from 0 to 1, not '%s'", text);
+        return BF_OK;
+    case ACCEL_TIMEOUT:
+        settings->accel_timeout = parse_real(text);
+        if (settings->accel_timeout <= 0)
+            return bf_fail(BF_INVALID, "--accel-timeout takes seconds or inf, not '%s'", text);
+        return BF_OK;
+    case ACCEL_KERNEL:
+        return parse_choice(flag, text, strlen(text), (const char *[]){"stockham", NULL}, &choice);
+    case ACCEL_ARITHMETIC:
+        return parse_choice(flag, text, strlen(text), (const char *[]){"native", NULL}, &choice);
+    case SCHEDULE:
+        return parse_choice(flag, text, strlen(text),
+                            (const char *[]){"faia", "static", "dynamic", NULL}, &choice);
+    default:
+        return BF_OK;
+    }
 }
 
 static bf_status parse_flag(bf_settings *settings, int flag, const char *text)
@@ -163,7 +215,7 @@ static bf_status parse_flag(bf_settings *settings, int flag, const char *text)
     case LAYOUT:
         return parse_choice(flag, text, strlen(text), (const char *[]){"block", NULL}, &choice);
     default:
-        return BF_OK;
+        return parse_accel_flag(settings, flag, text);
     }
 }
 
@@ -228,7 +280,7 @@ static bf_status collect(int argc, char **argv, const char *given[FLAGS])
     return BF_OK;
 }
 
-static bf_status check_combination(const char *const given[FLAGS])
+static bf_status check_combination(const char *const given[FLAGS], bool survey)
 {
     static const int exclusive[][2] = {
         {LOG2N, SIZE}, {LOG2N, INPUT}, {SIZE, INPUT}, {IN_PLACE, OUT_OF_PLACE}};
@@ -236,7 +288,10 @@ static bf_status check_combination(const char *const given[FLAGS])
         if (given[exclusive[i][0]] && given[exclusive[i][1]])
             return bf_fail(BF_INVALID, "--%s and --%s exclude each other; give one of them",
                            flags[exclusive[i][0]].name, flags[exclusive[i][1]].name);
-    if (!given[LOG2N] && !given[SIZE] && !given[INPUT] && !given[HELP] && !given[VERSION])
+    bool problem = given[LOG2N] || given[SIZE] || given[INPUT];
+    if (survey && (problem || given[OUTPUT]))
+        return bf_fail(BF_INVALID, "bigfft devices transforms nothing; leave out the problem");
+    if (!problem && !survey && !given[HELP] && !given[VERSION])
         return bf_fail(BF_INVALID,
                        "give a problem with --log2n K or --input FILE; see bigfft --help");
     return BF_OK;
@@ -245,9 +300,11 @@ static bf_status check_combination(const char *const given[FLAGS])
 bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
 {
     const char *given[FLAGS] = {0};
-    bf_status status = collect(argc, argv, given);
+    bool survey = argc > 1 && strcmp(argv[1], "devices") == 0;
+    bf_status status = collect(argc - survey, argv + survey, given);
     *settings = (bf_settings){.help = given[HELP],
                               .version = given[VERSION],
+                              .survey = survey,
                               .json = given[JSON],
                               .verbose = given[VERBOSE],
                               .inverse = given[INVERSE],
@@ -259,7 +316,11 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
                               .contenders = 1,
                               .algorithm = {"auto"},
                               .verify = given[INPUT] ? BF_VERIFY_BINS : BF_VERIFY_FULL,
-                              .plan_seconds = 30};
+                              .plan_seconds = 30,
+                              .accel = given[ACCEL] ? given[ACCEL] : "auto",
+                              .schedule = given[SCHEDULE],
+                              .accel_share = -1,
+                              .accel_timeout = -1};
     if (given[IN_PLACE] || given[OUT_OF_PLACE])
         settings->placement = given[IN_PLACE] ? BF_IN_PLACE : BF_OUT_OF_PLACE;
     for (int flag = 0; flag < FLAGS && !status; flag++)
@@ -268,5 +329,5 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
     if (!status && given[COMPARE])
         status =
             parse_contenders(settings, *given[COMPARE] ? given[COMPARE] : "pipeline,sixstep,fftw");
-    return status ? status : check_combination(given);
+    return status ? status : check_combination(given, survey);
 }

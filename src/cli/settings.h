@@ -16,7 +16,7 @@ typedef enum { BF_VERIFY_FULL, BF_VERIFY_BINS, BF_VERIFY_NONE } bf_verify_mode;
 extern const char *const bf_verify_names[];
 
 typedef struct {
-    bool help, version, json, verbose, inverse, compare, shared_memory;
+    bool help, version, survey, json, verbose, inverse, compare, shared_memory;
     int64_t points; /* 0: from the input file */
     const char *input, *output, *kernels;
     int contenders;
@@ -26,6 +26,9 @@ typedef struct {
     int threads, repeat; /* 0: the default */
     double tolerance;    /* likewise */
     double plan_seconds;
+    const char *accel, *schedule;
+    int64_t accel_length;
+    double accel_share, accel_timeout; /* negative: the default */
 } bf_settings;
 
 bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv);

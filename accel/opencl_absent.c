@@ -1,0 +1,26 @@
+/* A build without OpenCL. */
+#include "accel/opencl.h"
+
+static bf_status refuse(void)
+{
+    return bf_fail(BF_UNSUPPORTED, "this build of bigfft has no OpenCL");
+}
+
+void bf_opencl_find(const bf_topology *topology, bf_device_list *list)
+{
+    (void)topology;
+    list->count = 0;
+    refuse();
+}
+
+bf_status bf_opencl_open(const bf_found_device *found, int64_t length, int64_t batch,
+                         bigfft_device *device)
+{
+    (void)found, (void)length, (void)batch, (void)device;
+    return refuse();
+}
+
+void bf_opencl_close(bigfft_device *device)
+{
+    (void)device;
+}

@@ -1,0 +1,36 @@
+/* Engines compute the blocks of a pass of long DFTs: submit, poll, commit.
+ *
+ * Such a pass has one DFT in each slab, a single lane and no twiddle. Its source may be folded,
+ * and may be its target. */
+#ifndef BF_ENGINE_H
+#define BF_ENGINE_H
+
+#include "core/pass.h"
+
+typedef struct {
+    bf_pass pass;
+    const void *source;
+    void *target;
+} bf_block;
+
+/* The rank's threads, which run a move or a pass of cache-sized DFTs to its end. */
+typedef struct {
+    void (*run)(void *context, const bf_block *block);
+    void *context;
+} bf_host;
+
+enum { BF_MAX_DEVICES = 16, BF_ENGINE_DEPTH = 3, BF_ENGINE_FAILED = -1 };
+
+/* Blocks finish in the order of their submission. */
+typedef struct {
+    void *self;
+    int depth; /* the most blocks submitted and not yet committed, up to BF_ENGINE_DEPTH */
+    void (*submit)(void *self, const bf_block *block);
+    /* Makes progress. Returns how many blocks await their commit, or BF_ENGINE_FAILED. */
+    int (*poll)(void *self);
+    /* Writes the oldest block to its target, or drops it. A device writes there at no other time,
+     * so until then its block can be redone. */
+    void (*commit)(void *self, bool wanted);
+} bf_engine;
+
+#endif

@@ -1,0 +1,112 @@
+/* Rows that lie a power of two apart compete for the same cache sets, so a box is transposed
+ * through a padded scratch, and both arrays are touched in long runs only. */
+#include "cpu/move.h"
+
+#include <string.h>
+
+enum { BOX_ELEMENTS = 16 * 1024, BOX_LANES = 128, SHORT_RUN = 8, PADDING = 4 };
+
+/* The axis with the least stride on this side, of those that are worth a loop. */
+static int fastest_axis(const bf_pass *pass, bf_side side)
+{
+    int best = 0;
+    for (int a = 1; a < BF_AXES; a++) {
+        const bf_axis *axis = &pass->axis[a], *rival = &pass->axis[best];
+        int64_t run = bf_min(axis->count, SHORT_RUN), rival_run = bf_min(rival->count, SHORT_RUN);
+        if (run > rival_run || (run == rival_run && axis->stride[side] < rival->stride[side]))
+            best = a;
+    }
+    return best;
+}
+
+bf_move bf_move_of(const bf_pass *pass, bf_precision precision)
+{
+    int written = fastest_axis(pass, BF_TARGET), read = fastest_axis(pass, BF_SOURCE);
+    bf_move move = {.pass = *pass,
+                    .transposes = read != written,
+                    .boxes = 1,
+                    .element_bytes = bf_element_bytes(precision)};
+    int second = move.transposes ? read : (written + 1) % BF_AXES;
+    bf_axis *axis = move.pass.axis;
+    axis[BF_POINTS] = pass->axis[written];
+    axis[BF_LANES] = pass->axis[second];
+    axis[BF_SLABS] = pass->axis[BF_POINTS + BF_LANES + BF_SLABS - written - second];
+
+    /* Short axes are taken whole, since their elements share cache lines. */
+    int64_t *edge = move.edge;
+    edge[BF_LANES] = move.transposes ? bf_min(axis[BF_LANES].count, BOX_LANES)
+                                     : bf_min(axis[BF_LANES].count, SHORT_RUN);
+    edge[BF_SLABS] = axis[BF_SLABS].count < SHORT_RUN ? axis[BF_SLABS].count : 1;
+    int64_t room = BOX_ELEMENTS / (edge[BF_LANES] * edge[BF_SLABS]);
+    edge[BF_POINTS] = bf_min(axis[BF_POINTS].count, bf_pow2(bf_log2(room)));
+    edge[BF_SLABS] = bf_min(axis[BF_SLABS].count, BOX_ELEMENTS / edge[BF_LANES] / edge[BF_POINTS]);
+    for (int a = 0; a < BF_AXES; a++)
+        move.boxes *= bf_ceil_div(axis[a].count, edge[a]);
+    return move;
+}
+
+/* Steps are in bytes. The two loops let the compiler copy an element in one instruction. */
+static inline void copy_run(char *to, int64_t to_step, const char *from, int64_t from_step,
+                            int64_t count, int64_t size)
+{
+    if (to_step == size && from_step == size)
+        memcpy(to, from, (size_t)(count * size));
+    else if (size == 16)
+        for (int64_t i = 0; i < count; i++)
+            memcpy(to + i * to_step, from + i * from_step, 16);
+    else
+        for (int64_t i = 0; i < count; i++)
+            memcpy(to + i * to_step, from + i * from_step, 8);
+}
+
+/* The hardware prefetcher cannot guess where the next run starts. */
+static inline void prefetch_run(const char *run, int64_t bytes)
+{
+    for (int64_t offset = 0; offset < bf_min(bytes, 2 * BF_KIB); offset += 64)
+        __builtin_prefetch(run + offset, 0, 2);
+}
+
+static void move_slab(const bf_move *move, const bf_axis *axis, const char *from, char *to,
+                      char *scratch)
+{
+    int64_t size = move->element_bytes, points = axis[BF_POINTS].count,
+            lanes = axis[BF_LANES].count;
+    int64_t from_point = axis[BF_POINTS].stride[BF_SOURCE] * size;
+    int64_t from_lane = axis[BF_LANES].stride[BF_SOURCE] * size;
+    int64_t to_point = axis[BF_POINTS].stride[BF_TARGET] * size;
+    int64_t to_lane = axis[BF_LANES].stride[BF_TARGET] * size;
+    if (move->transposes && from_point > SHORT_RUN * 2 * size) {
+        int64_t pitch = (lanes + PADDING) * size;
+        for (int64_t point = 0; point < points; point++) {
+            if (point + 2 < points)
+                prefetch_run(from + (point + 2) * from_point, lanes * from_lane);
+            copy_run(scratch + point * pitch, size, from + point * from_point, from_lane, lanes,
+                     size);
+        }
+        from = scratch;
+        from_point = pitch;
+        from_lane = size;
+    }
+    for (int64_t lane = 0; lane < lanes; lane++) {
+        if (lane + 1 < lanes)
+            prefetch_run(to + (lane + 1) * to_lane, points * to_point);
+        copy_run(to + lane * to_lane, to_point, from + lane * from_lane, from_point, points, size);
+    }
+}
+
+void bf_move_box(const bf_move *move, int64_t box, const void *source, void *target, void *scratch)
+{
+    bf_pass pass = move->pass;
+    for (bf_axis_name a = BF_POINTS; a < BF_AXES; a++) {
+        bf_range whole = {0, pass.axis[a].count};
+        int64_t across = bf_ceil_div(whole.end, move->edge[a]);
+        pass = bf_pass_slice(pass, a, bf_piece(whole, move->edge[a], box % across));
+        box /= across;
+    }
+    for (int64_t s = 0; s < pass.axis[BF_SLABS].count; s++) {
+        bf_pass slab = bf_pass_slice(pass, BF_SLABS, (bf_range){s, s + 1});
+        move_slab(move, slab.axis,
+                  (const char *)source + slab.origin[BF_SOURCE] * move->element_bytes,
+                  (char *)target + slab.origin[BF_TARGET] * move->element_bytes, scratch);
+    }
+}

@@ -1,0 +1,104 @@
+/* With L = L1 L2, n = n1 L2 + n2 and k = k1 + L1 k2, the first pass turns (n1, n2) into (n2, k1),
+ * and the second, twiddled by k1, into (k2, k1). */
+#include "cpu/nested.h"
+
+enum { SLICES = 4, PADDING = BF_LANE_GRAIN };
+
+/* A fold is the split, unless it is too lopsided: then a move undoes it first. */
+static bool splits_at_fold(const bf_pass *block)
+{
+    int excess = 2 * bf_log2(bf_max(block->fold, 1)) - bf_log2(block->axis[BF_POINTS].count);
+    return block->fold > 1 && excess >= -6 && excess <= 6;
+}
+
+static int64_t first_length(const bf_pass *block)
+{
+    return splits_at_fold(block) ? block->fold
+                                 : bf_pow2((bf_log2(block->axis[BF_POINTS].count) + 1) / 2);
+}
+
+int64_t bf_nested_buffer(const bf_pass *block)
+{
+    return bf_pass_elements(block) / first_length(block) * (first_length(block) + PADDING);
+}
+
+int64_t bf_nested_max_length(const bf_pass *block)
+{
+    return bf_max(first_length(block), block->axis[BF_POINTS].count / first_length(block));
+}
+
+/* Copies a folded source to the buffer in natural order, and returns the block that is left. */
+static bf_block unfold(bf_nested *self, bf_block block)
+{
+    bf_pass *pass = &block.pass;
+    bf_axis *points = &pass->axis[BF_POINTS], *slabs = &pass->axis[BF_SLABS];
+    int64_t length = points->count, low = length / pass->fold;
+    bf_pass move = {.axis = {{pass->fold, {bf_pass_source_step(pass, low), low}, 0},
+                             {low, {bf_pass_source_step(pass, 1), 1}, 0},
+                             {slabs->count, {slabs->stride[BF_SOURCE], length}, 0}},
+                    .origin = {pass->origin[BF_SOURCE], 0},
+                    .moves = true};
+    self->step[self->steps++] = (bf_block){move, block.source, self->buffer};
+    block.source = self->buffer;
+    pass->origin[BF_SOURCE] = pass->fold = 0;
+    points->stride[BF_SOURCE] = 1;
+    slabs->stride[BF_SOURCE] = length;
+    return block;
+}
+
+static void submit(void *engine, const bf_block *given)
+{
+    bf_nested *self = engine;
+    self->steps = self->slices_done = 0;
+    bool unfolds = given->pass.fold > 1 && !splits_at_fold(&given->pass);
+    bf_block block = unfolds ? unfold(self, *given) : *given;
+    const bf_pass *pass = &block.pass;
+    const bf_axis *points = &pass->axis[BF_POINTS], *slabs = &pass->axis[BF_SLABS];
+    int64_t first = first_length(pass), second = points->count / first;
+    int64_t out = points->stride[BF_TARGET];
+
+    /* Where (n2, k1) lies: in the buffer, or in the target if the buffer holds the source. */
+    void *middle = unfolds ? block.target : self->buffer;
+    int64_t origin = unfolds ? pass->origin[BF_TARGET] : 0, step = unfolds ? out : 1;
+    int64_t pitch = unfolds ? first * out : first + PADDING;
+    int64_t slab = unfolds ? slabs->stride[BF_TARGET] : second * pitch;
+
+    bf_pass one = {.axis = {{first, {bf_pass_source_step(pass, second), step}, 0},
+                            {second, {bf_pass_source_step(pass, 1), pitch}, 0},
+                            {slabs->count, {slabs->stride[BF_SOURCE], slab}, 0}},
+                   .origin = {pass->origin[BF_SOURCE], origin},
+                   .inverse = pass->inverse,
+                   .scale = 1};
+    bf_pass two = {.axis = {{second, {pitch, first * out}, 0},
+                            {first, {step, out}, self->order / points->count},
+                            {slabs->count, {slab, slabs->stride[BF_TARGET]}, 0}},
+                   .origin = {origin, pass->origin[BF_TARGET]},
+                   .inverse = pass->inverse,
+                   .scale = pass->scale};
+    self->step[self->steps++] = (bf_block){one, block.source, middle};
+    self->step[self->steps++] = (bf_block){two, middle, block.target};
+}
+
+static int poll(void *engine)
+{
+    bf_nested *self = engine;
+    bf_block slice = self->step[self->slices_done / SLICES];
+    bf_range lanes = {0, slice.pass.axis[BF_LANES].count};
+    int64_t width = bf_round_up(bf_ceil_div(lanes.end, SLICES), BF_LANE_GRAIN);
+    slice.pass =
+        bf_pass_slice(slice.pass, BF_LANES, bf_piece(lanes, width, self->slices_done % SLICES));
+    self->host.run(self->host.context, &slice);
+    return ++self->slices_done == self->steps * SLICES;
+}
+
+/* The CPU cannot fail, so it has written the target already. */
+static void commit(void *engine, bool wanted)
+{
+    (void)engine;
+    (void)wanted;
+}
+
+bf_engine bf_nested_engine(bf_nested *nested)
+{
+    return (bf_engine){nested, 1, submit, poll, commit};
+}

@@ -1,0 +1,15 @@
+/* Before any of the caller's data is at stake, each engine is checked and timed on noise. */
+#ifndef BF_CALIBRATION_H
+#define BF_CALIBRATION_H
+
+#include "core/status.h"
+#include "sixstep/scheduler.h"
+
+/* The memory that it takes for a while: a queue's worth of blocks, and the CPU's answer. */
+enum { BF_CALIBRATION_BLOCKS = BF_ENGINE_DEPTH + 1 };
+
+/* Gives each worker its costs for blocks like this one. A device that disagrees with the CPU is
+ * marked as failed, and in `wrong`. */
+bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, int threads, bool *wrong);
+
+#endif

@@ -1,0 +1,89 @@
+#include "sixstep/recruit.h"
+
+#include "mpi/agree.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* On less than so many points a rank, starting a device costs more than it can save. */
+enum { WORTHWHILE_BITS = 22 };
+
+bf_status bf_match_devices(const bf_team *team, const bf_topology *topology,
+                           bf_device_choice choice, bool listing, bf_device_list *list,
+                           bf_claim *claim)
+{
+    list->count = 0;
+    if (listing || choice.kind != BF_ASK_NONE)
+        bf_opencl_find(topology, list);
+    *claim = bf_claim_devices(list, choice);
+    bf_claim *claims = calloc((size_t)team->node_ranks, sizeof *claims);
+    bf_status status =
+        bf_agree(team->comm, claims ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate a plan"));
+    if (!status) {
+        int node_rank;
+        MPI_Comm_rank(team->node, &node_rank);
+        MPI_Allgather(claim, sizeof *claim, MPI_BYTE, claims, sizeof *claim, MPI_BYTE, team->node);
+        bf_grant_claims(claims, team->node_ranks);
+        *claim = claims[node_rank];
+    }
+    free(claims);
+    return status;
+}
+
+static bf_status check_presence(bf_device_choice choice, const bf_device_list *list,
+                                const bf_claim *claim, bf_recruits *recruits)
+{
+    char host[MPI_MAX_PROCESSOR_NAME], wanted[48] = "GPU or accelerator";
+    int length;
+    if (claim->count || choice.kind == BF_ASK_NONE || choice.kind == BF_ASK_AUTO)
+        return BF_OK;
+    snprintf(recruits->absence, sizeof recruits->absence, "%.200s",
+             list->count ? "see bigfft devices" : bf_message());
+    if (choice.kind == BF_ASK_BEST)
+        return BF_OK;
+    if (choice.kind == BF_ASK_NAMED)
+        snprintf(wanted, sizeof wanted, "device opencl:%d.%d", choice.platform, choice.index);
+    MPI_Get_processor_name(host, &length);
+    return bf_fail(BF_INVALID, "node %s has no %s (%s); choose auto or none, or other nodes", host,
+                   wanted, recruits->absence);
+}
+
+/* The China Accelerator's length, or less where a rank would not get 32 blocks to divide. */
+static int64_t fixed_length(int64_t asked, int64_t share, bf_precision precision)
+{
+    int64_t china = BF_CHINA_ACCELERATOR_BYTES / bf_element_bytes(precision);
+    if (asked)
+        return asked == BF_CHINA_ACCELERATOR ? china : asked;
+    return bf_pow2(bf_log2(bf_clamp(share / 32, bf_clamp(share, 2, 64), china)));
+}
+
+bf_status bf_recruit(const bf_team *team, const bf_topology *topology,
+                     const bf_accel_request *request, int64_t points, bf_precision precision,
+                     bf_recruits *recruits)
+{
+    int64_t share = points / team->ranks;
+    bf_device_choice choice = request->choice;
+    *recruits = (bf_recruits){.length = fixed_length(request->length, share, precision),
+                              .max_batch = request->length == BF_CHINA_ACCELERATOR ? 1 : INT64_MAX,
+                              .optional = choice.kind == BF_ASK_AUTO && request->share < 0 &&
+                                          !request->supplied};
+    if (recruits->optional && share < bf_pow2(WORTHWHILE_BITS))
+        choice.kind = BF_ASK_NONE;
+
+    bf_device_list list;
+    bf_claim claim;
+    bf_status status = bf_match_devices(team, topology, choice, false, &list, &claim);
+    if (status || (status = bf_agree(team->comm, check_presence(choice, &list, &claim, recruits))))
+        return status;
+
+    bf_device_list *granted = &recruits->granted;
+    for (int d = 0; d < claim.count && recruits->length <= share; d++)
+        if (claim.device[d].granted && granted->count + request->supplied < BF_MAX_DEVICES)
+            granted->device[granted->count++] = list.device[claim.device[d].listed];
+    recruits->longest = granted->count ? recruits->length : 0;
+    for (int d = 0; d < request->supplied; d++)
+        if (request->supply[d].length <= share)
+            recruits->longest = bf_max(recruits->longest, request->supply[d].length);
+    MPI_Allreduce(MPI_IN_PLACE, &recruits->longest, 1, MPI_INT64_T, MPI_MAX, team->comm);
+    return BF_OK;
+}

@@ -1,0 +1,39 @@
+/* From what the caller asks of accelerators to the devices of this rank and their length. */
+#ifndef BF_RECRUIT_H
+#define BF_RECRUIT_H
+
+#include "accel/opencl.h"
+#include "mpi/team.h"
+#include "sixstep/scheduler.h"
+
+/* The China Accelerator takes 2^22 bytes, one transform a call. */
+enum { BF_CHINA_ACCELERATOR = -1, BF_CHINA_ACCELERATOR_BYTES = 1 << 22 };
+
+typedef struct {
+    bf_device_choice choice;
+    int64_t length; /* of OpenCL devices: 0 leaves it to the plan */
+    bf_schedule schedule;
+    double share, timeout;
+    int supplied; /* the caller's own devices */
+    const bigfft_device *supply;
+} bf_accel_request;
+
+typedef struct {
+    bf_device_list granted;
+    int64_t length, max_batch; /* of those */
+    bool optional;             /* they are to be used only where they help */
+    char absence[256];         /* why there is none, where the caller hoped for one */
+    int64_t longest; /* the fixed length that all ranks plan for; 0 if no device gets work */
+} bf_recruits;
+
+/* Collective. Lists what this rank sees, and divides the node's devices among its ranks. */
+bf_status bf_match_devices(const bf_team *team, const bf_topology *topology,
+                           bf_device_choice choice, bool listing, bf_device_list *list,
+                           bf_claim *claim);
+
+/* Collective. Opens nothing. */
+bf_status bf_recruit(const bf_team *team, const bf_topology *topology,
+                     const bf_accel_request *request, int64_t points, bf_precision precision,
+                     bf_recruits *recruits);
+
+#endif

@@ -1,0 +1,95 @@
+#include "src/api/checks.h"
+
+#include "accel/adapter.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+_Static_assert((int)BIGFFT_MAX_DEVICES == BF_MAX_DEVICES &&
+                   (int)BIGFFT_CHINA_ACCELERATOR == BF_CHINA_ACCELERATOR,
+               "both are passed on as they are");
+
+bf_status bf_check_communicator(MPI_Comm comm)
+{
+    int started, finished, inter;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finished);
+    if (!started || finished)
+        return bf_fail(BF_INVALID, "MPI is not running; call MPI_Init_thread before planning");
+    if (comm == MPI_COMM_NULL || MPI_Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter)
+        return bf_fail(BF_INVALID, "a plan needs an intracommunicator that this rank is in");
+    return BF_OK;
+}
+
+bf_status bf_check_shape(int dimensions, const int64_t *shape)
+{
+    if (dimensions < 1 || !shape)
+        return bf_fail(BF_INVALID, "the shape needs at least one dimension");
+    if (dimensions > 1)
+        return bf_fail(BF_UNSUPPORTED, "only 1-D transforms are supported, not %d-D", dimensions);
+    if (shape[0] < 1 || shape[0] > bf_pow2(BIGFFT_MAX_LOG2N))
+        return bf_fail(BF_INVALID, "the length must be from 1 to 2^%d, not %" PRId64,
+                       BIGFFT_MAX_LOG2N, shape[0]);
+    if (!bf_is_pow2(shape[0]))
+        return bf_fail(BF_UNSUPPORTED,
+                       "the length %" PRId64 " is not a power of two; pad the data to %" PRId64
+                       " or cut it to %" PRId64,
+                       shape[0], bf_pow2(bf_log2(shape[0]) + 1), bf_pow2(bf_log2(shape[0])));
+    return BF_OK;
+}
+
+bf_status bf_check_options(const bigfft_options *options)
+{
+    if (!options)
+        return bf_fail(BF_INVALID, "the options are null; take them from bigfft_options_create");
+    if (options->direction != BIGFFT_FORWARD && options->direction != BIGFFT_INVERSE)
+        return bf_fail(BF_INVALID, "the direction must be BIGFFT_FORWARD or BIGFFT_INVERSE");
+    if (!isfinite(options->scale))
+        return bf_fail(BF_INVALID, "the scale must be finite");
+    if (options->threads < 0 || options->threads > BIGFFT_MAX_THREADS)
+        return bf_fail(BF_INVALID, "the thread count must be from 0 to %d, not %d",
+                       BIGFFT_MAX_THREADS, options->threads);
+    if (!(options->plan_seconds >= 0))
+        return bf_fail(BF_INVALID, "the planning time must be 0 or more seconds");
+    if (options->planned_arrays < 0 || options->planned_arrays > 1024)
+        return bf_fail(BF_INVALID, "the planned arrays must number from 0 to 1024");
+    return BF_OK;
+}
+
+static bf_status find_schedule(const bigfft_options *options, bf_schedule *schedule)
+{
+    const char *name = options->schedule;
+    if (!*name)
+        name = bf_schedule_names[options->accel_share < 0 ? BF_FAIA : BF_STATIC];
+    for (*schedule = 0; *schedule < BF_SCHEDULES; ++*schedule)
+        if (strcmp(name, bf_schedule_names[*schedule]) == 0)
+            return BF_OK;
+    return bf_fail(BF_INVALID, "no schedule is named '%s'; use faia, static or dynamic", name);
+}
+
+bf_status bf_check_accel(const bigfft_options *options, bf_accel_request *request)
+{
+    int64_t length = options->accel_length;
+    *request = (bf_accel_request){.length = length,
+                                  .share = options->accel_share,
+                                  .timeout = options->accel_timeout,
+                                  .supplied = options->devices,
+                                  .supply = options->device};
+    if (length && length != BIGFFT_CHINA_ACCELERATOR &&
+        (length < 2 || length > bf_pow2(BIGFFT_MAX_ACCEL_LOG2N) || !bf_is_pow2(length)))
+        return bf_fail(
+            BF_INVALID,
+            "the accelerator's length must be a power of two from 2 to 2^%d, not %" PRId64,
+            BIGFFT_MAX_ACCEL_LOG2N, length);
+    if (request->share != -1 && !(request->share >= 0 && request->share <= 1))
+        return bf_fail(BF_INVALID, "the accelerator's share must be from 0 to 1");
+    if (!(request->timeout > 0))
+        return bf_fail(BF_INVALID, "the accelerator's timeout must be over 0 seconds");
+    if (options->devices > BIGFFT_MAX_DEVICES)
+        return bf_fail(BF_INVALID, "a rank takes at most %d devices", BIGFFT_MAX_DEVICES);
+    bf_status status = find_schedule(options, &request->schedule);
+    for (int d = 0; d < options->devices && !status; d++)
+        status = bf_device_check(&options->device[d], BF_DOUBLE);
+    return status ? status : bf_choice_parse(options->accel, &request->choice);
+}

@@ -1,0 +1,15 @@
+/* Checks of the caller's arguments, on one rank. */
+#ifndef BF_CHECKS_H
+#define BF_CHECKS_H
+
+#include "sixstep/recruit.h"
+#include "src/api/options.h"
+
+bf_status bf_check_communicator(MPI_Comm comm);
+bf_status bf_check_shape(int dimensions, const int64_t *shape);
+bf_status bf_check_options(const bigfft_options *options);
+
+/* The request points into the options. */
+bf_status bf_check_accel(const bigfft_options *options, bf_accel_request *request);
+
+#endif
