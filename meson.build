@@ -162,6 +162,8 @@ command = executable(
 
 example = executable('tone', 'examples/tone.c', dependencies: bigfft)
 
+subdir('bench')
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests')

@@ -8,13 +8,13 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from timing import BUILD
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to bigfft.")
     parser.add_argument("--log2n", type=int, nargs="+", default=range(25))
     parser.add_argument("--ranks", type=int, nargs="+", default=[1, 2, 3, 4, 7])
-    parser.add_argument("--build", type=Path, default=Path(__file__).parents[1] / "build")
     arguments, more = parser.parse_known_args()
 
     print("| log2 N | Runs | Worst error |\n|---|---|---|")
@@ -28,7 +28,7 @@ def main() -> None:
                 placements = ["--in-place", "--out-of-place"]
                 for ranks, placement in itertools.product(arguments.ranks, placements):
                     command = ["mpirun", "--oversubscribe", "-n", str(ranks)]
-                    command += [str(arguments.build / "bigfft"), placement, *flags, *more]
+                    command += [str(BUILD / "bigfft"), placement, *flags, *more]
                     command += ["--input", str(source), "--output", str(target)]
                     subprocess.run(command, check=True, capture_output=True)
                     difference = np.load(target) - expected

@@ -2,21 +2,9 @@
 """Times bigfft against its baselines on one node, each in its own launch, interleaved."""
 
 import argparse
-import json
 import os
-import statistics
-import subprocess
-from pathlib import Path
 
-
-def seconds_of(command: list[str]) -> float:
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    if not output.startswith("{"):  # the example
-        return next(float(line.split()[0]) for line in output.splitlines() if "seconds" in line)
-    record = json.loads(output)
-    if not record["verified"] or record["plan_cut_short"]:
-        raise SystemExit(f"not a fair run: {output}")
-    return float(record["seconds"])
+from timing import BIGFFT, BUILD, interleave, print_ranking
 
 
 def main() -> None:
@@ -24,15 +12,13 @@ def main() -> None:
     parser.add_argument("--log2n", type=int, default=26)
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--build", type=Path, default=Path(__file__).parents[1] / "build")
     arguments = parser.parse_args()
 
     cores, log2n = arguments.cores, str(arguments.log2n)
     ranks = ["mpirun", "-n", str(cores), "--bind-to", "core"]
     threads = ["mpirun", "-n", "1", "--map-by", f"slot:PE={cores}"]
-    bigfft = [str(arguments.build / "bigfft"), "--log2n", log2n, "--json"]
-    bigfft += ["--repeat", "3", "--plan-time", "inf"]
-    example = [str(arguments.build / "tone"), log2n]
+    bigfft = [*BIGFFT, "--log2n", log2n, "--repeat", "3"]
+    example = [str(BUILD / "tone"), log2n]
     on_ranks, on_threads = f"{cores} ranks", f"1 rank of {cores} threads"
     commands = {
         f"FFTW-MPI, {on_ranks}": [*ranks, *bigfft, "--algorithm", "fftw"],
@@ -45,14 +31,7 @@ def main() -> None:
         f"the example on malloc, {on_threads}": [*threads, *example],
         f"the example on malloc, {on_ranks}": [*ranks, *example],
     }
-    rounds = [[seconds_of(c) for c in commands.values()] for _ in range(arguments.rounds)]
-
-    print("| Run | Median seconds | Range | Speed over FFTW-MPI |\n|---|---|---|---|")
-    reference = statistics.median(times[0] for times in rounds)
-    for name, times in zip(commands, zip(*rounds, strict=True), strict=True):
-        median = statistics.median(times)
-        spread = f"{min(times):.3g} to {max(times):.3g}"
-        print(f"| {name} | {median:.3g} | {spread} | {reference / median:.2f} |")
+    print_ranking(interleave(commands, arguments.rounds), "FFTW-MPI")
 
 
 if __name__ == "__main__":

@@ -128,8 +128,8 @@ BIGFFT_API void bigfft_set_accel_share(bigfft_options *options, double share);
 /* A device that finishes no call for so many seconds has failed. Default: 20. */
 BIGFFT_API void bigfft_set_accel_timeout(bigfft_options *options, double seconds);
 
-/* Adds a device of the caller's own. The struct is copied; what it points to must outlast the plan.
- * Plans that share a device must not run at the same time. */
+/* Adds a device of the caller's own. The struct is copied; its context serves one plan, and
+ * must outlast it. */
 BIGFFT_API void bigfft_add_device(bigfft_options *options, const bigfft_device *device);
 
 /* What a rank finds on its node. Later releases append fields to both. Processors are listed by

@@ -187,6 +187,7 @@ bf_status bf_crew_init(bf_crew *crew, const bf_cpu *cpu, const bf_pass *portion)
 
 void bf_crew_release(bf_crew *crew)
 {
+    bf_scheduler_settle(&crew->scheduler, true);
     for (bf_member *member = crew->member; member < crew->member + crew->members; member++)
         if (bf_adapter_release(&member->adapter) && member->owned)
             bf_opencl_close(&member->adapter.device);
@@ -235,7 +236,7 @@ void bf_crew_run(bf_crew *crew, const bf_block *block, int64_t first, bf_poll po
 
 void bf_crew_end(bf_crew *crew)
 {
-    bf_scheduler_drain(&crew->scheduler);
+    bf_scheduler_settle(&crew->scheduler, false);
     mourn_members(crew);
     crew->use.offered = crew->use.taken = 0;
     for (int w = 0; w < crew->scheduler.workers; w++) {

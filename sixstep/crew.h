@@ -49,7 +49,7 @@ bool bf_crew_helps(const bf_crew *crew, const bf_pass *portion);
 /* `first` is the number of the block's first DFT among those of all ranks. */
 void bf_crew_run(bf_crew *crew, const bf_block *block, int64_t first, bf_poll poll);
 
-/* Around an execution. The second waits for the devices, and reports their failures. */
+/* Around an execution. The second reports the devices that have failed. */
 void bf_crew_begin(bf_crew *crew);
 void bf_crew_end(bf_crew *crew);
 

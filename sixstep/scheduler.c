@@ -97,12 +97,27 @@ static void apportion(dealing *pass)
            pass->portion);
 }
 
+/* A block that waits in a queue is bound to its device early, for no gain. So a device gets the
+ * next one only when it might otherwise run dry before the host comes round again. */
+static bool runs_dry_soon(const dealing *pass, const bf_worker *device)
+{
+    if (device->queued == device->ready)
+        return true;
+    double elements = (double)pass->block_elements, pace;
+    double dry = finish_of(device, device->queued - 1, elements, now(pass->scheduler), &pace);
+    double notice = pass->scheduler->worker[BF_CPU_WORKER].cost.host + device->cost.host +
+                    fmax(device->cost.alone - pace_of(&device->cost), 0);
+    return dry < 2 * notice * elements;
+}
+
 static bool may_take(const dealing *pass, int w)
 {
     const bf_scheduler *scheduler = pass->scheduler;
     const bf_worker *worker = &scheduler->worker[w];
     bool dynamic = scheduler->schedule == BF_DYNAMIC;
     if (worker->failed || worker->queued == worker->engine.depth || !undealt(pass))
+        return false;
+    if (w != BF_CPU_WORKER && scheduler->schedule == BF_FAIA && !runs_dry_soon(pass, worker))
         return false;
     if (w != BF_CPU_WORKER)
         return dynamic ? scheduler->share < 0 || pass->owed > 0 : pass->portion[w - 1] > 0;
@@ -247,13 +262,26 @@ static void advance_cpu(dealing *pass)
         commit(pass, cpu);
 }
 
-void bf_scheduler_drain(bf_scheduler *scheduler)
+static bool seems_stalled(const bf_scheduler *scheduler, const bf_worker *device)
+{
+    const bf_assignment *oldest = &device->queue[0];
+    double expected = fmax(device->cost.alone, device->cost.pace) * (double)oldest->elements;
+    return now(scheduler) - fmax(oldest->submitted, device->last_finish) > 8 * expected;
+}
+
+void bf_scheduler_settle(bf_scheduler *scheduler, bool fully)
 {
     dealing pass = {.scheduler = scheduler};
-    for (int w = 1; w < scheduler->workers; w++)
-        while (scheduler->worker[w].queued)
-            if (!collect(&pass, &scheduler->worker[w]))
-                scheduler->clock.pause(scheduler->clock.context);
+    for (bf_worker *device = scheduler->worker + 1; device < scheduler->worker + scheduler->workers;
+         device++) {
+        while (device->queued) {
+            if (collect(&pass, device))
+                continue;
+            if (!fully && !seems_stalled(scheduler, device))
+                break;
+            scheduler->clock.pause(scheduler->clock.context);
+        }
+    }
 }
 
 /* A device that gets no work is never observed, so one bad spell could bar it for good. Its cost
@@ -276,7 +304,6 @@ void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t sl
     if (scheduler->share >= 0)
         pass.owed = llround(scheduler->share * (double)(first + pass.blocks)) -
                     llround(scheduler->share * (double)first);
-    bf_scheduler_drain(scheduler);
     apportion(&pass);
     for (int w = 1; w < scheduler->workers && scheduler->share < 0; w++)
         if (!pass.portion[w - 1])

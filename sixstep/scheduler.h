@@ -57,8 +57,9 @@ typedef struct {
  * of all ranks, so that a fixed share rounds only once. */
 void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t slabs, int64_t first);
 
-/* Waits until the devices have finished or failed the blocks that the CPU took back. */
-void bf_scheduler_drain(bf_scheduler *scheduler);
+/* Devices may still be at work on blocks that the CPU took back. This waits until they finish or
+ * fail: for all of them, or only for those so far behind that they may have stalled. */
+void bf_scheduler_settle(bf_scheduler *scheduler, bool fully);
 
 /* The model's seconds for so many blocks, with idle engines. */
 double bf_scheduler_predict(const bf_scheduler *scheduler, int64_t blocks, int64_t block_elements);

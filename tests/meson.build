@@ -12,26 +12,53 @@ environment = environment({
   'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
   'OMP_WAIT_POLICY': 'passive',
   'BIGFFT_BUILD': meson.project_build_root(),
+  'BIGFFT_OPENCL': opencl.found().to_string(),
+  'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache',
   'PYTHONDONTWRITEBYTECODE': '1',
 })
 test_flags = [
   '-Wno-unused-parameter',
+  '-Wno-missing-field-initializers',
   '-DMACHINES="@0@"'.format(meson.current_source_dir() / 'core/machines'),
 ]
 
-foreach name : ['core/test_core', 'cpu/test_kernels', 'sixstep/test_plan']
+unit_tests = {
+  'accel/test_placement': [],
+  'core/test_core': [],
+  'cpu/test_kernels': [],
+  'sixstep/test_plan': [],
+  'sixstep/test_scheduler': [],
+}
+if opencl.found()
+  unit_tests += {'accel/test_opencl': ['1', '2', '5', '12', '15', '18', '19']}
+endif
+foreach name, arguments : unit_tests
   program = executable(
     name.underscorify(),
     name + '.c',
     c_args: test_flags,
     link_with: internals,
-    dependencies: [cmocka, library_dependencies],
+    dependencies: [cmocka, oracle, library_dependencies],
     include_directories: includes,
   )
-  test(name, program, env: environment, timeout: 300)
+  test(name, program, args: arguments, env: environment, timeout: 300)
+  if name == 'accel/test_opencl'
+    test(
+      'accel/oclgrind',
+      find_program('accel/oclgrind.sh'),
+      args: [program, '1', '2', '5', '9', '13', '14'],
+      env: environment,
+      timeout: 300,
+    )
+  endif
 endforeach
 
-foreach name, rank_counts : {'api/test_transform': [1, 2, 3, 4, 7], 'api/test_contract': [3]}
+api_tests = {
+  'api/test_transform': [1, 2, 3, 4, 7],
+  'api/test_devices': [1, 2, 3, 4],
+  'api/test_contract': [3],
+}
+foreach name, rank_counts : api_tests
   program = executable(
     name.underscorify(),
     name + '.c',
@@ -51,13 +78,16 @@ foreach name, rank_counts : {'api/test_transform': [1, 2, 3, 4, 7], 'api/test_co
   endforeach
 endforeach
 
-faults = shared_module(
-  'faults',
-  'cli/faults.c',
-  dependencies: [mpi, cc.find_library('dl', required: false)],
-  include_directories: includes,
-)
-foreach name : ['cli/test_report', 'cli/test_files', 'cli/test_failures']
+faults = []
+foreach name : opencl.found() ? ['faults', 'opencl_faults'] : ['faults']
+  faults += shared_module(
+    name,
+    'cli' / name + '.c',
+    dependencies: [mpi, opencl, cc.find_library('dl', required: false)],
+    include_directories: includes,
+  )
+endforeach
+foreach name : ['cli/test_accel', 'cli/test_report', 'cli/test_files', 'cli/test_failures']
   test(
     name,
     python,

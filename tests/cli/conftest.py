@@ -56,11 +56,17 @@ def launch(tmp_path, tmp_path_factory):
 
 
 @pytest.fixture
-def bigfft(launch):
-    def run(*flags, ranks=None, fault=None, **variables):
+def program():
+    return BUILD / "bigfft"
+
+
+@pytest.fixture
+def bigfft(launch, program):
+    def run(*flags, ranks=None, fault=None, opencl_fault=None, **variables):
         launcher = ["mpirun", "-n", ranks] if ranks else []
-        if fault:
-            launcher += ["env", f"LD_PRELOAD={BUILD / 'tests/libfaults.so'}", f"FAULT={fault}"]
-        return launch(*launcher, BUILD / "bigfft", *flags, **variables)
+        for library, name in ("libfaults.so", fault), ("libopencl_faults.so", opencl_fault):
+            if name:
+                launcher += ["env", f"LD_PRELOAD={BUILD / 'tests' / library}", f"FAULT={name}"]
+        return launch(*launcher, program, *flags, **variables)
 
     return run

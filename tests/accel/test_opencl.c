@@ -1,0 +1,123 @@
+/* The best OpenCL device, through the fixed interface. The arguments are the log2 of the lengths
+ * to try. Each runs in the processor's shape in the host's memory, and in the GPU's with copies. */
+#include "accel/opencl.h"
+#include "tests/check.h"
+
+#include <fftw3.h>
+#include <math.h>
+#include <sched.h>
+#include <stdlib.h>
+
+static bf_found_device best;
+static char **sizes;
+
+static int find_device(void **state)
+{
+    bf_topology topology;
+    bf_device_list list;
+    assert_int_equal(bf_topology_load(&topology), BF_OK);
+    bf_opencl_find(&topology, &list);
+    bf_topology_release(&topology);
+    bf_claim claim = bf_claim_devices(&list, (bf_device_choice){.kind = BF_ASK_BEST});
+    if (!claim.count)
+        fail_msg("%s", bf_message());
+    best = list.device[claim.device[0].listed];
+    print_message("on %s\n", best.name);
+    return 0;
+}
+
+static double error_of(const double *result, int length, int64_t first_real, int sign)
+{
+    fftwl_complex *exact = fftwl_alloc_complex((size_t)length);
+    fftwl_plan plan = fftwl_plan_dft_1d(length, exact, exact, sign, FFTW_ESTIMATE);
+    for (int i = 0; i < 2 * length; i++)
+        exact[i / 2][i % 2] = noise((uint64_t)(first_real + i));
+    fftwl_execute(plan);
+    long double error = 0, norm = 0;
+    for (int i = 0; i < 2 * length; i++) {
+        long double expected = exact[i / 2][i % 2], difference = result[first_real + i] - expected;
+        error += difference * difference;
+        norm += expected * expected;
+    }
+    fftwl_destroy_plan(plan);
+    fftwl_free(exact);
+    return sqrt((double)(error / norm));
+}
+
+/* Two calls in flight: a full one forward, and a single transform back. */
+static void check_length(const bf_found_device *found, int length)
+{
+    bigfft_device device;
+    if (bf_opencl_open(found, length, 2, &device))
+        fail_msg("%s", bf_message());
+    int64_t reals = 2 * (int64_t)length, batch = device.max_batch;
+    size_t bytes = (size_t)((batch + 1) * reals) * sizeof(double);
+    double *data =
+        device.allocate ? device.allocate(device.context, bytes) : aligned_alloc(32, bytes);
+    for (int64_t i = 0; i < (batch + 1) * reals; i++)
+        data[i] = noise((uint64_t)i);
+    assert_int_equal(device.submit(device.context, 0, data, length, batch, -1),
+                     BIGFFT_CALL_RUNNING);
+    assert_int_equal(device.submit(device.context, 1, data + batch * reals, length, 1, 1),
+                     BIGFFT_CALL_RUNNING);
+    for (int slot = 0, state; slot < 2; slot++) {
+        while ((state = device.poll(device.context, slot)) == BIGFFT_CALL_RUNNING)
+            sched_yield();
+        assert_int_equal(state, BIGFFT_CALL_DONE);
+    }
+    for (int t = 0; t <= batch; t++)
+        assert_at_most(error_of(data, length, t * reals, t < batch ? -1 : 1), 6e-16);
+    if (device.release)
+        device.release(device.context, data);
+    else
+        free(data);
+    bf_opencl_close(&device);
+}
+
+static void check_shape(bf_device_type type)
+{
+    bf_found_device found = best;
+    found.type = type;
+    found.unified = type == BF_CPU_DEVICE;
+    for (char **size = sizes; *size; size++)
+        check_length(&found, 1 << strtol(*size, NULL, 10));
+}
+
+static void the_processors_shape_is_accurate(void **state)
+{
+    check_shape(BF_CPU_DEVICE);
+}
+
+static void the_gpus_shape_is_accurate(void **state)
+{
+    check_shape(BF_GPU);
+}
+
+static void any_other_call_is_refused(void **state)
+{
+    bigfft_device device;
+    double data[64] = {0};
+    assert_int_equal(bf_opencl_open(&best, 8, 1, &device), BF_OK);
+    assert_int_equal(device.submit(device.context, 0, data, 4, 1, -1), BIGFFT_CALL_FAILED);
+    assert_int_equal(device.submit(device.context, 0, data, 16, 1, -1), BIGFFT_CALL_FAILED);
+    assert_int_equal(device.submit(device.context, 0, data, 8, 2, -1), BIGFFT_CALL_FAILED);
+    assert_int_equal(device.submit(device.context, 0, data, 8, 1, 0), BIGFFT_CALL_FAILED);
+    assert_int_equal(device.submit(device.context, device.slots, data, 8, 1, 1),
+                     BIGFFT_CALL_FAILED);
+    bf_opencl_close(&device);
+
+    bf_found_device small = best;
+    small.memory_bytes = BF_MIB;
+    assert_int_equal(bf_opencl_open(&small, 1 << 18, 1, &device), BF_NO_MEMORY);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_processors_shape_is_accurate),
+        cmocka_unit_test(the_gpus_shape_is_accurate),
+        cmocka_unit_test(any_other_call_is_refused),
+    };
+    sizes = argv + 1;
+    return argc < 2 || cmocka_run_group_tests(tests, find_device, NULL);
+}

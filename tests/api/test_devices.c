@@ -1,0 +1,206 @@
+/* Whole transforms with devices of the caller's own, on however many ranks it is started. */
+#include "tests/api/oracle.h"
+#include "tests/api/strict_device.h"
+
+static const char *const schedules[] = {"faia", "static", "dynamic"};
+
+typedef struct {
+    trial trial;
+    const char *schedule;
+    double share;
+    int count;
+    strict_device device[2];
+    int64_t sound_calls; /* after planning */
+} setup;
+
+typedef struct {
+    int64_t offered, taken, failures, warnings; /* of all ranks */
+} outcome;
+
+static void count_warnings(int event, const char *text, double fraction, void *context)
+{
+    if (event == BIGFFT_DEVICE_FAILURE) {
+        assert_contains(text, "strict failed on rank");
+        ++*(int64_t *)context;
+    }
+}
+
+static outcome run(setup s)
+{
+    outcome seen = {0};
+    bigfft_options *options = bigfft_options_create();
+    bigfft_set_schedule(options, s.schedule);
+    bigfft_set_accel_share(options, s.share);
+    bigfft_set_accel_timeout(options, s.device[0].defect == STALLS ? 0.2 : 60);
+    bigfft_set_callback(options, count_warnings, &seen.warnings);
+    for (int d = 0; d < s.count; d++) {
+        bigfft_device device = strict_interface(&s.device[d]);
+        bigfft_add_device(options, &device);
+    }
+    bigfft_plan *plan = plan_trial(MPI_COMM_WORLD, options, s.trial);
+    s.device[0].sound_calls = s.sound_calls;
+    fftwl_complex *exact = exact_spectrum(MPI_COMM_WORLD, 1 << s.trial.bits, s.trial.direction);
+    assert_at_most(error_of(MPI_COMM_WORLD, plan, s.trial, exact), 6e-16);
+    seen.offered = bigfft_offered_transforms(plan);
+    seen.taken = bigfft_device_transforms(plan);
+    seen.failures = bigfft_device_failures(plan);
+    MPI_Allreduce(MPI_IN_PLACE, &seen, 4, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    assert_int_equal(seen.warnings, seen.failures);
+    fftwl_free(exact);
+    bigfft_plan_destroy(plan);
+    bigfft_options_destroy(options);
+    return seen;
+}
+
+/* Each placement and kind of array in turn, with both directions and scales among them. */
+static trial variant(int bits, int number)
+{
+    return (trial){bits, number % 3 ? BIGFFT_FORWARD : BIGFFT_INVERSE, number % 2,
+                   number % 5 ? 1 : 0.3, number / 2 % 2};
+}
+
+static void every_schedule_keeps_every_share(void **state)
+{
+    const int64_t lengths[] = {8, 64, 1024, 4096};
+    int number = 0;
+    for (int s = 0; s < 3; s++) {
+        for (int halves = 0; halves <= 2; halves++) {
+            for (int i = 0; i < 16; i++, number++) {
+                outcome seen = run((setup){variant(14 + s % 2, number),
+                                           schedules[s],
+                                           halves / 2.0,
+                                           1,
+                                           {{lengths[i / 4], 1 + number % 7 * 9}},
+                                           0});
+                assert_true(seen.offered > 0);
+                assert_int_equal(2 * seen.taken, halves * seen.offered);
+                assert_int_equal(seen.failures, 0);
+            }
+        }
+    }
+}
+
+static void every_size_from_the_fixed_length_on_offers_work(void **state)
+{
+    for (int bits = 0, number = 0; bits <= 13; bits++) {
+        for (int64_t length = 2; length <= 2 << bits; length *= 2) {
+            for (int i = 0; i < 4; i++) {
+                outcome seen = run((setup){variant(bits, number++), NULL, 1, 1, {{length, 4}}, 0});
+                assert_int_equal(seen.offered > 0, (1 << bits) / ranks >= length);
+                assert_int_equal(seen.taken, seen.offered);
+            }
+        }
+    }
+}
+
+static void the_china_accelerators_contract_is_kept(void **state)
+{
+    for (int number = 0; number < 4; number++) {
+        outcome seen = run((setup){variant(20, number), NULL, 0.5, 1, {{1 << 18, 1}}, 0});
+        assert_int_equal(seen.offered, 4);
+        assert_int_equal(seen.taken, 2);
+    }
+}
+
+static void ranks_may_have_several_devices_or_none(void **state)
+{
+    for (int number = 0; number < 24; number++) {
+        setup s = {variant(17, number), schedules[number / 4 % 3], number < 12 ? 1 : -1,
+                   (rank + 2) % 3,      {{32, 16}, {512, 2}},      0};
+        outcome seen = run(s);
+        assert_int_equal(seen.failures, 0);
+        if (s.share == 1)
+            assert_in_range(seen.taken, 1, seen.offered - (ranks > 1));
+    }
+}
+
+static void a_device_may_break_in_mid_run(void **state)
+{
+    for (defect kind = REFUSES; kind <= STALLS; kind++) {
+        for (int number = 0; number < 6; number++) {
+            strict_device device = {256,       1,     rank == ranks - 1 ? kind : SOUND,
+                                    INT64_MAX, false, {{0}}};
+            outcome seen =
+                run((setup){variant(16, number), schedules[number / 2], 1, 1, {device}, 9});
+            assert_int_equal(seen.failures, 1);
+            assert_true(seen.taken < seen.offered);
+        }
+    }
+}
+
+/* The first of two executions, on 65536 / 256 calls in all, is sound; the checked one is not. */
+static void the_blocks_of_a_broken_device_are_redone_in_place(void **state)
+{
+    for (defect kind = REFUSES; kind <= STALLS; kind++) {
+        for (int s = 0; s < 3; s++) {
+            strict_device device = {256, 1, rank == 0 ? kind : SOUND, INT64_MAX, false, {{0}}};
+            outcome seen =
+                run((setup){variant(16, 1 + 2 * s), schedules[s], 1, 1, {device}, 384 / ranks});
+            assert_int_equal(seen.failures, 1);
+            assert_in_range(seen.taken, 1, seen.offered - 1);
+        }
+    }
+}
+
+static void a_device_that_is_broken_from_the_start_is_left_out(void **state)
+{
+    for (defect kind = REFUSES; kind < DEFECTS; kind++) {
+        outcome seen =
+            run((setup){variant(14, (int)kind), NULL, 1, 1, {{256, 2, kind, 0, false, {{0}}}}, 0});
+        assert_int_equal(seen.failures, ranks);
+        assert_int_equal(seen.offered, 0);
+    }
+}
+
+static int plan_with(const bigfft_device *device, int copies)
+{
+    bigfft_options *options = bigfft_options_create();
+    for (int i = 0; i < copies && rank == ranks - 1; i++)
+        bigfft_add_device(options, device);
+    bigfft_plan *plan;
+    int status = bigfft_plan_create(MPI_COMM_WORLD, 1, &(int64_t){4096}, options, &plan);
+    bigfft_plan_destroy(plan);
+    bigfft_options_destroy(options);
+    return status;
+}
+
+static void descriptions_are_checked_and_may_be_shorter_or_longer(void **state)
+{
+    strict_device strict = {.length = 64, .max_batch = 1};
+    struct {
+        bigfft_device device;
+        double future;
+    } newer = {strict_interface(&strict), 1};
+    newer.device.size = sizeof newer;
+    assert_int_equal(plan_with(&newer.device, 1), BIGFFT_OK);
+
+    bigfft_device older = strict_interface(&strict), odd = older, single = older, mute = older;
+    older.size = offsetof(bigfft_device, explain);
+    memset((char *)&older + older.size, 0xff, sizeof older - older.size);
+    assert_int_equal(plan_with(&older, 1), BIGFFT_OK);
+    assert_int_equal(plan_with(&older, BIGFFT_MAX_DEVICES + 1), BIGFFT_INVALID);
+
+    odd.length = 48;
+    single.element_bytes = 8;
+    mute.poll = NULL;
+    assert_int_equal(plan_with(&odd, 1), BIGFFT_INVALID);
+    assert_int_equal(plan_with(&single, 1), BIGFFT_UNSUPPORTED);
+    assert_int_equal(plan_with(&mute, 1), BIGFFT_INVALID);
+    assert_int_equal(plan_with(NULL, 1), BIGFFT_INVALID);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_schedule_keeps_every_share),
+        cmocka_unit_test(every_size_from_the_fixed_length_on_offers_work),
+        cmocka_unit_test(the_china_accelerators_contract_is_kept),
+        cmocka_unit_test(ranks_may_have_several_devices_or_none),
+        cmocka_unit_test(a_device_may_break_in_mid_run),
+        cmocka_unit_test(the_blocks_of_a_broken_device_are_redone_in_place),
+        cmocka_unit_test(a_device_that_is_broken_from_the_start_is_left_out),
+        cmocka_unit_test(descriptions_are_checked_and_may_be_shorter_or_longer),
+    };
+    start_mpi(&argc, &argv);
+    return finish_mpi(cmocka_run_group_tests(tests, NULL, NULL));
+}

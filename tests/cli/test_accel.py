@@ -1,0 +1,170 @@
+"""The command with an OpenCL device: PoCL, or a GPU where there is one."""
+
+import itertools
+import os
+
+import numpy as np
+import pytest
+
+BUILT_WITH_OPENCL = os.environ.get("BIGFFT_OPENCL", "true") == "true"
+needs_opencl = pytest.mark.skipif(not BUILT_WITH_OPENCL, reason="built without OpenCL")
+
+
+@pytest.fixture
+def listed(bigfft):
+    return bigfft("devices", "--json").record["devices"]
+
+
+@pytest.fixture
+def only_pocl(listed):
+    if any(not device["name"].startswith(("pthread", "cpu")) for device in listed):
+        pytest.skip("needs PoCL as the only platform")
+
+
+@pytest.fixture
+def transform(bigfft, tmp_path):
+    """Transforms noise from a file, and checks it against NumPy."""
+
+    def run(log2n, *flags, **launching):
+        x = np.random.default_rng(log2n).standard_normal(2 << log2n).view(complex)
+        np.save(tmp_path / "x.npy", x)
+        outcome = bigfft("--input", "x.npy", "--output", "y.npy", "--json", *flags, **launching)
+        assert outcome.record["verified"]
+        expected = np.fft.ifft(x) if "--inverse" in flags else np.fft.fft(x)
+        error = np.linalg.norm(np.load(tmp_path / "y.npy") - expected) / np.linalg.norm(expected)
+        assert error <= 1e-15
+        return outcome
+
+    return run
+
+
+def device_warnings(outcome):
+    return [line for line in outcome.warnings if "the CPU does its work" in line]
+
+
+CASES = list(itertools.product(["faia", "static", "dynamic"], [0, 0.5, 1], [64, 4096, "ca"]))
+
+
+@needs_opencl
+@pytest.mark.parametrize("number", range(len(CASES)))
+def test_schedules_shares_and_lengths(transform, number):
+    schedule, share, length = CASES[number]
+    flags = ["--accel", "opencl", "--accel-length", length, "--schedule", schedule]
+    flags += ["--accel-share", share, "--in-place" if number // 4 % 2 else "--out-of-place"]
+    flags += ["--inverse"] * (number % 5 == 0) + ["--no-shared-memory"] * (number // 8 % 2)
+    record = transform(20 if length == "ca" else 17, *flags, ranks=1 + number % 4).record
+    assert (record["schedule"], record["accel_share"]) == (schedule, share)
+    assert record["device_failures"] == 0
+    assert len(record["devices"]) == 1
+
+
+@needs_opencl
+def test_the_china_accelerator_works_from_its_length_on(bigfft):
+    flags = ["--accel", "opencl", "--accel-length", "ca", "--accel-share", 1, "--json"]
+    short = bigfft("--log2n", 18, *flags, ranks=2).record
+    assert (short["devices"], short["accel_share"], short["device_failures"]) == ([], 0, 0)
+    for log2n, ranks in (18, 1), (19, 2):
+        record = bigfft("--log2n", log2n, *flags, ranks=ranks).record
+        assert (record["accel_share"], record["schedule"]) == (1, "static")
+
+
+@needs_opencl
+def test_a_rank_uses_two_devices(bigfft, transform, only_pocl):
+    two = {"POCL_DEVICES": "pthread pthread"}
+    flags = ["--accel", "opencl", "--accel-length", 64]
+    for ranks, expected in (1, [[True, True]]), (2, [[True, False], [False, True]]):
+        records = bigfft("devices", "--json", *flags, ranks=ranks, **two).records
+        assert [[d["matched"] for d in r["devices"]] for r in records] == expected
+    record = transform(17, *flags, "--accel-share", 1, "--schedule", "dynamic", **two).record
+    assert (record["accel_share"], record["device_failures"]) == (1, 0)
+
+
+@needs_opencl
+def test_only_some_ranks_have_a_device(launch, program):
+    command = [program, "--log2n", 17, "--json", "--accel-length", 64, "--accel-share", 1]
+    first, second = [*command, "--accel", "none"], [*command, "--accel", "opencl"]
+    record = launch("mpirun", "-n", 1, *first, ":", "-n", 1, *second).record
+    assert record["verified"]
+    assert (record["accel_share"], len(record["devices"])) == (0.5, 1)
+
+
+@needs_opencl
+def test_auto_never_takes_a_cpu(bigfft, only_pocl):
+    record = bigfft("--log2n", 22, "--repeat", 1, "--accel-share", 1, "--json").record
+    assert (record["devices"], record["accel_share"], record["device_failures"]) == ([], 0, 0)
+    bigfft("--log2n", 10, "--accel", "gpu").assert_refused(2, "has no GPU")
+    table = bigfft("--log2n", 17, "--accel", "opencl", "--accel-length", 64).out
+    assert "(a CPU)" in table
+
+
+@needs_opencl
+def test_a_gpu_gets_pinned_copies(transform):
+    flags = ["--accel-length", 4096, "--accel-share", 0.5, "--in-place"]
+    record = transform(20, *flags, ranks=1, opencl_fault="poses-as-gpu").record
+    assert (record["accel_share"], record["device_failures"]) == (0.5, 0)
+
+
+@needs_opencl
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("no-doubles", "no double precision"),
+        ("no-build", "does not build"),
+        ("no-memory", "another job may hold its memory"),
+        ("refuses", "while starting a call"),
+        ("dies", "while running a call"),
+        ("stalls", "stalled for 2 s"),
+    ],
+)
+def test_the_cpu_does_the_work_of_a_failed_device(transform, fault, cause):
+    flags = ["--accel", "opencl", "--accel-length", 4096, "--accel-share", 1, "--accel-timeout", 2]
+    outcome = transform(20, *flags, "--in-place", "--repeat", 4, ranks=2, opencl_fault=fault)
+    (warning,) = device_warnings(outcome)
+    assert cause in warning
+    assert outcome.record["device_failures"] == 2
+    assert outcome.record["accel_share"] < 1
+    assert (outcome.record["accel_share"] > 0) == (not fault.startswith("no-"))
+
+
+def test_without_a_platform(bigfft, transform, tmp_path):
+    (tmp_path / "vendors").mkdir()
+    nothing = {"OCL_ICD_VENDORS": str(tmp_path / "vendors")}
+    cause = "no OpenCL platform" if BUILT_WITH_OPENCL else "has no OpenCL"
+    outcome = transform(12, "--accel", "opencl", ranks=2, **nothing)
+    (warning,) = device_warnings(outcome)
+    assert cause in warning
+    assert (outcome.record["devices"], outcome.record["device_failures"]) == ([], 2)
+
+    outcome = transform(22, **nothing)
+    assert not device_warnings(outcome)
+    assert outcome.record["device_failures"] == 0
+    assert "no OpenCL devices" in bigfft("devices", **nothing).out
+    for name in "gpu", "opencl:0.0":
+        bigfft("--log2n", 12, "--accel", name, ranks=2, **nothing).assert_refused(2, cause)
+
+
+@needs_opencl
+def test_devices_are_listed_for_each_rank(bigfft, listed):
+    name = listed[0]["id"]
+    lines = bigfft("devices", "--accel", name, ranks=3).out.splitlines()
+    assert sum(line.startswith("node ") for line in lines) == 1
+    assert sum(listed[0]["name"] in line and name in line for line in lines) == 1
+    assert sum(line.startswith("  rank ") and line.endswith(name) for line in lines) == 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--accel", "opencl:9.9"], "no device opencl:9.9"),
+        (["--accel", "cuda"], "no accelerator is named 'cuda'"),
+        (["--accel-length", "1000"], "power of two"),
+        (["--accel-length", "big"], "--accel-length takes ca or"),
+        (["--accel-share", "1.5"], "from 0 to 1"),
+        (["--accel-share", "nan"], "from 0 to 1"),
+        (["--accel-timeout", "0"], "takes seconds"),
+        (["--schedule", "fair"], "faia, static or dynamic"),
+        (["--accel-kernel", "other"], "stockham"),
+    ],
+)
+def test_bad_flags(bigfft, flags, cause):
+    bigfft("--log2n", 4, *flags).assert_refused(2, cause)
