@@ -87,6 +87,7 @@ internals = static_library(
   'cpu/kernels.c',
   'cpu/move.c',
   'cpu/nested.c',
+  'cpu/tuner.c',
   'mpi/exchange.c',
   'mpi/shared.c',
   'mpi/team.c',

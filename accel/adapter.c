@@ -101,7 +101,7 @@ static void combine(const bf_adapter *self, const bf_block *block, const void *s
                                     {rows->count, {points->count, rows->stride[BF_TARGET]}, 0}},
                            .origin = {0, pass->origin[BF_TARGET]},
                            .inverse = pass->inverse,
-                           .moves = m == 1 && pass->scale == 1,
+                           .streaming = pass->streaming,
                            .scale = pass->scale};
     self->host.run(self->host.context, &(bf_block){butterflies, staging, block->target});
 }

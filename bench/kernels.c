@@ -142,6 +142,7 @@ int main(int argc, char **argv)
     puts("| Length | bigfft | VkFFT | clFFT | Over the better |\n|---|---|---|---|---|");
     compare(&self, found, 12, input, bytes);
     compare(&self, found, 18, input, bytes);
+    clfftTeardown();
     free(input);
     return 0;
 }

@@ -35,7 +35,7 @@ typedef struct {
     int64_t origin[BF_SIDES]; /* index of the first element */
     int64_t twiddle;          /* c of the first DFT */
     bool inverse;
-    bool streaming; /* the target is not in cache, so stores should not fetch it */
+    bool streaming; /* the target is not read soon, so stores may bypass the caches */
     bool moves;     /* no DFT, twiddle or scale: target[n] = source[n] */
     double scale;
     int64_t fold; /* if set, source point n = h L / fold + l lies in place l fold + h */

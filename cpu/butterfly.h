@@ -69,19 +69,34 @@ INLINE void make_twiddles(cvector *twiddles, int levels, const real *table, int6
     }
 }
 
-/* Bit-reversed order in, natural order out. */
-INLINE void radix_butterfly(cvector *x, int levels, const cvector *twiddles)
+/* A butterfly of higher radix takes its points in bit-reversed order, and leaves them in natural
+ * order. It goes depth first, so that few are alive at once: sixteen registers hold only eight. */
+
+/* Joins x[low] and its partner at this level. */
+INLINE void join(cvector *x, int low, int level, const cvector *twiddles)
+{
+    int half = 1 << level, u = low % half, kept = twiddles_kept(level);
+    butterfly(&x[low], &x[low + half], twiddles[first_twiddle(level) + u % kept], u >= kept);
+}
+
+/* Does all that x[0] to x[p] now allow, but for the last level. */
+INLINE void absorb(cvector *x, int p, int levels, const cvector *twiddles)
 {
     UNROLLED
-    for (int level = 0; level < levels; level++) {
+    for (int level = 0; level < MAX_LEVELS - 1; level++) {
         UNROLLED
-        for (int pair = 0; pair < (1 << levels) / 2; pair++) {
-            int half = 1 << level, u = pair % half, low = 2 * (pair - u) + u;
-            int kept = twiddles_kept(level);
-            butterfly(&x[low], &x[low + half], twiddles[first_twiddle(level) + u % kept],
-                      u >= kept);
-        }
+        for (int u = 0; u < MAX_RADIX / 4; u++)
+            if (level < levels - 1 && (p + 1) % (2 << level) == 0 && u < 1 << level)
+                join(x, p + 1 - (2 << level) + u, level, twiddles);
     }
+}
+
+/* Finishes the bins in pairs, for i from 0 to 2^levels - 1, and returns one of them. */
+INLINE int emit(cvector *x, int i, int levels, const cvector *twiddles)
+{
+    if (levels && i % 2 == 0)
+        join(x, i / 2, levels - 1, twiddles);
+    return i / 2 + i % 2 * (1 << levels) / 2;
 }
 
 #endif

@@ -7,21 +7,32 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* Less work than this does not repay waking a thread. */
-enum { ELEMENTS_PER_THREAD = 4096 };
+enum {
+    ELEMENTS_PER_THREAD = 4096, /* less work than this does not repay waking a thread */
+    TUNED_BITS = 23,            /* smaller arrays stay in the caches */
+    TRIAL_ELEMENTS_PER_THREAD = 512 * 1024,
+};
 
-/* A tile takes half of the cache; the rest is for the rows that stream through. */
-static int64_t tile_lanes(const bf_cpu_config *config, int64_t length)
+static bool is_tuned(const bf_cpu_config *config)
 {
-    int64_t fitting = config->cache_bytes / 2 / (length * bf_element_bytes(config->precision));
+    return config->order >= bf_pow2(TUNED_BITS);
+}
+
+/* The narrowest tile takes half of the cache; the rest is for the rows that stream through. */
+static int64_t tile_lanes(const bf_cpu_config *config, int64_t length, int widening)
+{
+    int64_t bytes = config->cache_bytes / 2 << widening;
+    int64_t fitting = bytes / (length * bf_element_bytes(config->precision));
     return bf_pow2(bf_log2(bf_clamp(fitting, BF_LANE_GRAIN, BF_TILE_MAX_LANES)));
 }
 
 static int64_t scratch_bytes_per_thread(const bf_cpu_config *config)
 {
     int64_t elements = BF_MOVE_SCRATCH_ELEMENTS;
-    for (int64_t length = 1; length <= config->max_length; length *= 2)
-        elements = bf_max(elements, bf_tile_scratch_elements(length, tile_lanes(config, length)));
+    for (int64_t length = 1; length <= config->max_length; length *= 2) {
+        int64_t lanes = tile_lanes(config, length, is_tuned(config) ? BF_WIDENINGS - 1 : 0);
+        elements = bf_max(elements, bf_tile_scratch_elements(length, lanes));
+    }
     return bf_round_up(elements * bf_element_bytes(config->precision), 4 * BF_KIB);
 }
 
@@ -54,6 +65,8 @@ static void fill_butterflies(const bf_cpu *cpu)
 bf_status bf_cpu_init(bf_cpu *cpu, const bf_cpu_config *config)
 {
     *cpu = (bf_cpu){.config = *config};
+    if (is_tuned(config))
+        cpu->tuner.trial_elements = (int64_t)config->threads * TRIAL_ELEMENTS_PER_THREAD;
     if (!bf_roots_init(&cpu->roots, config->order))
         return bf_fail(BF_NO_MEMORY, "cannot allocate the twiddle tables");
     bf_status status = bf_pages_allocate(butterfly_bytes(config), 1, &cpu->butterflies);
@@ -72,17 +85,15 @@ void bf_cpu_release(bf_cpu *cpu)
     *cpu = (bf_cpu){0};
 }
 
-void bf_cpu_run(const bf_cpu *cpu, const bf_pass *pass, const void *source, void *target,
-                bf_poll poll)
+void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling, bf_poll poll)
 {
     const bf_cpu_config *config = &cpu->config;
+    const bf_pass *pass = &block->pass;
     int64_t elements = bf_pass_elements(pass);
-    if (!elements)
-        return;
     int threads = (int)bf_clamp(elements / ELEMENTS_PER_THREAD, 1, config->threads);
     bf_range lanes = {0, pass->axis[BF_LANES].count};
     int64_t slabs = pass->axis[BF_SLABS].count, scratch_bytes = scratch_bytes_per_thread(config);
-    int64_t width = bf_min(tile_lanes(config, pass->axis[BF_POINTS].count),
+    int64_t width = bf_min(tile_lanes(config, pass->axis[BF_POINTS].count, tiling.widening),
                            bf_round_up(bf_ceil_div(lanes.end * slabs, threads), BF_LANE_GRAIN));
     bf_move move = pass->moves ? bf_move_of(pass, config->precision) : (bf_move){0};
     int64_t across = bf_ceil_div(lanes.end, width), reported = 0;
@@ -92,17 +103,18 @@ void bf_cpu_run(const bf_cpu *cpu, const bf_pass *pass, const void *source, void
 #pragma omp parallel num_threads(threads)
     {
         int thread = omp_get_thread_num();
-        bf_tile tile = {.source = source,
-                        .target = target,
+        bf_tile tile = {.source = block->source,
+                        .target = block->target,
                         .roots = &cpu->roots,
                         .butterflies = cpu->butterflies,
                         .scratch = (char *)cpu->scratch + thread * scratch_bytes};
         for (int64_t t; (t = atomic_fetch_add(&next, 1)) < tiles;) {
             if (pass->moves) {
-                bf_move_box(&move, t, source, target, tile.scratch);
+                bf_move_box(&move, t, tile.source, tile.target, tile.scratch);
             } else {
                 tile.pass = bf_pass_slice(*pass, BF_SLABS, (bf_range){t / across, t / across + 1});
                 tile.pass = bf_pass_slice(tile.pass, BF_LANES, bf_piece(lanes, width, t % across));
+                tile.pass.streaming = tiling.streaming;
                 config->kernels->tile[config->precision](&tile);
             }
             if (thread == 0 && poll.call) {
@@ -110,5 +122,21 @@ void bf_cpu_run(const bf_cpu *cpu, const bf_pass *pass, const void *source, void
                 reported = t + 1;
             }
         }
+    }
+}
+
+void bf_cpu_run(bf_cpu *cpu, const bf_pass *pass, const void *source, void *target, bf_poll poll)
+{
+    bf_axis_name cut = pass->axis[BF_SLABS].count > 1 ? BF_SLABS : BF_LANES;
+    int64_t count = pass->axis[cut].count, elements = bf_pass_elements(pass), limit;
+    for (bf_range slice = {0, 0}; elements && slice.end < count;) {
+        bf_tiling tiling = bf_tuner_choose(&cpu->tuner, pass, &limit);
+        int64_t length = bf_round_up(bf_ceil_div(limit, elements / count),
+                                     cut == BF_LANES ? BF_TILE_MAX_LANES : 1);
+        slice = (bf_range){slice.end, bf_min(slice.end + length, count)};
+        bf_block block = {bf_pass_slice(*pass, cut, slice), source, target};
+        double start = omp_get_wtime();
+        bf_cpu_run_tiled(cpu, &block, tiling, poll);
+        bf_tuner_record(&cpu->tuner, pass, bf_pass_elements(&block.pass), omp_get_wtime() - start);
     }
 }

@@ -2,7 +2,9 @@
 #ifndef BF_CPU_ENGINE_H
 #define BF_CPU_ENGINE_H
 
+#include "core/engine.h"
 #include "cpu/kernels.h"
+#include "cpu/tuner.h"
 
 typedef struct {
     const bf_kernels *kernels;
@@ -16,6 +18,7 @@ typedef struct {
 typedef struct {
     bf_cpu_config config;
     bf_roots roots;
+    bf_tuner tuner;
     void *butterflies, *scratch;
 } bf_cpu;
 
@@ -32,7 +35,8 @@ int64_t bf_cpu_bytes(const bf_cpu_config *config);
 bf_status bf_cpu_init(bf_cpu *cpu, const bf_cpu_config *config);
 void bf_cpu_release(bf_cpu *cpu);
 
-void bf_cpu_run(const bf_cpu *cpu, const bf_pass *pass, const void *source, void *target,
-                bf_poll poll);
+/* With the given tiling; or with the tuner's, slice by slice. */
+void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling, bf_poll poll);
+void bf_cpu_run(bf_cpu *cpu, const bf_pass *pass, const void *source, void *target, bf_poll poll);
 
 #endif

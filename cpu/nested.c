@@ -74,6 +74,7 @@ static void submit(void *engine, const bf_block *given)
                             {slabs->count, {slab, slabs->stride[BF_TARGET]}, 0}},
                    .origin = {origin, pass->origin[BF_TARGET]},
                    .inverse = pass->inverse,
+                   .streaming = pass->streaming,
                    .scale = pass->scale};
     self->step[self->steps++] = (bf_block){one, block.source, middle};
     self->step[self->steps++] = (bf_block){two, middle, block.target};

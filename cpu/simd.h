@@ -19,6 +19,7 @@ typedef int32_t lane_index;
 #endif
 
 #define LANES (BF_VECTOR_BYTES / BF_REAL_BYTES)
+#define ELEMENTS (LANES / 2) /* complex ones, in a vector as memory has them */
 typedef real vector __attribute__((vector_size(BF_VECTOR_BYTES)));
 typedef lane_index index_vector __attribute__((vector_size(BF_VECTOR_BYTES)));
 
@@ -61,10 +62,19 @@ typedef lane_index index_vector __attribute__((vector_size(BF_VECTOR_BYTES)));
 #else
 #define SHUFFLE(a, b, pick) __builtin_shuffle(a, b, (index_vector){EACH_LANE(pick)})
 #endif
-#define EVEN(i) (2 * (i))
-#define ODD(i) (2 * (i) + 1)
-#define ZIP_LOW(i) ((i) / 2 + (i) % 2 * LANES)
+
+/* Interleaves the complex elements of the lower, or the upper, halves. */
+#define ZIP_LOW(i) ((i) / 4 * 2 + (i) % 2 + (i) / 2 % 2 * LANES)
 #define ZIP_HIGH(i) (ZIP_LOW(i) + LANES / 2)
+
+/* Real and imaginary parts are parted and joined within 16 bytes, which is cheap everywhere. That
+ * leaves element ELEMENT_IN(i) of the two vectors in lane i. */
+enum { PER_16 = 16 / BF_REAL_BYTES, HALF_16 = PER_16 / 2 };
+#define EVEN(i) ((i) / PER_16 * PER_16 + (i) % HALF_16 * 2 + (i) % PER_16 / HALF_16 * LANES)
+#define ODD(i) (EVEN(i) + 1)
+#define JOIN_LOW(i) ((i) / PER_16 * PER_16 + (i) % PER_16 / 2 + (i) % 2 * LANES)
+#define JOIN_HIGH(i) (JOIN_LOW(i) + HALF_16)
+#define ELEMENT_IN(i) (EVEN(i) / 2)
 
 /* One complex number in each lane. */
 typedef struct {
@@ -105,19 +115,34 @@ INLINE void finish_streaming(void)
 #endif
 }
 
-/* Transposes a square of LANES vectors: log2(LANES) perfect shuffles. */
-INLINE void transpose(vector square[LANES])
+INLINE cvector part(vector low, vector high)
+{
+    return (cvector){SHUFFLE(low, high, EVEN), SHUFFLE(low, high, ODD)};
+}
+
+INLINE vector low_half(cvector x)
+{
+    return SHUFFLE(x.re, x.im, JOIN_LOW);
+}
+
+INLINE vector high_half(cvector x)
+{
+    return SHUFFLE(x.re, x.im, JOIN_HIGH);
+}
+
+/* Transposes a square of complex elements, by perfect shuffles. */
+INLINE void transpose(vector square[ELEMENTS])
 {
     UNROLLED
-    for (int round = 0; round < __builtin_ctz(LANES); round++) {
+    for (int round = 0; round < __builtin_ctz(ELEMENTS); round++) {
         vector next[LANES];
         UNROLLED
-        for (int i = 0; i < LANES / 2; i++) {
-            next[2 * i] = SHUFFLE(square[i], square[i + LANES / 2], ZIP_LOW);
-            next[2 * i + 1] = SHUFFLE(square[i], square[i + LANES / 2], ZIP_HIGH);
+        for (int i = 0; i < ELEMENTS / 2; i++) {
+            next[2 * i] = SHUFFLE(square[i], square[i + ELEMENTS / 2], ZIP_LOW);
+            next[2 * i + 1] = SHUFFLE(square[i], square[i + ELEMENTS / 2], ZIP_HIGH);
         }
         UNROLLED
-        for (int i = 0; i < LANES; i++)
+        for (int i = 0; i < ELEMENTS; i++)
             square[i] = next[i];
     }
 }

@@ -114,8 +114,8 @@ static void make_shifts(const work *w, const bf_tile *tile)
     for (int level = 0; level < w->levels; level++) {
         int up = w->levels - 1 - level;
         cvector within = {{0}, {0}};
-        for (int lane = 1; lane < LANES && lane < w->lanes && step; lane++) {
-            bf_complex d = bf_root_minus_one(tile->roots, lane * step << up);
+        for (int lane = 1; lane < LANES && step; lane++) {
+            bf_complex d = bf_root_minus_one(tile->roots, ELEMENT_IN(lane) % w->lanes * step << up);
             within.re[lane] = (real)d.re;
             within.im[lane] = (real)d.im;
         }
@@ -151,18 +151,21 @@ INLINE void load_fused(const work *shared, int levels)
         int64_t later = n + ahead < count ? ahead * w->source.point : 0;
         int64_t position = reverse_bits(n, w->levels);
         for (int group = 0; group < w->groups; group++, row += 2 * LANES) {
-            cvector x[FUSED_RADIX];
+            cvector x[FUSED_RADIX], *points = group_points(w, group) + position;
+            const cvector *twiddles = group_shifts(w, group) + SHIFTS;
             UNROLLED
             for (int p = 0; p < 1 << levels; p++) {
-                vector low = load(row + p * apart), high = load(row + p * apart + LANES);
-                prefetch_lanes(row + p * apart + later);
-                x[reverse_bits(p, levels)] =
-                    (cvector){SHUFFLE(low, high, EVEN), SHUFFLE(low, high, ODD)};
+                const real *from = row + reverse_bits(p, levels) * apart;
+                vector low = load(from), high = load(from + LANES);
+                prefetch_lanes(from + later);
+                x[p] = part(low, high);
+                absorb(x, p, levels, twiddles);
             }
-            radix_butterfly(x, levels, group_shifts(w, group) + SHIFTS);
             UNROLLED
-            for (int p = 0; p < 1 << levels; p++)
-                group_points(w, group)[position + p] = x[p];
+            for (int i = 0; i < 1 << levels; i++) {
+                int k = emit(x, i, levels, twiddles);
+                points[k] = x[k];
+            }
         }
     }
 }
@@ -192,13 +195,14 @@ INLINE void store_fused(const work *shared, int levels)
                 x[p] = group_points(w, group)[j + p * span];
                 if (!w->streaming)
                     prefetch_lanes(rows[p] + 2 * LANES * group + later);
+                absorb(x, p, levels, twiddles);
             }
-            radix_butterfly(x, levels, twiddles);
             UNROLLED
-            for (int p = 0; p < 1 << levels; p++) {
+            for (int i = 0; i < 1 << levels; i++) {
+                int p = emit(x, i, levels, twiddles);
                 real *address = rows[p] + 2 * LANES * group;
-                put(w, address, SHUFFLE(x[p].re, x[p].im, ZIP_LOW));
-                put(w, address + LANES, SHUFFLE(x[p].re, x[p].im, ZIP_HIGH));
+                put(w, address, low_half(x[p]));
+                put(w, address + LANES, high_half(x[p]));
             }
         }
     }
@@ -231,25 +235,28 @@ static void load_group(const work *shared, int group)
     const real *base = w->source.base + w->source.lane * group * LANES;
     cvector *points = group_points(w, group);
     if (w->source.kind == POINTS_ADJACENT) {
-        for (int64_t n = 0; n < w->length; n += LANES / 2) {
+        for (int64_t n = 0; n < w->length; n += ELEMENTS) {
             vector square[LANES];
             UNROLLED
             for (int lane = 0; lane < LANES; lane++)
                 square[lane] = load(base + lane * w->source.lane + 2 * n);
             transpose(square);
+            transpose(square + ELEMENTS);
             int64_t position = reverse_bits(n, w->levels);
             UNROLLED
-            for (int i = 0; i < LANES / 2; i++)
+            for (int i = 0; i < ELEMENTS; i++)
                 points[position + reverse_bits(i, w->levels)] =
-                    (cvector){square[2 * i], square[2 * i + 1]};
+                    part(square[i], square[ELEMENTS + i]);
         }
         return;
     }
     int lanes = (int)bf_min(LANES, w->lanes - group * LANES);
     for (int64_t n = 0; n < w->length; n++) {
         cvector x = {{0}, {0}};
-        for (int lane = 0; lane < lanes; lane++) {
-            const real *element = base + n * w->source.point + lane * w->source.lane;
+        for (int lane = 0; lane < LANES; lane++) {
+            if (ELEMENT_IN(lane) >= lanes)
+                continue;
+            const real *element = base + n * w->source.point + ELEMENT_IN(lane) * w->source.lane;
             x.re[lane] = element[0];
             x.im[lane] = element[1];
         }
@@ -263,14 +270,15 @@ static void store_group(const work *shared, int group)
     real *base = w->target.base + w->target.lane * group * LANES;
     const cvector *points = group_points(w, group);
     if (w->target.kind == POINTS_ADJACENT) {
-        for (int64_t k = 0; k < w->length; k += LANES / 2) {
+        for (int64_t k = 0; k < w->length; k += ELEMENTS) {
             vector square[LANES];
             UNROLLED
-            for (int i = 0; i < LANES / 2; i++) {
-                square[2 * i] = points[mirrored(w, k + i)].re;
-                square[2 * i + 1] = points[mirrored(w, k + i)].im;
+            for (int i = 0; i < ELEMENTS; i++) {
+                square[i] = low_half(points[mirrored(w, k + i)]);
+                square[ELEMENTS + i] = high_half(points[mirrored(w, k + i)]);
             }
             transpose(square);
+            transpose(square + ELEMENTS);
             UNROLLED
             for (int lane = 0; lane < LANES; lane++)
                 put(w, base + lane * w->target.lane + 2 * k, square[lane]);
@@ -280,8 +288,10 @@ static void store_group(const work *shared, int group)
     int lanes = (int)bf_min(LANES, w->lanes - group * LANES);
     for (int64_t k = 0; k < w->length; k++) {
         const cvector *x = &points[mirrored(w, k)];
-        for (int lane = 0; lane < lanes; lane++) {
-            real *element = base + k * w->target.point + lane * w->target.lane;
+        for (int lane = 0; lane < LANES; lane++) {
+            if (ELEMENT_IN(lane) >= lanes)
+                continue;
+            real *element = base + k * w->target.point + ELEMENT_IN(lane) * w->target.lane;
             element[0] = x->re[lane] * w->scale;
             element[1] = x->im[lane] * w->scale;
         }
@@ -306,12 +316,15 @@ INLINE void sweep(const work *w, cvector *points, int64_t count, const cvector *
             if (levels > 3)
                 advance(&ahead);
             UNROLLED
-            for (int p = 0; p < 1 << levels; p++)
+            for (int p = 0; p < 1 << levels; p++) {
                 x[p] = points[start + p * span];
-            radix_butterfly(x, levels, twiddles);
+                absorb(x, p, levels, twiddles);
+            }
             UNROLLED
-            for (int p = 0; p < 1 << levels; p++)
-                points[start + p * span] = x[p];
+            for (int i = 0; i < 1 << levels; i++) {
+                int k = emit(x, i, levels, twiddles);
+                points[start + k * span] = x[k];
+            }
         }
     }
     *shared_ahead = ahead;
@@ -325,16 +338,16 @@ static void run_levels(const work *w, cvector *points, int64_t count, const cvec
         return;
     int levels = (last - first) / (int)bf_ceil_div(last - first, INNER_LEVELS);
     int64_t block = bf_min(count, bf_pow2((int)bf_max(last, L1_LEVELS)));
-    for (cvector *part = points; part < points + count; part += block) {
-        run_levels(w, part, block, shifts, first, last - levels, ahead);
+    for (cvector *at = points; at < points + count; at += block) {
+        run_levels(w, at, block, shifts, first, last - levels, ahead);
         if (levels == 1)
-            sweep(w, part, block, shifts, last - 1, 1, ahead);
+            sweep(w, at, block, shifts, last - 1, 1, ahead);
         else if (levels == 2)
-            sweep(w, part, block, shifts, last - 2, 2, ahead);
+            sweep(w, at, block, shifts, last - 2, 2, ahead);
         else if (levels == 3)
-            sweep(w, part, block, shifts, last - 3, 3, ahead);
+            sweep(w, at, block, shifts, last - 3, 3, ahead);
         else
-            sweep(w, part, block, shifts, last - INNER_LEVELS, INNER_LEVELS, ahead);
+            sweep(w, at, block, shifts, last - INNER_LEVELS, INNER_LEVELS, ahead);
     }
 }
 
@@ -362,7 +375,7 @@ static view make_view(const bf_pass *pass, bf_side side, const void *array)
         return v;
     if (v.lane == 2)
         v.kind = LANES_ADJACENT;
-    else if (v.point == 2 && pass->axis[BF_POINTS].count >= LANES / 2)
+    else if (v.point == 2 && pass->axis[BF_POINTS].count >= ELEMENTS)
         v.kind = POINTS_ADJACENT;
     return v;
 }
@@ -423,9 +436,9 @@ void BF_KERNEL_NAME(const bf_tile *tile)
     int64_t lanes = tile->pass.axis[BF_LANES].count, whole = lanes / LANES * LANES;
     const bf_range parts[] = {{0, whole}, {whole, lanes}};
     for (int i = 0; i < BF_COUNT(parts); i++) {
-        bf_tile part = *tile;
-        part.pass = bf_pass_slice(tile->pass, BF_LANES, parts[i]);
+        bf_tile some = *tile;
+        some.pass = bf_pass_slice(tile->pass, BF_LANES, parts[i]);
         if (bf_length(parts[i]))
-            transform(&part);
+            transform(&some);
     }
 }

@@ -149,7 +149,7 @@ static void enlist(bf_crew *crew, int candidate)
     crew->members++;
 }
 
-bf_status bf_crew_init(bf_crew *crew, const bf_cpu *cpu, const bf_pass *portion)
+bf_status bf_crew_init(bf_crew *crew, bf_cpu *cpu, const bf_pass *portion)
 {
     const bf_problem *problem = crew->problem;
     crew->cpu = cpu;

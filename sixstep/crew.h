@@ -21,7 +21,7 @@ typedef struct {
     int64_t block_elements;              /* the most in a block */
     int64_t buffer_elements, max_length; /* what the CPU needs */
 
-    const bf_cpu *cpu;
+    bf_cpu *cpu;
     bf_nested nested;
     int members;
     bf_member member[BF_MAX_DEVICES]; /* worker 1 + i of the scheduler */
@@ -39,7 +39,7 @@ int64_t bf_crew_bytes(const bf_crew *crew);
 /* Opens, checks and times the devices, on blocks like those of `portion`, which is null if no
  * pass is offered. Those that fail are reported and left out. Release the crew after a failure too.
  */
-bf_status bf_crew_init(bf_crew *crew, const bf_cpu *cpu, const bf_pass *portion);
+bf_status bf_crew_init(bf_crew *crew, bf_cpu *cpu, const bf_pass *portion);
 void bf_crew_release(bf_crew *crew);
 
 /* Whether this rank has a sound device; and whether a plan with it should beat one without. */

@@ -7,10 +7,9 @@
 #include "sixstep/plan.h"
 
 enum {
-    ONE_PASS_BITS = 5,   /* shorter transforms cannot fill the lanes of two passes */
-    TWO_PASS_BITS = 20,  /* longer ones make tiles too narrow for the memory system */
-    STREAMING_BITS = 23, /* from here on, the output has left the caches before the next pass */
-    SLAB_BITS = 26,      /* a rank's part of a slab, and so any message, stays within 1 GiB */
+    ONE_PASS_BITS = 5,  /* shorter transforms cannot fill the lanes of two passes */
+    TWO_PASS_BITS = 20, /* longer ones make tiles too narrow for the memory system */
+    SLAB_BITS = 26,     /* a rank's part of a slab, and so any message, stays within 1 GiB */
 };
 
 int64_t bf_plan_chunk_bytes(int64_t array_bytes, int ranks, int64_t cache_bytes)
@@ -25,6 +24,7 @@ static bf_stage *add_stage(bf_plan *plan, const char *name, bf_pass pass, bf_pla
 {
     pass.inverse = plan->request.inverse;
     pass.scale = 1;
+    pass.streaming = !target.exchanged;
     bf_stage *stage = &plan->stage[plan->stages++];
     *stage = (bf_stage){.name = name,
                         .pass = pass,
@@ -49,7 +49,6 @@ static void add_self_sorting_stages(bf_plan *plan)
     add_stage(plan, "columns",
               (bf_pass){.axis = {{a, {m * b, 1}, 0}, {b, {1, m * a}, 0}, {m, {b, a}, 0}}}, input,
               output);
-    plan->stage[0].pass.streaming = bits >= STREAMING_BITS;
     if (m > 1)
         add_stage(plan, "middle",
                   (bf_pass){.axis = {{m, {a, a}, 0}, {a, {1, 1}, b}, {b, {m * a, m * a}, 0}}},

@@ -67,7 +67,6 @@ static void check_pass(const bf_cpu *cpu, int levels, int64_t lanes, int layouts
     int64_t length = bf_pow2(levels), twiddles = cpu->config.order / length;
     bf_pass pass = {.axis = {{.count = length}, {.count = lanes}, {.count = 1}},
                     .inverse = variety & 1U,
-                    .streaming = variety & 4U,
                     .scale = variety & 2U ? 0.375 : 1};
     pass.twiddle = variety % 3 ? twiddles / 3 : 0;
     pass.axis[BF_LANES].twiddle = variety % 3 == 2 ? twiddles / 2 / lanes : 0;
@@ -75,7 +74,12 @@ static void check_pass(const bf_cpu *cpu, int levels, int64_t lanes, int layouts
     void *source = make_array(cpu, lay_out(&pass, BF_SOURCE, layouts / LAYOUTS, aligned), true);
     int64_t target_length = lay_out(&pass, BF_TARGET, layouts % LAYOUTS, aligned);
     void *target = make_array(cpu, target_length, false);
-    bf_cpu_run(cpu, &pass, source, target, (bf_poll){0});
+    void *again = make_array(cpu, target_length, false);
+    bf_cpu_run_tiled(cpu, &(bf_block){pass, source, target}, (bf_tiling){0}, (bf_poll){0});
+    bf_tiling other = {(int)(variety / 8 % BF_WIDENINGS), variety & 4U};
+    bf_cpu_run_tiled(cpu, &(bf_block){pass, source, again}, other, (bf_poll){0});
+    assert_memory_equal(target, again, target_length * bf_element_bytes(cpu->config.precision));
+    free(again);
 
     int64_t written = 0, outputs = length * lanes, checked = 0;
     for (int64_t i = 0; i < target_length; i++)
@@ -129,12 +133,30 @@ static void portable_matches_the_plain_sum(void **state)
     check_variant("portable");
 }
 
+static void the_tuner_settles_on_the_cheapest_tiling(void **state)
+{
+    bf_pass pass = {.axis = {{.count = 256}, {.count = 1 << 20}, {.count = 1}}, .streaming = true};
+    for (int best = 0; best < BF_TILINGS; best++) {
+        bf_tuner tuner = {.trial_elements = 1000};
+        bf_tiling tiling;
+        int trials = -1;
+        for (int64_t limit = 0; limit < bf_pass_elements(&pass); trials++) {
+            tiling = bf_tuner_choose(&tuner, &pass, &limit);
+            int cost = 1 + abs(tiling.widening + BF_WIDENINGS * tiling.streaming - best);
+            bf_tuner_record(&tuner, &pass, limit, (double)limit * cost);
+        }
+        assert_int_equal(tiling.widening + BF_WIDENINGS * tiling.streaming, best);
+        assert_int_equal(trials, 8 + 4 + 2);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(avx512_matches_the_plain_sum),
         cmocka_unit_test(avx2_matches_the_plain_sum),
         cmocka_unit_test(portable_matches_the_plain_sum),
+        cmocka_unit_test(the_tuner_settles_on_the_cheapest_tiling),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
