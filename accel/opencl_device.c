@@ -33,6 +33,7 @@ typedef struct {
         cl_mem buffer;
         void *mapped;
     } pinned[PINNED_BUFFERS];
+    void *zeros; /* of the first call */
     char reason[256];
 } opencl_device;
 
@@ -168,20 +169,18 @@ static bf_status make_streams(opencl_device *self)
  * device may yet write, so everything of it is left as it is. */
 static bf_status warm_up(opencl_device *self)
 {
-    void *zeros = calloc((size_t)self->fft.length, 16);
-    if (!zeros)
+    self->zeros = calloc((size_t)self->fft.length, 16);
+    if (!self->zeros)
         return bf_fail(BF_NO_MEMORY, "there is no memory for its first call");
     double start = omp_get_wtime();
-    int state = submit(self, 0, zeros, self->fft.length, 1, -1);
+    int state = submit(self, 0, self->zeros, self->fft.length, 1, -1);
     while (state == BIGFFT_CALL_RUNNING && omp_get_wtime() - start < WARM_UP_SECONDS) {
         nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
         state = poll(self, 0);
     }
-    if (state == BIGFFT_CALL_DONE)
-        free(zeros);
-    else if (state == BIGFFT_CALL_RUNNING)
+    if (state == BIGFFT_CALL_RUNNING)
         bf_set_message("its first call stalled for %d s", WARM_UP_SECONDS);
-    return state == BIGFFT_CALL_DONE ? BF_OK : BF_FAILED; // NOLINT(clang-analyzer-unix.Malloc)
+    return state == BIGFFT_CALL_DONE ? BF_OK : BF_FAILED;
 }
 
 /* Calls of 64 MiB fill any link, and still overlap; a processor wants them in its cache. */
@@ -260,6 +259,7 @@ void bf_opencl_close(bigfft_device *device)
     bf_stockham_release(&self->fft);
     if (self->context)
         clReleaseContext(self->context);
+    free(self->zeros);
     free(self);
     *device = (bigfft_device){0};
 }

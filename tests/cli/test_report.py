@@ -53,10 +53,8 @@ def test_64_oversubscribed_ranks_verify(bigfft, flags, exchanges):
 
 
 def test_shared_pages_are_counted_once(bigfft):
-    peaks = [
-        bigfft("--log2n", log2n, "--json", "--repeat", 1, ranks=4).record["peak_bytes_per_rank"]
-        for log2n in (4, 24)
-    ]
+    flags = ["--json", "--repeat", 1, "--accel", "none"]  # an OpenCL driver has pages of its own
+    peaks = [bigfft("--log2n", k, *flags, ranks=4).record["peak_bytes_per_rank"] for k in (4, 24)]
     assert peaks[1] - peaks[0] == pytest.approx(2 * 16 * 2**24 / 4, rel=0.5)
 
 

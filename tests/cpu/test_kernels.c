@@ -138,7 +138,7 @@ static void the_tuner_settles_on_the_cheapest_tiling(void **state)
     bf_pass pass = {.axis = {{.count = 256}, {.count = 1 << 20}, {.count = 1}}, .streaming = true};
     for (int best = 0; best < BF_TILINGS; best++) {
         bf_tuner tuner = {.trial_elements = 1000};
-        bf_tiling tiling;
+        bf_tiling tiling = {0};
         int trials = -1;
         for (int64_t limit = 0; limit < bf_pass_elements(&pass); trials++) {
             tiling = bf_tuner_choose(&tuner, &pass, &limit);
