@@ -16,7 +16,7 @@ def listed(bigfft):
 
 
 @pytest.fixture
-def only_pocl(listed):
+def _only_pocl(listed):
     if any(not device["name"].startswith(("pthread", "cpu")) for device in listed):
         pytest.skip("needs PoCL as the only platform")
 
@@ -69,7 +69,8 @@ def test_the_china_accelerator_works_from_its_length_on(bigfft):
 
 
 @needs_opencl
-def test_a_rank_uses_two_devices(bigfft, transform, only_pocl):
+@pytest.mark.usefixtures("_only_pocl")
+def test_a_rank_uses_two_devices(bigfft, transform):
     two = {"POCL_DEVICES": "pthread pthread"}
     flags = ["--accel", "opencl", "--accel-length", 64]
     for ranks, expected in (1, [[True, True]]), (2, [[True, False], [False, True]]):
@@ -89,7 +90,8 @@ def test_only_some_ranks_have_a_device(launch, program):
 
 
 @needs_opencl
-def test_auto_never_takes_a_cpu(bigfft, only_pocl):
+@pytest.mark.usefixtures("_only_pocl")
+def test_auto_never_takes_a_cpu(bigfft):
     record = bigfft("--log2n", 22, "--repeat", 1, "--accel-share", 1, "--json").record
     assert (record["devices"], record["accel_share"], record["device_failures"]) == ([], 0, 0)
     bigfft("--log2n", 10, "--accel", "gpu").assert_refused(2, "has no GPU")
