@@ -78,6 +78,8 @@ internals = static_library(
   accel_sources,
   'accel/adapter.c',
   'accel/placement.c',
+  'core/cyclic.c',
+  'core/layout.c',
   'core/pages.c',
   'core/phases.c',
   'core/region.c',
@@ -91,6 +93,7 @@ internals = static_library(
   'mpi/exchange.c',
   'mpi/shared.c',
   'mpi/team.c',
+  'mpi/traffic.c',
   'sixstep/calibration.c',
   'sixstep/classic.c',
   'sixstep/classic_transpose.c',
@@ -99,11 +102,13 @@ internals = static_library(
   'sixstep/fftw_mpi.c',
   'sixstep/fftw_planning.c',
   'sixstep/forecast.c',
+  'sixstep/model.c',
   'sixstep/pipeline.c',
   'sixstep/plan.c',
   'sixstep/planner.c',
   'sixstep/recruit.c',
   'sixstep/scheduler.c',
+  'sixstep/stages.c',
   link_with: kernels,
   dependencies: library_dependencies,
   include_directories: includes,
@@ -114,8 +119,10 @@ libbigfft = shared_library(
   'bigfft',
   'src/api/checks.c',
   'src/api/create.c',
+  'src/api/describe.c',
   'src/api/execute.c',
   'src/api/options.c',
+  'src/api/predict.c',
   'src/api/query.c',
   'src/api/survey.c',
   link_with: internals,
@@ -130,7 +137,7 @@ bigfft = declare_dependency(
   include_directories: 'include',
   dependencies: [mpi, maths],
 )
-install_headers('include/bigfft.h', 'include/bigfft_device.h')
+install_headers('include/bigfft.h', 'include/bigfft_device.h', 'include/bigfft_machine.h')
 import('pkgconfig').generate(
   name: 'bigfft',
   description: 'Distributed FFTs of the largest sizes; compile with mpicc',
@@ -140,18 +147,24 @@ import('pkgconfig').generate(
 command = executable(
   'bigfft',
   support_sources,
+  'src/cli/calibrate.c',
   'src/cli/console.c',
   'src/cli/contender.c',
   'src/cli/devices.c',
+  'src/cli/dry_run.c',
   'src/cli/gather.c',
+  'src/cli/launcher.c',
+  'src/cli/machine.c',
   'src/cli/main.c',
   'src/cli/probe.c',
   'src/cli/report.c',
   'src/cli/run.c',
   'src/cli/settings.c',
   'src/cli/source.c',
+  'src/cli/spread.c',
   'src/cli/table.c',
   'src/cli/verify.c',
+  'src/cli/walk.c',
   'src/io/file.c',
   'src/io/input.c',
   'src/io/npy.c',
@@ -161,7 +174,16 @@ command = executable(
   install_rpath: get_option('prefix') / get_option('libdir'),
 )
 
-example = executable('tone', 'examples/tone.c', dependencies: bigfft)
+examples = []
+foreach name : ['tone', 'convolve']
+  examples += executable(name, 'examples' / name + '.c', dependencies: bigfft)
+endforeach
+
+slurm_folder = get_option('prefix') / get_option('datadir') / 'bigfft'
+install_subdir('slurm', install_dir: slurm_folder, exclude_directories: 'bigfft_study/__pycache__')
+foreach name : ['bigfft-launch', 'bigfft-study']
+  install_symlink(name, install_dir: get_option('bindir'), pointing_to: slurm_folder / 'slurm' / name)
+endforeach
 
 subdir('bench')
 

@@ -10,3 +10,5 @@ if opencl.found() and clfft.found() and cc.has_header('vkFFT.h')
     build_by_default: false,
   )
 endif
+
+executable('alltoall', 'alltoall.c', dependencies: mpi)

@@ -51,6 +51,13 @@ static inline int64_t bf_pass_elements(const bf_pass *pass)
     return pass->axis[BF_POINTS].count * pass->axis[BF_LANES].count * pass->axis[BF_SLABS].count;
 }
 
+/* Its cost an element, beside that of DFTs of 256 points. Touching memory costs about as much as
+ * eight levels of butterflies. */
+static inline double bf_pass_weight(const bf_pass *pass)
+{
+    return (8 + bf_log2(pass->axis[BF_POINTS].count)) / 16.0;
+}
+
 /* How far apart the source points 0 and n lie, for n a power of two. */
 static inline int64_t bf_pass_source_step(const bf_pass *pass, int64_t n)
 {

@@ -11,13 +11,16 @@ typedef struct {
     const char *name[BF_MAX_PHASES];
     double seconds[BF_MAX_PHASES];
     double mark;
-    int64_t sent_bytes;
+    int64_t sent_bytes, sent_messages;
     int exchanges;
 } bf_phases;
 
 void bf_phases_start(bf_phases *phases);
 
-/* Charges the time since the previous call to the phase of this name, a static string. */
+/* Adds to the phase of this name, a static string. */
+void bf_phases_add(bf_phases *phases, const char *name, double seconds);
+
+/* Charges the time since the previous call to a phase. */
 void bf_phases_charge(bf_phases *phases, const char *name);
 
 #endif

@@ -1,6 +1,6 @@
 #include "core/region.h"
 
-#include <string.h>
+#include "core/cyclic.h"
 
 /* The axes from the outermost in memory to the innermost. Of two with the same stride, one has a
  * single index, and counts as the inner. */
@@ -30,7 +30,7 @@ bf_region bf_region_of(const bf_pass *pass, bf_side side)
         region.stride[a] = pass->axis[order[a]].stride[side];
     }
     /* Runs that touch become one. */
-    if (region.stride[1] == region.count[2]) {
+    if (region.stride[1] == region.count[2] * region.stride[2]) {
         region.count[2] *= region.count[1];
         region.count[1] = 1;
         region.stride[1] = region.stride[0];
@@ -62,12 +62,30 @@ static int64_t elements_below(const bf_region *region, int64_t index)
         below += whole * size;
         rest -= whole * region->stride[a];
     }
-    return below;
+    return below + (rest > 0 && size);
 }
 
 bf_range bf_region_within(const bf_region *region, bf_range range)
 {
     return (bf_range){elements_below(region, range.begin), elements_below(region, range.end)};
+}
+
+int64_t bf_region_held(const bf_region *region, bf_shares shares, int holder)
+{
+    if (shares.cyclic)
+        return bf_cyclic_count((bf_cyclic_part){region, shares.holders, holder},
+                               bf_region_runs(region));
+    return bf_length(bf_region_within(region, bf_share_of(shares, holder)));
+}
+
+int64_t bf_region_most_held(const bf_region *region, bf_shares shares, int holder)
+{
+    if (shares.cyclic)
+        return bf_region_runs(region) * bf_ceil_div(region->count[2], shares.holders);
+    int64_t length = bf_length(bf_share_of(shares, holder)), most = length > 0;
+    for (int a = 0; a < BF_AXES; a++)
+        most *= bf_min(region->count[a], bf_ceil_div(length, region->stride[a]) + 1);
+    return most;
 }
 
 void bf_region_copy(const bf_region *region, bf_range positions, char *packed, bf_extent extent,
@@ -80,9 +98,10 @@ void bf_region_copy(const bf_region *region, bf_range positions, char *packed, b
     int64_t width = region->count[2], k = part.begin % width;
     int64_t j = part.begin / width % region->count[1], i = part.begin / width / region->count[1];
     int64_t base = region->origin - extent.range.begin;
-    int64_t offset = base + i * region->stride[0] + j * region->stride[1] + k;
+    int64_t offset = base + i * region->stride[0] + j * region->stride[1] + k * region->stride[2];
+    int64_t step = region->stride[2] * element_bytes;
     for (int64_t left = bf_length(part); left > 0; k = 0) {
-        int64_t count = bf_min(width - k, left), bytes = count * element_bytes;
+        int64_t count = bf_min(width - k, left);
         char *run = extent.data + offset * element_bytes;
         if (++j == region->count[1]) {
             j = 0;
@@ -94,9 +113,9 @@ void bf_region_copy(const bf_region *region, bf_range positions, char *packed, b
         for (int64_t b = 0; b < bf_min(bf_min(left, width) * element_bytes, 2 * BF_KIB); b += 64)
             __builtin_prefetch(extent.data + offset * element_bytes + b, 0, 2);
         if (direction == BF_PACK)
-            memcpy(packed, run, (size_t)bytes);
+            bf_copy_run(packed, element_bytes, run, step, count, element_bytes);
         else
-            memcpy(run, packed, (size_t)bytes);
-        packed += bytes;
+            bf_copy_run(run, step, packed, element_bytes, count, element_bytes);
+        packed += count * element_bytes;
     }
 }

@@ -2,7 +2,7 @@
  * through a padded scratch, and both arrays are touched in long runs only. */
 #include "cpu/move.h"
 
-#include <string.h>
+#include "core/region.h"
 
 enum { BOX_ELEMENTS = 16 * 1024, BOX_LANES = 128, SHORT_RUN = 8, PADDING = 4 };
 
@@ -45,20 +45,6 @@ bf_move bf_move_of(const bf_pass *pass, bf_precision precision)
     return move;
 }
 
-/* Steps are in bytes. The two loops let the compiler copy an element in one instruction. */
-static inline void copy_run(char *to, int64_t to_step, const char *from, int64_t from_step,
-                            int64_t count, int64_t size)
-{
-    if (to_step == size && from_step == size)
-        memcpy(to, from, (size_t)(count * size));
-    else if (size == 16)
-        for (int64_t i = 0; i < count; i++)
-            memcpy(to + i * to_step, from + i * from_step, 16);
-    else
-        for (int64_t i = 0; i < count; i++)
-            memcpy(to + i * to_step, from + i * from_step, 8);
-}
-
 /* The hardware prefetcher cannot guess where the next run starts. */
 static inline void prefetch_run(const char *run, int64_t bytes)
 {
@@ -80,8 +66,8 @@ static void move_slab(const bf_move *move, const bf_axis *axis, const char *from
         for (int64_t point = 0; point < points; point++) {
             if (point + 2 < points)
                 prefetch_run(from + (point + 2) * from_point, lanes * from_lane);
-            copy_run(scratch + point * pitch, size, from + point * from_point, from_lane, lanes,
-                     size);
+            bf_copy_run(scratch + point * pitch, size, from + point * from_point, from_lane, lanes,
+                        size);
         }
         from = scratch;
         from_point = pitch;
@@ -90,7 +76,8 @@ static void move_slab(const bf_move *move, const bf_axis *axis, const char *from
     for (int64_t lane = 0; lane < lanes; lane++) {
         if (lane + 1 < lanes)
             prefetch_run(to + (lane + 1) * to_lane, points * to_point);
-        copy_run(to + lane * to_lane, to_point, from + lane * from_lane, from_point, points, size);
+        bf_copy_run(to + lane * to_lane, to_point, from + lane * from_lane, from_point, points,
+                    size);
     }
 }
 

@@ -13,6 +13,7 @@
 #define BIGFFT_H
 
 #include "bigfft_device.h"
+#include "bigfft_machine.h"
 
 #include <mpi.h>
 #include <stdint.h>
@@ -48,6 +49,14 @@ enum bigfft_direction { BIGFFT_FORWARD = -1, BIGFFT_INVERSE = 1 };
 
 enum bigfft_side { BIGFFT_INPUT = 0, BIGFFT_OUTPUT = 1 };
 
+/* Where an element lives depends on the length, the layout, the shares and the rank count P, and on
+ * nothing else. */
+enum bigfft_layout {
+    BIGFFT_BLOCK = 0,  /* natural order, in contiguous shares */
+    BIGFFT_CYCLIC = 1, /* element i on rank i mod P; saves an exchange if P^2 divides the length */
+    BIGFFT_TRANSPOSED = 2 /* for the spectrum: an order that saves an exchange on any P */
+};
+
 /* A device's failure is a warning too: the CPU has done its work. */
 enum bigfft_event { BIGFFT_WARNING = 0, BIGFFT_PROGRESS = 1, BIGFFT_DEVICE_FAILURE = 2 };
 
@@ -81,8 +90,17 @@ BIGFFT_API void bigfft_set_in_place(bigfft_options *options, int in_place);
 /* Whether an out-of-place transform may destroy its input. Default: 0. */
 BIGFFT_API void bigfft_set_overwrite_input(bigfft_options *options, int may_overwrite);
 
-/* Whether ranks that are all on one node may work in each other's arrays from bigfft_alloc,
- * instead of sending messages. Default: 1. */
+/* The layout of the input or the output; only one of them can be transposed. Default:
+ * BIGFFT_BLOCK. */
+BIGFFT_API void bigfft_set_layout(bigfft_options *options, int side, int layout);
+
+/* How many elements of a side that is not cyclic this rank holds. Either all ranks say so or none;
+ * their shares follow one another in rank order. Default: -1, for ceil(N / P) on all but the last.
+ */
+BIGFFT_API void bigfft_set_share(bigfft_options *options, int side, int64_t count);
+
+/* Whether the ranks of a node may work in each other's arrays from bigfft_alloc, instead of sending
+ * messages. Default: 1. */
 BIGFFT_API void bigfft_set_shared_memory(bigfft_options *options, int allowed);
 
 /* Threads in this rank. Default: 0, which takes OMP_NUM_THREADS, or else this rank's part of the
@@ -147,6 +165,7 @@ typedef struct {
     const char *binding;
     int node_cores, threads, devices;
     const bigfft_surveyed_device *const *device;
+    int64_t cache_bytes; /* a thread's part of the level-2 cache */
 } bigfft_survey_result;
 
 /* Collective. Calls `receive` once on each rank; the result lasts until that returns. */
@@ -162,18 +181,36 @@ BIGFFT_API int bigfft_survey(MPI_Comm comm, const bigfft_options *options,
 BIGFFT_API int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *shape,
                                   const bigfft_options *options, bigfft_plan **plan);
 
-/* Collective. Accepts null. */
+/* The plan that rank 0 of `machine` would get without devices. It needs no MPI, allocates nothing
+ * large, and cannot run. The queries below answer as after an execution, with predicted phases that
+ * add up to its time. */
+BIGFFT_API int bigfft_plan_predict(const bigfft_machine *machine, int dimensions,
+                                   const int64_t *shape, const bigfft_options *options,
+                                   bigfft_plan **plan);
+
+/* Collective, except for a predicted plan. Accepts null. */
 BIGFFT_API void bigfft_plan_destroy(bigfft_plan *plan);
 
 /* How many elements of the input or output this rank holds; possibly none. */
 BIGFFT_API int64_t bigfft_local_count(const bigfft_plan *plan, int side);
 
-/* The index in the whole array of this rank's element `local`. Shares are contiguous, so 0 gives
- * the start of the share. */
+/* The index in the whole array of this rank's element `local`. This and the next two may be
+ * called from any thread. */
 BIGFFT_API int64_t bigfft_global_index(const bigfft_plan *plan, int side, int64_t local);
 
-/* How many elements each array needs room for; a baseline may need more than the share. */
+/* How many of this rank's elements, from `local` on, have indices that rise by one *step each. In
+ * the block layout that is all of them. */
+BIGFFT_API int64_t bigfft_index_run(const bigfft_plan *plan, int side, int64_t local,
+                                    int64_t *step);
+
+/* The rank that holds element `index`, as its element *local; -1 if there is no such element. */
+BIGFFT_API int bigfft_locate(const bigfft_plan *plan, int side, int64_t index, int64_t *local);
+
+/* How many elements each array needs room for: the larger share, or more for a baseline. */
 BIGFFT_API int64_t bigfft_array_length(const bigfft_plan *plan);
+
+/* The memory that this rank's plan takes beside the arrays. */
+BIGFFT_API int64_t bigfft_workspace_bytes(const bigfft_plan *plan);
 
 /* Collective. A zeroed array on huge pages, first touched by the plan's threads. Any
  * plan with the same shares may use it. */
@@ -198,9 +235,10 @@ BIGFFT_API int bigfft_plan_nodes(const bigfft_plan *plan);
 /* Whether measured planning ran out of time, which leaves a baseline slower than it can be. */
 BIGFFT_API int bigfft_plan_cut_short(const bigfft_plan *plan);
 
-/* All-to-all exchanges made, and bytes sent to other ranks; -1 where FFTW does the sending. */
+/* All-to-all exchanges made, and what was sent to other ranks; -1 where FFTW does the sending. */
 BIGFFT_API int bigfft_exchanges(const bigfft_plan *plan);
 BIGFFT_API int64_t bigfft_sent_bytes(const bigfft_plan *plan);
+BIGFFT_API int64_t bigfft_sent_messages(const bigfft_plan *plan);
 
 /* The devices that this rank's plan began with, and how many have failed since planning began. */
 BIGFFT_API int bigfft_device_count(const bigfft_plan *plan);

@@ -1,140 +1,166 @@
 #include "mpi/exchange.h"
 
-#include <limits.h>
+#include "core/cyclic.h"
+
 #include <omp.h>
-#include <stdlib.h>
 
 enum { BYTES_PER_COPYING_THREAD = 128 * 1024 };
 
-bf_status bf_exchange_init(bf_exchange *exchange, int ranks, int threads, int64_t element_bytes,
-                           char *panel, char *bounce)
+static int group_size(const bf_exchange *exchange)
 {
-    *exchange = (bf_exchange){.threads = threads,
-                              .element_bytes = element_bytes,
-                              .panel = panel,
-                              .bounce = bounce,
-                              .regions = calloc((size_t)ranks, sizeof(bf_region)),
-                              .requests = calloc(2 * (size_t)ranks, sizeof(MPI_Request))};
-    if (!exchange->regions || !exchange->requests)
-        return bf_fail(BF_NO_MEMORY, "cannot allocate the exchange's tables");
-    return BF_OK;
+    return exchange->team->ranks / exchange->holding.shares.holders;
 }
 
-void bf_exchange_release(bf_exchange *exchange)
+/* The holder `step` up from this rank's. */
+static int holder_at(const bf_exchange *exchange, int step)
 {
-    free(exchange->regions);
-    free(exchange->requests);
-    *exchange = (bf_exchange){0};
+    return bf_partner(exchange->holding.shares.holders, exchange->team->rank / group_size(exchange),
+                      step);
 }
 
-/* The positions in the panel of rank `owner` that rank `holder` holds. */
-static bf_range piece(const bf_exchange *exchange, int owner, int holder)
+/* An exchange in place overwrites what other ranks of the group read in the same chunk. So it has
+ * a barrier, which a rank reaches when it has read its part, and passes before it writes. */
+static bool is_guarded(const bf_exchange *exchange)
 {
-    return bf_region_within(&exchange->regions[owner],
-                            bf_share_of(exchange->holding.shares, holder));
+    return group_size(exchange) > 1 && exchange->holding.shares.holders > 1;
 }
 
-/* At step s every rank sends s ranks up and receives from s ranks down, so no rank is everybody's
- * first partner. */
-static int partner(const bf_exchange *exchange, int step, bool sending)
+static char *messages_of(const bf_exchange *exchange, int holder)
 {
-    const bf_team *team = exchange->team;
-    return (team->rank + (sending ? step : team->ranks - step)) % team->ranks;
+    char *buffer = exchange->holding.shares.cyclic ? exchange->sorted : exchange->panel;
+    return buffer + exchange->with[holder].own.begin * exchange->element_bytes;
 }
 
-/* Copies between this rank's holding and the pieces of the steps in `steps`: its own panel for
- * step 0, and the bounce buffer for the others. */
-static void copy_pieces(const bf_exchange *exchange, bf_range steps)
+static char *bounce_of(const bf_exchange *exchange, int holder)
 {
-    bool fetching = exchange->kind == BF_FETCH;
-    int rank = exchange->team->rank;
-    int64_t size = exchange->element_bytes, total = 0;
-    for (int step = (int)steps.begin; step < steps.end; step++)
-        total += bf_length(piece(exchange, partner(exchange, step, fetching), rank));
+    return exchange->bounce + exchange->with[holder].bounced.begin * exchange->element_bytes;
+}
 
-#pragma omp parallel num_threads(                                                                  \
-    bf_clamp(total *size / BYTES_PER_COPYING_THREAD, 1, exchange->threads))
-    {
-        int64_t bounced = 0;
-        for (int step = (int)steps.begin; step < steps.end; step++) {
-            int owner = partner(exchange, step, fetching);
-            bf_range whole = piece(exchange, owner, rank);
-            bf_range part = bf_piece(whole, bf_ceil_div(bf_length(whole), omp_get_num_threads()),
-                                     omp_get_thread_num());
-            char *packed = step ? exchange->bounce + (bounced + part.begin - whole.begin) * size
-                                : exchange->panel + part.begin * size;
-            for (int e = 0; e < BF_EXTENTS; e++)
-                bf_region_copy(&exchange->regions[owner], part, packed, exchange->holding.extent[e],
-                               size, fetching ? BF_PACK : BF_UNPACK);
-            bounced += step ? bf_length(whole) : 0;
-        }
+static void lay_out_messages(bf_exchange *exchange)
+{
+    bf_shares shares = exchange->holding.shares;
+    int home = holder_at(exchange, 0);
+    int64_t own = 0, bounced = 0;
+    for (int holder = 0; holder < shares.holders; holder++) {
+        bf_dealings *with = &exchange->with[holder];
+        with->own =
+            (bf_range){own, own + bf_region_held(&exchange->with[home].region, shares, holder)};
+        with->bounced = (bf_range){bounced, bounced};
+        with->bounced.end += holder == home ? 0 : bf_region_held(&with->region, shares, home);
+        own = with->own.end;
+        bounced = with->bounced.end;
     }
 }
 
-static void note(bf_exchange *exchange, int mpi_status)
+static int copying_threads(const bf_exchange *exchange, int64_t elements)
 {
-    if (mpi_status != MPI_SUCCESS)
-        exchange->mpi_error = mpi_status;
+    return (int)bf_clamp(elements * exchange->element_bytes / BYTES_PER_COPYING_THREAD, 1,
+                         exchange->threads);
 }
 
-/* Posts every send or every receive, and returns their bytes. */
-static int64_t post(bf_exchange *exchange, bool sending)
+static bf_range thread_part(bf_range whole)
 {
-    const bf_team *team = exchange->team;
-    bool holding = sending == (exchange->kind == BF_FETCH);
-    int64_t posted = 0;
-    for (int step = 1; step < team->ranks; step++) {
-        int peer = partner(exchange, step, sending), tag = (int)exchange->kind;
-        bf_range positions =
-            holding ? piece(exchange, peer, team->rank) : piece(exchange, team->rank, peer);
-        int64_t bytes = bf_length(positions) * exchange->element_bytes;
-        char *buffer = holding ? exchange->bounce + posted
-                               : exchange->panel + positions.begin * exchange->element_bytes;
-        MPI_Request *request = &exchange->requests[exchange->open_requests];
-        if (bytes > INT_MAX) /* the planner's chunks stay below this */
-            note(exchange, MPI_ERR_COUNT);
-        if (bytes == 0 || bytes > INT_MAX)
-            continue;
-        if (sending)
-            note(exchange, MPI_Isend(buffer, (int)bytes, MPI_BYTE, peer, tag, team->comm, request));
-        else
-            note(exchange, MPI_Irecv(buffer, (int)bytes, MPI_BYTE, peer, tag, team->comm, request));
-        exchange->open_requests++;
-        posted += bytes;
+    return bf_piece(whole, bf_ceil_div(bf_length(whole), omp_get_num_threads()),
+                    omp_get_thread_num());
+}
+
+/* The calling thread's part of the copy between this rank's holding and one message. */
+static void copy_message(const bf_exchange *exchange, const bf_region *region, char *message)
+{
+    const bf_holding *holding = &exchange->holding;
+    bf_copy_direction direction = exchange->kind == BF_FETCH ? BF_PACK : BF_UNPACK;
+    int home = holder_at(exchange, 0);
+    int64_t size = exchange->element_bytes;
+    if (holding->shares.cyclic) {
+        bf_cyclic_copy((bf_cyclic_part){region, holding->shares.holders, home},
+                       thread_part((bf_range){0, bf_region_runs(region)}), message,
+                       holding->extent[0].data, BF_IN_ARRAY, size, direction);
+        return;
     }
-    return posted;
+    bf_range whole = bf_region_within(region, bf_share_of(holding->shares, home));
+    bf_range part = thread_part(whole);
+    for (int e = 0; e < BF_EXTENTS; e++)
+        bf_region_copy(region, part, message + (part.begin - whole.begin) * size,
+                       holding->extent[e], size, direction);
 }
 
-void bf_exchange_start(bf_exchange *exchange, const bf_team *team, bf_exchange_kind kind,
-                       const bf_holding *holding, bf_phases *phases)
+static void copy_own_part(const bf_exchange *exchange)
 {
-    exchange->team = team;
+    int home = holder_at(exchange, 0);
+#pragma omp parallel num_threads(copying_threads(exchange, bf_length(exchange->with[home].own)))
+    copy_message(exchange, &exchange->with[home].region, messages_of(exchange, home));
+}
+
+static void copy_partners_parts(const bf_exchange *exchange)
+{
+    int holders = exchange->holding.shares.holders;
+#pragma omp parallel num_threads(copying_threads(exchange, exchange->with[holders - 1].bounced.end))
+    for (int holder = 0; holder < holders; holder++)
+        if (bf_length(exchange->with[holder].bounced))
+            copy_message(exchange, &exchange->with[holder].region, bounce_of(exchange, holder));
+}
+
+/* Between the panel and its sorted form. */
+static void sort_panel(const bf_exchange *exchange, bf_copy_direction direction)
+{
+    int holders = exchange->holding.shares.holders;
+    const bf_region *region = &exchange->with[holder_at(exchange, 0)].region;
+    if (!exchange->holding.shares.cyclic)
+        return;
+#pragma omp parallel num_threads(copying_threads(exchange, exchange->with[holders - 1].own.end))
+    for (int holder = 0; holder < holders; holder++)
+        bf_cyclic_copy((bf_cyclic_part){region, holders, holder},
+                       thread_part((bf_range){0, bf_region_runs(region)}),
+                       messages_of(exchange, holder), exchange->panel, BF_IN_PANEL,
+                       exchange->element_bytes, direction);
+}
+
+static bf_parcel parcel(const bf_exchange *exchange, int step, bool of_panel)
+{
+    int holder = holder_at(exchange, step), group = group_size(exchange);
+    const bf_dealings *with = &exchange->with[holder];
+    return (bf_parcel){holder * group + exchange->team->rank % group,
+                       bf_length(of_panel ? with->own : with->bounced) * exchange->element_bytes,
+                       of_panel ? messages_of(exchange, holder) : bounce_of(exchange, holder)};
+}
+
+void bf_exchange_start(bf_exchange *exchange, bf_exchange_kind kind, const bf_holding *holding,
+                       bf_phases *phases)
+{
+    bool fetching = kind == BF_FETCH;
     exchange->kind = kind;
     exchange->holding = *holding;
-    post(exchange, false);
-    if (kind == BF_FETCH)
-        copy_pieces(exchange, (bf_range){1, exchange->team->ranks});
-    phases->sent_bytes += post(exchange, true);
-    copy_pieces(exchange, (bf_range){0, 1});
+    lay_out_messages(exchange);
+    if (fetching)
+        copy_partners_parts(exchange);
+    else
+        sort_panel(exchange, BF_PACK);
+    for (int step = 1; step < holding->shares.holders; step++) {
+        bf_step both = {parcel(exchange, step, !fetching), parcel(exchange, -step, fetching)};
+        phases->sent_bytes += both.out.bytes;
+        phases->sent_messages += both.out.bytes > 0;
+        bf_traffic_add(exchange->traffic, both);
+    }
+    exchange->last_step = exchange->traffic->queued;
+    if (fetching || !is_guarded(exchange))
+        copy_own_part(exchange);
+    if (is_guarded(exchange))
+        exchange->barrier = bf_traffic_arrive(exchange->traffic, exchange->team->group);
     bf_phases_charge(phases, "copy");
-}
-
-void bf_exchange_poll(bf_exchange *exchange)
-{
-    int done = 0;
-    if (exchange->open_requests)
-        note(exchange,
-             MPI_Testall(exchange->open_requests, exchange->requests, &done, MPI_STATUSES_IGNORE));
-    if (done)
-        exchange->open_requests = 0;
 }
 
 void bf_exchange_finish(bf_exchange *exchange, bf_phases *phases)
 {
-    note(exchange, MPI_Waitall(exchange->open_requests, exchange->requests, MPI_STATUSES_IGNORE));
-    exchange->open_requests = 0;
+    bf_traffic_wait(exchange->traffic, exchange->last_step);
+    if (is_guarded(exchange))
+        bf_traffic_await(exchange->traffic, exchange->barrier);
     bf_phases_charge(phases, "wait");
-    if (exchange->kind == BF_DELIVER)
-        copy_pieces(exchange, (bf_range){1, exchange->team->ranks});
+    if (exchange->kind == BF_FETCH) {
+        sort_panel(exchange, BF_UNPACK);
+    } else {
+        copy_partners_parts(exchange);
+        if (is_guarded(exchange))
+            copy_own_part(exchange);
+    }
     bf_phases_charge(phases, "copy");
 }

@@ -1,5 +1,7 @@
 #include "mpi/shared.h"
 
+#include "core/shares.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -88,13 +90,24 @@ static void populate(const mapping *map, bf_range share, int threads)
     }
 }
 
-void *bf_shared_allocate(const bf_team *team, int64_t bytes, bf_range share, int threads)
+bf_seat bf_shared_seat(const bf_team *team, int64_t elements, int64_t element_bytes)
 {
-    int64_t file_bytes = bf_round_up(bytes, huge_page);
+    bf_shares blocks = bf_equal_blocks(elements, team->ranks);
+    bf_range own = bf_block_of(blocks, team->rank);
+    bf_range whole =
+        bf_block_of(bf_grouped(blocks, team->group_ranks), team->rank / team->group_ranks);
+    bf_range share = {own.begin - whole.begin, own.end - whole.begin};
+    return (bf_seat){bf_length(whole) * element_bytes, bf_scaled(share, element_bytes)};
+}
+
+void *bf_shared_allocate(const bf_team *team, bf_seat seat, int threads)
+{
+    int64_t file_bytes = bf_round_up(bf_max(seat.bytes, 1), huge_page);
+    bool first = team->rank % team->group_ranks == 0;
     file_address address = {0};
-    int descriptor = team->rank == 0 ? create_file(file_bytes, &address) : -1;
-    MPI_Bcast(&address, sizeof address, MPI_BYTE, 0, team->comm);
-    if (team->rank != 0 && address.process)
+    int descriptor = first ? create_file(file_bytes, &address) : -1;
+    MPI_Bcast(&address, sizeof address, MPI_BYTE, 0, team->group);
+    if (!first && address.process)
         descriptor = open_file(&address);
     mapping *map = calloc(1, sizeof *map);
     int mapped = map && address.process && descriptor >= 0 && map_file(map, descriptor, file_bytes);
@@ -105,11 +118,11 @@ void *bf_shared_allocate(const bf_team *team, int64_t bytes, bf_range share, int
         discard(map);
         return NULL;
     }
-    map->share = map->whole + share.begin;
-    map->bytes = bytes;
+    map->share = map->whole + seat.share.begin;
+    map->bytes = seat.bytes;
     map->inode = address.inode;
-    populate(map, share, threads);
-    MPI_Barrier(team->comm); /* a page that straddles shares is touched before it is used */
+    populate(map, seat.share, threads);
+    MPI_Barrier(team->group); /* a page that straddles shares is touched before it is used */
 
     pthread_mutex_lock(&mappings_lock);
     map->next = mappings;
@@ -139,13 +152,15 @@ bool bf_shared_free(void *share)
     return found;
 }
 
-void *bf_shared_whole(const bf_team *team, const void *pointer, int64_t bytes, bf_range share)
+void *bf_shared_whole(const bf_team *team, const void *pointer, bf_seat seat)
 {
     pthread_mutex_lock(&mappings_lock);
     const mapping *map = *link_to(pointer);
     pthread_mutex_unlock(&mappings_lock);
-    bool fits = map && map->bytes == bytes && map->share - map->whole == share.begin;
+    bool fits = map && map->bytes == seat.bytes && map->share - map->whole == seat.share.begin;
     int64_t least[] = {fits, fits ? map->inode : 0, fits ? -map->inode : 0};
-    MPI_Allreduce(MPI_IN_PLACE, least, 3, MPI_INT64_T, MPI_MIN, team->comm);
-    return fits && least[0] && least[1] == -least[2] ? map->whole : NULL;
+    MPI_Allreduce(MPI_IN_PLACE, least, 3, MPI_INT64_T, MPI_MIN, team->group);
+    int agreed = least[0] && least[1] == -least[2];
+    MPI_Allreduce(MPI_IN_PLACE, &agreed, 1, MPI_INT, MPI_LAND, team->comm);
+    return fits && agreed ? map->whole : NULL;
 }

@@ -1,4 +1,4 @@
-/* Arrays that all ranks of one node map whole, so that passes need no messages.
+/* Arrays that all ranks of a group map whole, so that they need no messages among them.
  *
  * The memory is an anonymous file, which the other ranks open through /proc. It has no name and
  * no part in /dev/shm, so a killed job leaves nothing behind. */
@@ -8,14 +8,24 @@
 #include "core/arith.h"
 #include "mpi/team.h"
 
-/* Collective. Returns this rank's `share`, in bytes, of a zeroed array of `bytes`; or null on
- * every rank, where the system denies shared memory. */
-void *bf_shared_allocate(const bf_team *team, int64_t bytes, bf_range share, int threads);
+/* A group's array, and this rank's share of it, in bytes. */
+typedef struct {
+    int64_t bytes;
+    bf_range share;
+} bf_seat;
+
+/* Where the team has equal blocks of so many elements. */
+bf_seat bf_shared_seat(const bf_team *team, int64_t elements, int64_t element_bytes);
+
+/* Collective. Returns this rank's share of a zeroed array; or null on every rank of the team, where
+ * the system denies shared memory. */
+void *bf_shared_allocate(const bf_team *team, bf_seat seat, int threads);
 
 /* False for any other pointer. */
 bool bf_shared_free(void *share);
 
-/* Collective. The whole array, if every rank holds its `share` of the same one; else null. */
-void *bf_shared_whole(const bf_team *team, const void *pointer, int64_t bytes, bf_range share);
+/* Collective. The group's whole array, if every rank of the team holds its share of such a one;
+ * else null. */
+void *bf_shared_whole(const bf_team *team, const void *pointer, bf_seat seat);
 
 #endif

@@ -10,6 +10,21 @@
 
 enum { MAX_PROCESSORS = 8192 }; /* Linux's own limit */
 
+/* The greatest common divisor of the nodes' rank counts, by Euclid's algorithm on all at once. */
+static int largest_group(const bf_team *team)
+{
+    int extremes[] = {team->rank, -team->rank};
+    MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_INT, MPI_MAX, team->node);
+    bool consecutive = extremes[0] + extremes[1] + 1 == team->node_ranks;
+    int own = consecutive ? team->node_ranks : 1, divisor = 0;
+    for (int next = team->ranks; next != divisor;) {
+        divisor = next;
+        next = own % divisor ? own % divisor : divisor;
+        MPI_Allreduce(MPI_IN_PLACE, &next, 1, MPI_INT, MPI_MIN, team->comm);
+    }
+    return divisor;
+}
+
 bf_team bf_team_create(MPI_Comm comm)
 {
     bf_team team;
@@ -22,11 +37,14 @@ bf_team bf_team_create(MPI_Comm comm)
     MPI_Comm_size(team.node, &team.node_ranks);
     team.nodes = node_rank == 0;
     MPI_Allreduce(MPI_IN_PLACE, &team.nodes, 1, MPI_INT, MPI_SUM, team.comm);
+    team.group_ranks = largest_group(&team);
+    MPI_Comm_split(team.node, team.rank / team.group_ranks, team.rank, &team.group);
     return team;
 }
 
 void bf_team_release(bf_team *team)
 {
+    MPI_Comm_free(&team->group);
     MPI_Comm_free(&team->node);
     MPI_Comm_free(&team->comm);
 }

@@ -6,9 +6,11 @@
 
 #include <mpi.h>
 
+/* Groups are runs of consecutive ranks, all of one size, each within a node. They are as large as
+ * that allows: whole nodes, if the launcher filled equal nodes one after another. */
 typedef struct {
-    MPI_Comm comm, node;
-    int rank, ranks, node_ranks, nodes;
+    MPI_Comm comm, node, group;
+    int rank, ranks, node_ranks, nodes, group_ranks;
 } bf_team;
 
 typedef struct {

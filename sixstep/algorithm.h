@@ -2,6 +2,8 @@
 #ifndef BF_ALGORITHM_H
 #define BF_ALGORITHM_H
 
+#include "bigfft_machine.h"
+#include "core/layout.h"
 #include "core/phases.h"
 #include "cpu/kernels.h"
 #include "sixstep/recruit.h"
@@ -12,6 +14,7 @@
 typedef struct {
     bf_team team;
     int64_t points;
+    bf_layout layout[BF_SIDES]; /* as asked for */
     bf_precision precision;
     bool inverse, in_place, overwrite_input, shared_memory;
     double scale;
@@ -38,11 +41,11 @@ typedef struct {
 
 /* This rank's part in the transform. */
 typedef struct {
-    bf_range share[BF_SIDES];
+    bf_layout layout[BF_SIDES];
     int64_t array_length;
     int64_t workspace_bytes;
     int planning_arrays; /* allocated while it prepares, and freed again */
-    bool shares_arrays;  /* it gains from arrays that the whole team maps */
+    bool shares_arrays;  /* it gains from arrays that its whole group maps */
     const char *kernels;
     bool cut_short;
     const bf_device_use *device_use; /* null for a baseline */
@@ -58,6 +61,9 @@ typedef struct {
     bf_status (*execute)(void *state, void *input, void *output, bf_phases *phases);
     void (*print)(const void *state, FILE *stream);
     void (*release)(void *state); /* at any point */
+    /* In place of all but the last two, on paper and without MPI. Null where there is no model. */
+    void (*predict)(void *state, const bf_problem *problem, const bigfft_machine *machine,
+                    bf_footprint *footprint, bf_phases *phases);
 } bf_algorithm;
 
 extern const bf_algorithm bf_pipeline, bf_classic, bf_fftw_mpi;

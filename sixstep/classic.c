@@ -31,9 +31,9 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
     classic *self = state;
     int ranks = problem->team.ranks;
     int64_t n1 = bf_pow2(bf_log2(problem->points) / 2), n2 = problem->points / n1;
-    bf_shares blocks = {problem->points, ranks, 1};
+    bf_shares blocks = bf_equal_blocks(problem->points, ranks);
     /* Equal blocks of whole rows, as the first transpose leaves them. */
-    bf_shares rows = {bf_round_up(n2, ranks) * n1, ranks, 1};
+    bf_shares rows = bf_equal_blocks(bf_round_up(n2, ranks) * n1, ranks);
     *self = (classic){.problem = problem,
                       .input = {n1, n2, blocks},
                       .middle = {n2, n1, rows},
@@ -45,12 +45,11 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
     if (ranks > 1 && length > INT_MAX)
         return bf_fail(BF_UNSUPPORTED, "the classic six-step's all-to-all overflows from 2^31 "
                                        "points a rank; use more ranks");
-    *footprint = (bf_footprint){.share = {block, block},
+    *footprint = (bf_footprint){.layout = {{.shares = blocks}, {.shares = blocks}},
                                 .array_length = length,
                                 .workspace_bytes = length * (int64_t)sizeof(bf_complex) +
                                                    bf_roots_bytes(problem->points),
                                 .planning_arrays = 1,
-
                                 .kernels = "fftw"};
     return BF_OK;
 }
@@ -154,4 +153,4 @@ static void release(void *state)
 }
 
 const bf_algorithm bf_classic = {"sixstep", sizeof(classic), outline, prepare,
-                                 execute,   print,           release};
+                                 execute,   print,           release, NULL};

@@ -68,8 +68,10 @@ static void all_to_all(const bf_transposer *transposer, const bf_matrix *matrix,
         received[rank] = (int)bf_length(to_panel ? in_panel : piece);
         sent_at[rank] = rank ? sent_at[rank - 1] + sent[rank - 1] : 0;
         received_at[rank] = rank ? received_at[rank - 1] + received[rank - 1] : 0;
-        if (rank != team->rank)
+        if (rank != team->rank && sent[rank]) {
             transposer->phases->sent_bytes += sent[rank] * (int64_t)sizeof *from;
+            transposer->phases->sent_messages++;
+        }
     }
     MPI_Alltoallv(from, sent, sent_at, MPI_C_DOUBLE_COMPLEX, to, received, received_at,
                   MPI_C_DOUBLE_COMPLEX, team->comm);

@@ -20,7 +20,7 @@ typedef struct {
 
 static inline bf_range bf_columns_of(const bf_matrix *matrix, int rank)
 {
-    return bf_block_of((bf_shares){matrix->columns, matrix->shares.ranks, 1}, rank);
+    return bf_block_of(bf_equal_blocks(matrix->columns, matrix->shares.holders), rank);
 }
 
 /* Leaves this rank's columns of the matrix, as rows, in `to`. `spare` may be `from`. */

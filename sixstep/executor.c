@@ -1,8 +1,8 @@
 #include "sixstep/executor.h"
 
 #include "core/pages.h"
+#include "mpi/shared.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 static int64_t buffer_bytes(const bf_problem *problem, int64_t elements)
@@ -10,11 +10,16 @@ static int64_t buffer_bytes(const bf_problem *problem, int64_t elements)
     return bf_round_up(elements * bf_element_bytes(problem->precision), 64);
 }
 
+static int64_t slot_bytes(const bf_problem *problem, bf_plan_buffers buffers)
+{
+    return buffer_bytes(problem, buffers.panel) + buffer_bytes(problem, buffers.second_panel) +
+           buffer_bytes(problem, buffers.bounce);
+}
+
 static int64_t workspace_bytes(const bf_problem *problem, bf_plan_buffers buffers)
 {
-    return buffer_bytes(problem, buffers.overhang) +
-           buffers.slots *
-               (buffer_bytes(problem, buffers.panel) + buffer_bytes(problem, buffers.bounce));
+    return buffer_bytes(problem, buffers.overhang) + buffer_bytes(problem, buffers.work) +
+           buffers.slots * slot_bytes(problem, buffers);
 }
 
 int64_t bf_executor_outline(bf_executor *executor, const bf_problem *problem,
@@ -25,7 +30,7 @@ int64_t bf_executor_outline(bf_executor *executor, const bf_problem *problem,
                               .crew = {.problem = problem, .recruits = recruits}};
     for (const bf_plan *plan = plans; plan < plans + count; plan++) {
         if (bf_plan_offer(plan)) {
-            bf_pass portion = bf_plan_chunk(plan, bf_plan_offer(plan), problem->team.rank, 0);
+            bf_pass portion = bf_plan_portion(plan, bf_plan_offer(plan), problem->team.rank);
             bf_crew_expect(&executor->crew, &portion);
         }
     }
@@ -44,28 +49,50 @@ bf_status bf_executor_init(bf_executor *executor)
 {
     const bf_problem *problem = executor->problem;
     bf_plan_buffers buffers = executor->buffers;
-    executor->slots = buffers.slots;
-    bf_status status = bf_cpu_init(&executor->cpu, &executor->config);
-    if (!status)
-        status = bf_pages_allocate(workspace_bytes(problem, buffers), problem->threads,
-                                   &executor->workspace);
-    int64_t offset = buffer_bytes(problem, buffers.overhang);
-    for (int slot = 0; slot < buffers.slots && !status; slot++) {
-        char *panel = (char *)executor->workspace + offset;
-        status = bf_exchange_init(&executor->ring[slot], problem->team.ranks, problem->threads,
-                                  bf_element_bytes(problem->precision), panel,
-                                  panel + buffer_bytes(problem, buffers.panel));
-        offset += buffer_bytes(problem, buffers.panel) + buffer_bytes(problem, buffers.bounce);
+    int64_t ranks = problem->team.ranks;
+    bf_status status;
+    if ((status = bf_cpu_init(&executor->cpu, &executor->config)) ||
+        (status = bf_traffic_init(&executor->traffic, problem->team.comm, BF_MAX_SLOTS * ranks)) ||
+        (status = bf_pages_allocate(workspace_bytes(problem, buffers), problem->threads,
+                                    &executor->workspace)))
+        return status;
+    executor->dealings = calloc((size_t)(BF_MAX_SLOTS * ranks), sizeof(bf_dealings));
+    if (!executor->dealings)
+        return bf_fail(BF_NO_MEMORY, "cannot allocate the exchanges' tables");
+    char *start = (char *)executor->workspace + buffer_bytes(problem, buffers.overhang) +
+                  buffer_bytes(problem, buffers.work);
+    for (int s = 0; s < buffers.slots; s++, start += slot_bytes(problem, buffers)) {
+        char *second = start + buffer_bytes(problem, buffers.panel);
+        executor->ring[s] =
+            (bf_slot){.panel = {start, second},
+                      .exchange = {.team = &problem->team,
+                                   .traffic = &executor->traffic,
+                                   .threads = problem->threads,
+                                   .element_bytes = bf_element_bytes(problem->precision),
+                                   .bounce = second + buffer_bytes(problem, buffers.second_panel),
+                                   .with = executor->dealings + s * ranks}};
     }
-    return status;
+    return BF_OK;
+}
+
+bool bf_executor_share(bf_executor *executor)
+{
+    const bf_team *team = &executor->problem->team;
+    int64_t bytes = buffer_bytes(executor->problem, executor->buffers.overhang);
+    MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_MAX, team->comm);
+    bf_seat seat = {bytes, {0, team->rank % team->group_ranks ? 0 : bytes}};
+    if (bytes)
+        executor->shared_spare = bf_shared_allocate(team, seat, executor->problem->threads);
+    return !bytes || executor->shared_spare;
 }
 
 void bf_executor_release(bf_executor *executor)
 {
-    for (int slot = 0; slot < executor->slots; slot++)
-        bf_exchange_release(&executor->ring[slot]);
     bf_crew_release(&executor->crew);
     bf_cpu_release(&executor->cpu);
+    bf_traffic_release(&executor->traffic);
+    bf_shared_free(executor->shared_spare);
+    free(executor->dealings);
     free(executor->workspace);
     *executor = (bf_executor){0};
 }
@@ -74,19 +101,17 @@ void bf_executor_release(bf_executor *executor)
 typedef struct {
     bf_executor *executor;
     const bf_plan *plan;
-    bf_team holders; /* the ranks, or just this one where it maps the whole arrays */
+    int rank;
+    char *array[BF_ARRAYS], *spare;
     bf_phases *phases;
     int64_t elements_done;
-    const bf_stage *stage;
-    bf_holding holding[BF_SIDES];
 } execution;
 
 static void between_tiles(void *context, int64_t elements)
 {
     execution *run = context;
     const bf_problem *problem = run->executor->problem;
-    for (int slot = 0; slot < run->executor->slots; slot++)
-        bf_exchange_poll(&run->executor->ring[slot]);
+    bf_traffic_poll(&run->executor->traffic);
     run->elements_done += elements;
     int64_t total = run->plan->stages * bf_ceil_div(problem->points, problem->team.ranks);
     if (problem->progress)
@@ -94,121 +119,153 @@ static void between_tiles(void *context, int64_t elements)
                           (double)bf_min(run->elements_done, total) / (double)total);
 }
 
-static bf_exchange *slot_of(const execution *run, int64_t chunk)
+static bf_holding holding_of(const execution *run, const bf_place *place)
 {
-    return &run->executor->ring[chunk % bf_plan_slots(run->plan, run->stage)];
+    return bf_hold(place->shares, run->rank / run->plan->request.group, run->array[place->array],
+                   run->spare, bf_element_bytes(run->plan->request.precision));
 }
 
-static bool travels(const execution *run, bf_side side, int64_t chunk)
+static bf_slot *slot_of(const execution *run, const bf_stage *stage, int64_t chunk)
 {
-    return run->stage->place[side].exchanged && chunk >= 0 && chunk < run->stage->chunks;
+    return &run->executor->ring[chunk % bf_plan_slots(run->plan, stage)];
 }
 
-static void start_exchange(const execution *run, bf_side side, int64_t chunk)
+static int panel_number(const bf_stage *stage, bf_side side)
 {
-    if (!travels(run, side, chunk))
+    return side == BF_TARGET && bf_plan_turns_panel(stage);
+}
+
+static bool travels(const bf_stage *stage, bf_side side, int64_t chunk)
+{
+    return stage->place[side].route != BF_DIRECT && chunk >= 0 && chunk < stage->chunks;
+}
+
+static void start_exchange(const execution *run, const bf_stage *stage, bf_side side, int64_t chunk)
+{
+    if (!travels(stage, side, chunk))
         return;
-    bf_exchange *slot = slot_of(run, chunk);
-    for (int holder = 0; holder < run->holders.ranks; holder++) {
-        int rank = holder == run->holders.rank ? run->executor->problem->team.rank : holder;
-        bf_pass pass = bf_plan_chunk(run->plan, run->stage, rank, chunk);
-        slot->regions[holder] = bf_region_of(&pass, side);
+    bf_slot *slot = slot_of(run, stage, chunk);
+    bf_exchange *exchange = &slot->exchange;
+    exchange->panel = slot->panel[panel_number(stage, side)];
+    exchange->sorted = slot->panel[!panel_number(stage, side)];
+    bf_holding holding = holding_of(run, &stage->place[side]);
+    int group = run->plan->request.group;
+    for (int holder = 0; holder < holding.shares.holders; holder++) {
+        bf_pass pass = bf_plan_chunk(run->plan, stage, holder * group + run->rank % group, chunk);
+        exchange->with[holder].region = bf_region_of(&pass, side);
     }
-    bf_exchange_start(slot, &run->holders, side == BF_SOURCE ? BF_FETCH : BF_DELIVER,
-                      &run->holding[side], run->phases);
+    bf_exchange_start(exchange, side == BF_SOURCE ? BF_FETCH : BF_DELIVER, &holding, run->phases);
 }
 
-static void finish_exchange(const execution *run, bf_side side, int64_t chunk)
+static void finish_exchange(const execution *run, const bf_stage *stage, bf_side side,
+                            int64_t chunk)
 {
-    if (travels(run, side, chunk))
-        bf_exchange_finish(slot_of(run, chunk), run->phases);
+    if (travels(stage, side, chunk))
+        bf_exchange_finish(&slot_of(run, stage, chunk)->exchange, run->phases);
 }
 
-/* Computes a chunk where it lies: in the panel, or in the rank's rows. The last of those may be
- * the overhang, which is then a block of its own. */
-static void compute(execution *run, int64_t chunk)
+/* How many indices at the end of the dealt axis lie in the overhang: one or none. */
+static int64_t overhanging(const execution *run, const bf_stage *stage, const bf_pass *pass)
+{
+    const bf_axis *dealt = &pass->axis[stage->dealt];
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+        bf_range spare = holding_of(run, &stage->place[side]).extent[1].range;
+        if (stage->place[side].route == BF_DIRECT && bf_length(spare) && dealt->count)
+            return pass->origin[side] + (dealt->count - 1) * dealt->stride[side] >= spare.begin;
+    }
+    return 0;
+}
+
+/* Computes a chunk where it lies: in the panel, or in the holder's array. A row in the overhang
+ * is a block of its own. */
+static void compute(execution *run, const bf_stage *stage, int64_t chunk)
 {
     bf_executor *executor = run->executor;
-    const bf_stage *stage = run->stage;
-    bf_pass pass = bf_plan_chunk(run->plan, stage, executor->problem->team.rank, chunk);
-    int64_t count = pass.axis[stage->dealt].count;
-    bool overhangs = false;
-    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-        if (stage->place[side].exchanged)
+    bf_pass pass = bf_plan_chunk(run->plan, stage, run->rank, chunk);
+    int64_t count = pass.axis[stage->dealt].count, inside = count - overhanging(run, stage, &pass);
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
+        if (stage->place[side].route != BF_DIRECT)
             bf_pass_use_packed(&pass, side);
-        else
-            overhangs |= bf_length(run->holding[side].extent[1].range) > 0;
-    }
-    const bf_range parts[BF_EXTENTS] = {{0, count - overhangs}, {count - overhangs, count}};
+    const bf_range parts[BF_EXTENTS] = {{0, inside}, {inside, count}};
     for (int e = 0; e < BF_EXTENTS; e++) {
         bf_pass block = bf_pass_slice(pass, stage->dealt, parts[e]);
-        int64_t first_row = block.origin[BF_SOURCE] / stage->place[BF_SOURCE].unit;
         char *memory[BF_SIDES];
         for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-            bf_extent extent = run->holding[side].extent[e];
-            if (stage->place[side].exchanged)
-                extent = (bf_extent){.data = slot_of(run, chunk)->panel};
+            bf_extent extent = holding_of(run, &stage->place[side]).extent[e];
+            if (stage->place[side].route != BF_DIRECT)
+                extent = (bf_extent){
+                    .data = slot_of(run, stage, chunk)->panel[panel_number(stage, side)]};
             memory[side] = extent.data;
             block.origin[side] -= extent.range.begin;
         }
         bf_poll poll = {between_tiles, run};
         if (stage->offered)
             bf_crew_run(&executor->crew, &(bf_block){block, memory[BF_SOURCE], memory[BF_TARGET]},
-                        first_row, poll);
+                        bf_plan_dealt(run->plan, stage, run->rank).begin + parts[e].begin, poll);
         else
             bf_cpu_run(&executor->cpu, &block, memory[BF_SOURCE], memory[BF_TARGET], poll);
     }
     bf_phases_charge(run->phases, stage->name);
 }
 
-static void run_stage(execution *run)
+/* One beat of a stage, which has work for the chunks from -1 to one past the last. */
+static void advance(execution *run, const bf_stage *stage, int64_t chunk)
 {
-    int ahead = bf_plan_slots(run->plan, run->stage) > 1;
-    start_exchange(run, BF_SOURCE, ahead - 1);
-    for (int64_t chunk = 0; chunk < run->stage->chunks; chunk++) {
-        start_exchange(run, BF_SOURCE, chunk + ahead);
-        finish_exchange(run, BF_SOURCE, chunk);
-        compute(run, chunk);
-        start_exchange(run, BF_TARGET, chunk);
-        finish_exchange(run, BF_TARGET, chunk - 1);
+    start_exchange(run, stage, BF_SOURCE, chunk + (bf_plan_slots(run->plan, stage) > 1));
+    finish_exchange(run, stage, BF_SOURCE, chunk);
+    if (chunk >= 0 && chunk < stage->chunks)
+        compute(run, stage, chunk);
+    start_exchange(run, stage, BF_TARGET, chunk);
+    finish_exchange(run, stage, BF_TARGET, chunk - 1);
+}
+
+static void meet_group(const execution *run)
+{
+    bf_traffic *traffic = &run->executor->traffic;
+    if (run->plan->request.group == 1)
+        return;
+    bf_traffic_await(traffic, bf_traffic_arrive(traffic, run->executor->problem->team.group));
+    bf_phases_charge(run->phases, "wait");
+}
+
+/* A wave is complete one beat after its last chunk, which is when the trailing stage, if there is
+ * one, starts to fetch it. */
+static void run_stages(execution *run, const bf_stage *leading, const bf_stage *trailing)
+{
+    int64_t per_wave = leading->chunks / leading->waves, lag = trailing ? per_wave + 1 : 0;
+    for (int64_t chunk = -1; chunk <= leading->chunks + lag; chunk++) {
+        advance(run, leading, chunk);
+        if (trailing && chunk > 0 && chunk <= leading->chunks && chunk % per_wave == 0)
+            meet_group(run);
+        if (trailing)
+            advance(run, trailing, chunk - lag);
     }
-    finish_exchange(run, BF_TARGET, run->stage->chunks - 1);
+    meet_group(run);
 }
 
 bf_status bf_executor_run(bf_executor *executor, const bf_plan *plan, void *input, void *output,
                           bf_phases *phases)
 {
     const bf_problem *problem = executor->problem;
-    execution run = {
-        .executor = executor, .plan = plan, .holders = problem->team, .phases = phases};
-    run.holders.rank = bf_plan_holder_of(plan, problem->team.rank);
-    run.holders.ranks = bf_plan_holders(&plan->request);
+    char *work = (char *)executor->workspace + buffer_bytes(problem, executor->buffers.overhang);
+    execution run = {.executor = executor,
+                     .plan = plan,
+                     .rank = problem->team.rank,
+                     .array = {input, output, work},
+                     .spare =
+                         plan->request.group > 1 ? executor->shared_spare : executor->workspace,
+                     .phases = phases};
     bf_crew_begin(&executor->crew);
-    for (run.stage = plan->stage; run.stage < plan->stage + plan->stages; run.stage++) {
-        for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-            const bf_place *place = &run.stage->place[side];
-            run.holding[side] = bf_hold(bf_plan_shares(plan, place), run.holders.rank,
-                                        place->array == BF_SOURCE ? input : output,
-                                        executor->workspace, bf_element_bytes(problem->precision));
-        }
-        run_stage(&run);
-        if (plan->request.shared) {
-            atomic_thread_fence(memory_order_release);
-            MPI_Barrier(problem->team.comm);
-            atomic_thread_fence(memory_order_acquire);
-            bf_phases_charge(phases, "wait");
-        }
-    }
+    for (const bf_stage *stage = plan->stage, *end = stage + plan->stages; stage < end; stage++)
+        if (!stage->trails)
+            run_stages(&run, stage, stage + 1 < end && stage[1].trails ? stage + 1 : NULL);
     bf_crew_end(&executor->crew);
     if (problem->progress)
         problem->progress(problem->context, 1);
     phases->exchanges = bf_plan_exchanges(plan);
-    for (int slot = 0; slot < executor->slots; slot++) {
-        char reason[MPI_MAX_ERROR_STRING];
-        int length, error = executor->ring[slot].mpi_error;
-        if (error && MPI_Error_string(error, reason, &length) == MPI_SUCCESS)
-            return bf_fail(BF_FAILED, "an exchange failed on rank %d: %s", problem->team.rank,
-                           reason);
-    }
+    char reason[MPI_MAX_ERROR_STRING];
+    int length, error = executor->traffic.mpi_error;
+    if (error && MPI_Error_string(error, reason, &length) == MPI_SUCCESS)
+        return bf_fail(BF_FAILED, "an exchange failed on rank %d: %s", problem->team.rank, reason);
     return BF_OK;
 }

@@ -9,15 +9,22 @@
 enum { BF_MAX_SLOTS = 3 };
 
 typedef struct {
+    char *panel[2];
+    bf_exchange exchange;
+} bf_slot;
+
+typedef struct {
     const bf_problem *problem;
     bf_cpu_config config;
     bf_plan_buffers buffers;
 
     bf_cpu cpu;
     bf_crew crew;
-    void *workspace; /* the overhang, then the ring */
-    int slots;
-    bf_exchange ring[BF_MAX_SLOTS];
+    void *workspace;    /* the overhang, the work array, then the ring */
+    void *shared_spare; /* the overhang of a group */
+    bf_dealings *dealings;
+    bf_traffic traffic;
+    bf_slot ring[BF_MAX_SLOTS];
 } bf_executor;
 
 /* Sizes an executor that can run any of `count` plans, and returns its bytes. */
@@ -28,7 +35,10 @@ int64_t bf_executor_outline(bf_executor *executor, const bf_problem *problem,
 bf_status bf_executor_init(bf_executor *executor);
 void bf_executor_release(bf_executor *executor);
 
-/* Collective. A plan that shares takes the whole arrays, and any other this rank's blocks. */
+/* Collective. Readies it for plans of several groups. False where shared memory is denied. */
+bool bf_executor_share(bf_executor *executor);
+
+/* Collective. Takes the arrays of this rank's holder. */
 bf_status bf_executor_run(bf_executor *executor, const bf_plan *plan, void *input, void *output,
                           bf_phases *phases);
 

@@ -24,19 +24,22 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
     ptrdiff_t length =
         fftw_mpi_local_size_1d(problem->points, problem->team.comm, bf_fftw_sign(problem),
                                FFTW_MEASURE, &count[0], &start[0], &count[1], &start[1]);
-    if (problem->team.ranks > 1 && length > INT_MAX / 2)
-        return bf_fail(BF_UNSUPPORTED,
-                       "FFTW-MPI's counts overflow from 2^30 points a rank; use more ranks");
     int arrays = problem->in_place ? 1 : 2;
     /* Its transposes may buffer a whole share. */
     *footprint = (bf_footprint){.array_length = length,
                                 .workspace_bytes = length * (int64_t)sizeof(fftw_complex),
                                 .planning_arrays = arrays,
-
                                 .kernels = "fftw"};
-    for (int side = 0; side < BF_SIDES; side++)
-        footprint->share[side] = (bf_range){start[side], start[side] + count[side]};
+    for (int side = 0; side < BF_SIDES; side++) {
+        bf_shares *shares = &footprint->layout[side].shares;
+        *shares = bf_equal_blocks(problem->points, problem->team.ranks);
+        shares->block = count[side]; /* FFTW's blocks are equal too, but of whole rows */
+        MPI_Bcast(&shares->block, 1, MPI_INT64_T, 0, problem->team.comm);
+    }
     self->output_count = count[BF_TARGET];
+    if (problem->team.ranks > 1 && length > INT_MAX / 2)
+        return bf_fail(BF_UNSUPPORTED,
+                       "FFTW-MPI's counts overflow from 2^30 points a rank; use more ranks");
     return BF_OK;
 }
 
@@ -67,7 +70,7 @@ static bf_status execute(void *state, void *input, void *output, bf_phases *phas
     if (status)
         return status;
     fftw_mpi_execute_dft(self->plan, input, output);
-    phases->sent_bytes = phases->exchanges = -1;
+    phases->sent_bytes = phases->sent_messages = phases->exchanges = -1;
     bf_phases_charge(phases, "fftw");
     if (problem->scale != 1) {
 #pragma omp parallel for num_threads(problem->threads) schedule(static)
@@ -90,7 +93,7 @@ static void release(void *state)
 }
 
 const bf_algorithm bf_fftw_mpi = {"fftw", sizeof(baseline), outline, prepare, execute,
-                                  print,  release};
+                                  print,  release,          NULL};
 
 #else
 

@@ -1,14 +1,10 @@
 /* What follows from a plan: each rank's work and buffers, and its printed form. */
 #include "sixstep/plan.h"
 
+#include "core/region.h"
 #include "core/status.h"
 
 #include <inttypes.h>
-
-bf_shares bf_plan_shares(const bf_plan *plan, const bf_place *place)
-{
-    return (bf_shares){plan->request.points, bf_plan_holders(&plan->request), place->unit};
-}
 
 const bf_stage *bf_plan_offer(const bf_plan *plan)
 {
@@ -18,31 +14,58 @@ const bf_stage *bf_plan_offer(const bf_plan *plan)
     return NULL;
 }
 
-/* A pass that reads or writes in place follows the rows that the rank owns; any other is dealt
- * evenly. */
-static bf_range portion(const bf_plan *plan, const bf_stage *stage, int rank)
+bf_range bf_plan_dealt(const bf_plan *plan, const bf_stage *stage, int rank)
 {
-    for (const bf_place *place = stage->place; place < stage->place + BF_SIDES; place++) {
-        if (bf_plan_holders(&plan->request) > 1 && !place->exchanged && place->unit > 1) {
-            bf_range share = bf_share_of(bf_plan_shares(plan, place), rank);
-            return (bf_range){share.begin / place->unit, share.end / place->unit};
-        }
+    int ranks = plan->request.ranks, group = plan->request.group;
+    if (stage->dealing == BF_BY_ROWS) {
+        bf_range share = bf_share_of(stage->rows, rank / group);
+        bf_range rows = {share.begin / stage->rows.unit, share.end / stage->rows.unit};
+        return bf_piece(rows, bf_ceil_div(bf_length(rows), group), rank % group);
     }
     bf_range whole = {0, stage->pass.axis[stage->dealt].count};
-    int64_t grain = stage->dealt == BF_LANES ? BF_LANE_GRAIN : 1;
-    return bf_piece(whole, bf_round_up(bf_ceil_div(whole.end, plan->request.ranks), grain), rank);
+    int64_t grain = stage->dealing == BF_IN_RUNS && stage->dealt == BF_LANES ? BF_LANE_GRAIN : 1;
+    return bf_piece(whole, bf_round_up(bf_ceil_div(whole.end, ranks), grain), rank);
+}
+
+bf_pass bf_plan_portion(const bf_plan *plan, const bf_stage *stage, int rank)
+{
+    if (stage->dealing != BF_IN_TURN)
+        return bf_pass_slice(stage->pass, stage->dealt, bf_plan_dealt(plan, stage, rank));
+    int ranks = plan->request.ranks;
+    bf_pass pass = stage->pass;
+    bf_axis *axis = &pass.axis[stage->dealt];
+    pass.twiddle += rank * axis->twiddle;
+    axis->twiddle *= ranks;
+    axis->count /= ranks;
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+        if (stage->place[side].route != BF_DIRECT) {
+            pass.origin[side] += rank * axis->stride[side];
+            axis->stride[side] *= ranks;
+        }
+    }
+    return pass;
 }
 
 bf_pass bf_plan_chunk(const bf_plan *plan, const bf_stage *stage, int rank, int64_t chunk)
 {
-    bf_pass pass = bf_pass_slice(stage->pass, stage->dealt, portion(plan, stage, rank));
+    bf_pass pass = bf_plan_portion(plan, stage, rank);
+    int64_t per_wave = stage->chunks / stage->waves;
+    bf_range lanes = {0, pass.axis[BF_LANES].count};
+    pass =
+        bf_pass_slice(pass, BF_LANES, bf_piece(lanes, lanes.end / stage->waves, chunk / per_wave));
     bf_range whole = {0, pass.axis[stage->chunked].count};
-    return bf_pass_slice(pass, stage->chunked, bf_piece(whole, stage->chunk, chunk));
+    return bf_pass_slice(pass, stage->chunked, bf_piece(whole, stage->chunk, chunk % per_wave));
 }
 
-static int exchanged_sides(const bf_stage *stage)
+static int sides_routed(const bf_stage *stage, bf_route route)
 {
-    return stage->place[BF_SOURCE].exchanged + stage->place[BF_TARGET].exchanged;
+    return (stage->place[BF_SOURCE].route == route) + (stage->place[BF_TARGET].route == route);
+}
+
+bool bf_plan_turns_panel(const bf_stage *stage)
+{
+    const int64_t *stride = stage->pass.axis[BF_POINTS].stride;
+    return !sides_routed(stage, BF_DIRECT) && stride[BF_SOURCE] != stride[BF_TARGET];
 }
 
 int bf_plan_slots(const bf_plan *plan, const bf_stage *stage)
@@ -50,41 +73,43 @@ int bf_plan_slots(const bf_plan *plan, const bf_stage *stage)
     /* One chunk is computed while one travels in each exchange. One holder only copies. */
     if (bf_plan_holders(&plan->request) == 1)
         return 1;
-    return (int)bf_min(stage->chunks, 1 + exchanged_sides(stage));
+    return (int)bf_min(stage->chunks, 1 + BF_SIDES - sides_routed(stage, BF_DIRECT));
 }
 
-/* An exchanged side has one point of every DFT in each row. This is the most that a rank holds of
- * the other ranks' panels: the first chunks are the largest. */
+/* The most that a rank has of its partners' panels. The first chunks are the largest. */
 static int64_t bounce_elements(const bf_plan *plan, const bf_stage *stage, bf_side side, int rank)
 {
-    if (plan->request.shared)
-        return 0;
-    const bf_axis *points = &stage->pass.axis[BF_POINTS];
-    bf_range share = bf_share_of(bf_plan_shares(plan, &stage->place[side]), rank);
-    int64_t rows =
-        bf_ceil_div(share.end, points->stride[side]) - share.begin / points->stride[side];
-    int64_t transforms = 0;
-    for (int other = 0; other < plan->request.ranks; other++) {
-        bf_pass chunk = bf_plan_chunk(plan, stage, other, 0);
-        transforms += other == rank ? 0 : bf_pass_elements(&chunk) / points->count;
+    int group = plan->request.group;
+    bf_shares shares = stage->place[side].shares;
+    int64_t elements = 0;
+    for (int partner = rank % group; partner < plan->request.ranks; partner += group) {
+        bf_pass portion = bf_plan_portion(plan, stage, partner);
+        bf_pass chunk = bf_plan_chunk(plan, stage, partner, 0);
+        bf_region all = bf_region_of(&portion, side), first = bf_region_of(&chunk, side);
+        if (partner != rank && (shares.cyclic || bf_region_held(&all, shares, rank / group)))
+            elements += bf_region_most_held(&first, shares, rank / group);
     }
-    return rows * transforms;
+    return elements;
 }
 
 static void make_room(bf_plan_buffers *buffers, const bf_plan *plan, const bf_stage *stage,
                       int rank)
 {
+    int holder = rank / plan->request.group;
     bf_pass chunk = bf_plan_chunk(plan, stage, rank, 0);
     buffers->slots = (int)bf_max(buffers->slots, bf_plan_slots(plan, stage));
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-        bf_range overhang = bf_overhang_of(bf_plan_shares(plan, &stage->place[side]),
-                                           bf_plan_holder_of(plan, rank));
-        buffers->overhang = bf_max(buffers->overhang, bf_length(overhang));
-        if (stage->place[side].exchanged) {
-            int64_t bounce = bounce_elements(plan, stage, side, rank);
-            buffers->panel = bf_max(buffers->panel, bf_pass_elements(&chunk));
-            buffers->bounce = bf_max(buffers->bounce, bounce);
-        }
+        const bf_place *place = &stage->place[side];
+        buffers->overhang =
+            bf_max(buffers->overhang, bf_length(bf_overhang_of(place->shares, holder)));
+        if (place->array == BF_WORK)
+            buffers->work = bf_max(buffers->work, bf_length(bf_block_of(place->shares, holder)));
+        if (place->route == BF_DIRECT)
+            continue;
+        buffers->panel = bf_max(buffers->panel, bf_pass_elements(&chunk));
+        buffers->bounce = bf_max(buffers->bounce, bounce_elements(plan, stage, side, rank));
+        if (place->shares.cyclic || bf_plan_turns_panel(stage))
+            buffers->second_panel = bf_max(buffers->second_panel, bf_pass_elements(&chunk));
     }
 }
 
@@ -111,19 +136,21 @@ int bf_plan_exchanges(const bf_plan *plan)
 {
     int exchanges = 0;
     for (int s = 0; s < plan->stages && bf_plan_holders(&plan->request) > 1; s++)
-        exchanges += exchanged_sides(&plan->stage[s]);
+        exchanges += sides_routed(&plan->stage[s], BF_ALL_TO_ALL);
     return exchanges;
 }
 
 static void print_exchange(const bf_plan *plan, const bf_stage *stage, bf_side side, FILE *stream)
 {
-    if (!stage->place[side].exchanged)
+    bf_route route = stage->place[side].route;
+    if (route == BF_DIRECT)
         return;
     bf_pass chunk = bf_plan_chunk(plan, stage, 0, 0);
     int64_t bytes = bf_pass_elements(&chunk) * bf_element_bytes(plan->request.precision);
     fprintf(stream, "%-8s %s %s: %" PRId64 " chunks of %s a rank\n",
-            bf_plan_exchanges(plan) ? "exchange" : "copy", side == BF_SOURCE ? "fetch" : "deliver",
-            stage->name, stage->chunks, bf_format_bytes((double)bytes).text);
+            route == BF_ALL_TO_ALL && bf_plan_exchanges(plan) ? "exchange" : "copy",
+            side == BF_SOURCE ? "fetch" : "deliver", stage->name, stage->chunks,
+            bf_format_bytes((double)bytes).text);
 }
 
 void bf_plan_print(const bf_plan *plan, FILE *stream)
@@ -133,13 +160,14 @@ void bf_plan_print(const bf_plan *plan, FILE *stream)
         print_exchange(plan, stage, BF_SOURCE, stream);
         fprintf(stream,
                 "pass     %s: %" PRId64 " %s of %" PRId64 " points, stride %" PRId64 " to %" PRId64
-                "%s%s%s\n",
+                "%s%s%s%s\n",
                 stage->name, axis[BF_LANES].count * axis[BF_SLABS].count,
                 stage->pass.moves ? "moves" : "DFTs", points->count, points->stride[BF_SOURCE],
                 points->stride[BF_TARGET],
                 axis[BF_LANES].twiddle || axis[BF_SLABS].twiddle ? ", twiddled" : "",
                 stage->pass.scale != 1 ? ", scaled" : "",
-                stage->offered ? ", offered to the devices" : "");
+                stage->offered ? ", offered to the devices" : "",
+                stage->trails ? ", beside the pass before" : "");
         print_exchange(plan, stage, BF_TARGET, stream);
     }
 }

@@ -5,41 +5,66 @@
 #ifndef BF_PLAN_H
 #define BF_PLAN_H
 
+#include "core/layout.h"
 #include "core/pass.h"
-#include "core/shares.h"
 
 #include <stdio.h>
 
-enum { BF_MAX_STAGES = 3 };
+enum { BF_MAX_STAGES = 4 };
 
 /* All that a plan depends on. The ranks agree on every field. */
 typedef struct {
     int64_t points;
     int ranks;
-    bool shared; /* every rank maps the whole arrays */
+    int group; /* so many consecutive ranks map their arrays together; 1 unless blocks are equal */
+    bf_layout layout[BF_SIDES];
     bf_precision precision;
     bool inverse, in_place;
     double scale;
     int64_t chunk_bytes;   /* what a rank should compute between two exchanges */
-    int64_t device_length; /* if set, one pass has DFTs at least so long; N / P at most */
+    int64_t device_length; /* if set, one pass has DFTs at least so long */
 } bf_plan_request;
+
+typedef enum { BF_INPUT, BF_OUTPUT, BF_WORK, BF_ARRAYS } bf_array_name;
+
+/* A pass works where the data lies, or on a panel that is fetched before or delivered after. */
+typedef enum {
+    BF_DIRECT,
+    BF_NEIGHBOURS, /* only rows that straddle two holders travel */
+    BF_ALL_TO_ALL
+} bf_route;
 
 /* Where one side of a pass lies. */
 typedef struct {
-    bf_side array;  /* the input or the output */
-    int64_t unit;   /* of its bf_shares */
-    bool exchanged; /* the pass works on a panel, fetched before or delivered after */
+    bf_array_name array;
+    bf_shares shares;
+    bf_route route;
 } bf_place;
+
+/* How the ranks divide one axis of a pass. */
+typedef enum {
+    BF_IN_RUNS,
+    BF_BY_ROWS, /* each holder's rows, in runs among its group */
+    BF_IN_TURN  /* index i to rank i mod P. A direct side has the strides of a rank's own array */
+} bf_dealing;
 
 typedef struct {
     const char *name;
     bf_pass pass;
     bf_place place[BF_SIDES];
-    bool offered;         /* to the devices, in blocks of slabs */
-    bf_axis_name dealt;   /* the axis that the ranks divide */
-    bf_axis_name chunked; /* the axis along which each cuts its portion into chunks */
-    int64_t chunk;        /* indices of that axis in a chunk */
-    int64_t chunks;       /* the same on every rank; the last ones may be empty */
+    bool offered; /* to the devices, in blocks of slabs */
+
+    bf_axis_name dealt;
+    bf_dealing dealing;
+    bf_shares rows; /* for BF_BY_ROWS */
+
+    /* A rank cuts its portion into waves along the lanes, and those into chunks. All ranks have
+     * as many; the last ones of a wave may be empty. */
+    bf_axis_name chunked;
+    int64_t chunk;  /* indices of that axis in a chunk */
+    int64_t chunks; /* of all waves */
+    int64_t waves;
+    bool trails; /* it runs beside the stage before it, one wave behind */
 } bf_stage;
 
 typedef struct {
@@ -50,33 +75,37 @@ typedef struct {
 
 /* What one rank needs beside its arrays, in elements. */
 typedef struct {
-    int slots; /* of the ring, each a panel and a bounce buffer */
-    int64_t panel, bounce, overhang;
+    int slots; /* of the ring, each with the next three */
+    int64_t panel, bounce;
+    int64_t second_panel; /* to sort a cyclic one in, or for a pass that turns it */
+    int64_t overhang, work;
 } bf_plan_buffers;
 
 /* A chunk size for ranks that each keep `cache_bytes` busy. */
-int64_t bf_plan_chunk_bytes(int64_t array_bytes, int ranks, int64_t cache_bytes);
+int64_t bf_plan_chunk_bytes(int64_t share_bytes, int holders, int64_t cache_bytes);
+
+/* The outer split that the transposed layout shows. */
+int64_t bf_plan_transposed_outer(int64_t points, int ranks);
 
 bf_plan bf_plan_make(const bf_plan_request *request);
 
-/* Among how many memories the arrays are divided. */
 static inline int bf_plan_holders(const bf_plan_request *request)
 {
-    return request->shared ? 1 : request->ranks;
+    return request->ranks / request->group;
 }
-
-static inline int bf_plan_holder_of(const bf_plan *plan, int rank)
-{
-    return plan->request.shared ? 0 : rank;
-}
-
-bf_shares bf_plan_shares(const bf_plan *plan, const bf_place *place);
 
 /* The stage that is offered to the devices, or null. */
 const bf_stage *bf_plan_offer(const bf_plan *plan);
 
-/* The part of a stage's pass that one rank computes in one chunk. */
+/* A rank's indices of the dealt axis. Those dealt in turn are counted rank by rank. */
+bf_range bf_plan_dealt(const bf_plan *plan, const bf_stage *stage, int rank);
+
+/* The part of a stage's pass that one rank computes in all, and in one chunk. */
+bf_pass bf_plan_portion(const bf_plan *plan, const bf_stage *stage, int rank);
 bf_pass bf_plan_chunk(const bf_plan *plan, const bf_stage *stage, int rank, int64_t chunk);
+
+/* Whether the pass reads one panel and writes another, since it swaps two of their axes. */
+bool bf_plan_turns_panel(const bf_stage *stage);
 
 /* How many chunks of a stage are under way at once. */
 int bf_plan_slots(const bf_plan *plan, const bf_stage *stage);

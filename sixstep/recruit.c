@@ -49,25 +49,41 @@ static bf_status check_presence(bf_device_choice choice, const bf_device_list *l
 }
 
 /* The China Accelerator's length, or less where a rank would not get 32 blocks to divide. */
-static int64_t fixed_length(int64_t asked, int64_t share, bf_precision precision)
+static int64_t fixed_length(int64_t asked, int64_t share, int64_t room, bf_precision precision)
 {
     int64_t china = BF_CHINA_ACCELERATOR_BYTES / bf_element_bytes(precision);
     if (asked)
         return asked == BF_CHINA_ACCELERATOR ? china : asked;
-    return bf_pow2(bf_log2(bf_clamp(share / 32, bf_clamp(share, 2, 64), china)));
+    return bf_pow2(bf_log2(bf_clamp(bf_min(share / 32, room), bf_clamp(room, 2, 64), china)));
+}
+
+static bool is_optional(const bf_accel_request *request)
+{
+    return request->choice.kind == BF_ASK_AUTO && request->share < 0 && !request->supplied;
+}
+
+/* In the cyclic layout, devices cost two more moves of the data. */
+bool bf_seeks_devices(const bf_accel_request *request, const bf_layout layout[BF_SIDES])
+{
+    if (!is_optional(request))
+        return request->choice.kind != BF_ASK_NONE;
+    return layout->shares.total / layout->shares.holders >= bf_pow2(WORTHWHILE_BITS) &&
+           !layout[BF_SOURCE].shares.cyclic && !layout[BF_TARGET].shares.cyclic;
 }
 
 bf_status bf_recruit(const bf_team *team, const bf_topology *topology,
-                     const bf_accel_request *request, int64_t points, bf_precision precision,
-                     bf_recruits *recruits)
+                     const bf_accel_request *request, const bf_layout layout[BF_SIDES],
+                     bf_precision precision, bf_recruits *recruits)
 {
-    int64_t share = points / team->ranks;
+    /* The transposed layout fixes the length of a row. */
+    int64_t points = layout->shares.total, share = points / team->ranks;
+    int64_t room =
+        points / bf_max(team->ranks, bf_max(layout[BF_SOURCE].outer, layout[BF_TARGET].outer));
     bf_device_choice choice = request->choice;
-    *recruits = (bf_recruits){.length = fixed_length(request->length, share, precision),
+    *recruits = (bf_recruits){.length = fixed_length(request->length, share, room, precision),
                               .max_batch = request->length == BF_CHINA_ACCELERATOR ? 1 : INT64_MAX,
-                              .optional = choice.kind == BF_ASK_AUTO && request->share < 0 &&
-                                          !request->supplied};
-    if (recruits->optional && share < bf_pow2(WORTHWHILE_BITS))
+                              .optional = is_optional(request)};
+    if (!bf_seeks_devices(request, layout))
         choice.kind = BF_ASK_NONE;
 
     bf_device_list list;
@@ -77,12 +93,12 @@ bf_status bf_recruit(const bf_team *team, const bf_topology *topology,
         return status;
 
     bf_device_list *granted = &recruits->granted;
-    for (int d = 0; d < claim.count && recruits->length <= share; d++)
+    for (int d = 0; d < claim.count && recruits->length <= room; d++)
         if (claim.device[d].granted && granted->count + request->supplied < BF_MAX_DEVICES)
             granted->device[granted->count++] = list.device[claim.device[d].listed];
     recruits->longest = granted->count ? recruits->length : 0;
     for (int d = 0; d < request->supplied; d++)
-        if (request->supply[d].length <= share)
+        if (request->supply[d].length <= room)
             recruits->longest = bf_max(recruits->longest, request->supply[d].length);
     MPI_Allreduce(MPI_IN_PLACE, &recruits->longest, 1, MPI_INT64_T, MPI_MAX, team->comm);
     return BF_OK;

@@ -3,6 +3,7 @@
 #define BF_RECRUIT_H
 
 #include "accel/opencl.h"
+#include "core/layout.h"
 #include "mpi/team.h"
 #include "sixstep/scheduler.h"
 
@@ -31,9 +32,12 @@ bf_status bf_match_devices(const bf_team *team, const bf_topology *topology,
                            bf_device_choice choice, bool listing, bf_device_list *list,
                            bf_claim *claim);
 
+/* Whether a plan looks for OpenCL devices. */
+bool bf_seeks_devices(const bf_accel_request *request, const bf_layout layout[BF_SIDES]);
+
 /* Collective. Opens nothing. */
 bf_status bf_recruit(const bf_team *team, const bf_topology *topology,
-                     const bf_accel_request *request, int64_t points, bf_precision precision,
-                     bf_recruits *recruits);
+                     const bf_accel_request *request, const bf_layout layout[BF_SIDES],
+                     bf_precision precision, bf_recruits *recruits);
 
 #endif

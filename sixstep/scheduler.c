@@ -7,6 +7,8 @@
 
 const char *const bf_schedule_names[BF_SCHEDULES] = {"faia", "static", "dynamic"};
 
+enum { LEAST_BLOCKS_FOR_A_TRIAL = 8 };
+
 /* A pass under way. */
 typedef struct {
     bf_scheduler *scheduler;
@@ -285,13 +287,18 @@ void bf_scheduler_settle(bf_scheduler *scheduler, bool fully)
 }
 
 /* A device that gets no work is never observed, so one bad spell could bar it for good. Its cost
- * drifts back to the calibrated one instead. */
-static void forgive(bf_worker *device)
+ * drifts back to the calibrated one instead. The calibration may have been the bad spell, so FAIA
+ * also tries it on one block, where there are so many that this costs little. */
+static void reconsider(dealing *pass, int w)
 {
+    bf_worker *device = &pass->scheduler->worker[w];
     bf_cost *cost = &device->cost;
     cost->host += fmin(device->calibrated.host - cost->host, 0) / 2;
     cost->pace += fmin(device->calibrated.pace - cost->pace, 0) / 2;
     cost->alone += fmin(device->calibrated.alone - cost->alone, 0) / 2;
+    if (pass->scheduler->schedule == BF_FAIA && !device->failed && !device->queued &&
+        undealt(pass) >= LEAST_BLOCKS_FOR_A_TRIAL)
+        submit(pass, w);
 }
 
 void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t slabs, int64_t first)
@@ -307,7 +314,7 @@ void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t sl
     apportion(&pass);
     for (int w = 1; w < scheduler->workers && scheduler->share < 0; w++)
         if (!pass.portion[w - 1])
-            forgive(&scheduler->worker[w]);
+            reconsider(&pass, w);
 
     /* The devices come first, since they work while the host does other things. */
     while (pass.committed < pass.blocks) {

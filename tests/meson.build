@@ -1,5 +1,5 @@
 mpirun = find_program('mpirun')
-python = import('python').find_installation(get_option('python'), modules: ['numpy', 'pytest'])
+python = import('python').find_installation(get_option('python'), modules: ['matplotlib', 'numpy', 'pytest'])
 oracle = dependency('fftw3l')
 
 # Open MPI's permissions for more ranks than cores, and for containers that run as root.
@@ -56,6 +56,8 @@ endforeach
 api_tests = {
   'api/test_transform': [1, 2, 3, 4, 7],
   'api/test_devices': [1, 2, 3, 4],
+  'api/test_layouts': [1, 3, 4],
+  'api/test_nodes': [6],
   'api/test_contract': [3],
 }
 foreach name, rank_counts : api_tests
@@ -87,12 +89,22 @@ foreach name : opencl.found() ? ['faults', 'opencl_faults'] : ['faults']
     include_directories: includes,
   )
 endforeach
-foreach name : ['cli/test_accel', 'cli/test_report', 'cli/test_files', 'cli/test_failures']
+command_tests = [
+  'cli/test_accel',
+  'cli/test_report',
+  'cli/test_failures',
+  'slurm/test_jobs',
+  'slurm/test_study',
+  'cli/test_files',
+  'cli/test_layouts',
+  'cli/test_dry_run',
+]
+foreach name : command_tests
   test(
     name,
     python,
     args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files(name + '.py')],
-    depends: [command, example, faults],
+    depends: [command, examples, faults],
     env: environment,
     timeout: 600,
   )

@@ -39,6 +39,25 @@ bf_status bf_check_shape(int dimensions, const int64_t *shape)
     return BF_OK;
 }
 
+static bf_status check_layouts(const bigfft_options *options)
+{
+    if (options->wrong_side)
+        return bf_fail(BF_INVALID, "a side must be BIGFFT_INPUT or BIGFFT_OUTPUT");
+    for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT; side++) {
+        if (options->layout[side] < BIGFFT_BLOCK || options->layout[side] > BIGFFT_TRANSPOSED)
+            return bf_fail(BF_INVALID,
+                           "a layout must be BIGFFT_BLOCK, BIGFFT_CYCLIC or BIGFFT_TRANSPOSED");
+        if (options->share[side] < -1)
+            return bf_fail(BF_INVALID,
+                           "a share must be 0 or more elements, or -1 for the usual one");
+        if (options->share[side] >= 0 && options->layout[side] == BIGFFT_CYCLIC)
+            return bf_fail(BF_INVALID, "the cyclic layout fixes the shares; set none for it");
+    }
+    if (options->layout[0] == BIGFFT_TRANSPOSED && options->layout[1] == BIGFFT_TRANSPOSED)
+        return bf_fail(BF_UNSUPPORTED, "only one side, the spectrum, can be transposed");
+    return BF_OK;
+}
+
 bf_status bf_check_options(const bigfft_options *options)
 {
     if (!options)
@@ -54,7 +73,7 @@ bf_status bf_check_options(const bigfft_options *options)
         return bf_fail(BF_INVALID, "the planning time must be 0 or more seconds");
     if (options->planned_arrays < 0 || options->planned_arrays > 1024)
         return bf_fail(BF_INVALID, "the planned arrays must number from 0 to 1024");
-    return BF_OK;
+    return check_layouts(options);
 }
 
 static bf_status find_schedule(const bigfft_options *options, bf_schedule *schedule)

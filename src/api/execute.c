@@ -6,18 +6,24 @@
 
 #include <stdlib.h>
 
+static bf_status refuse_prediction(void)
+{
+    return bf_fail(BF_INVALID, "a predicted plan cannot run; take one from bigfft_plan_create");
+}
+
 int bigfft_alloc(bigfft_plan *plan, void **array)
 {
     if (!plan || !array)
         return bf_fail(BF_INVALID, "the plan or the pointer to the array is null");
     const bf_problem *problem = &plan->problem;
     *array = NULL;
+    if (plan->predicted)
+        return refuse_prediction();
     bf_status status = bf_team_check_memory(&problem->team, bf_array_bytes(plan));
-    int64_t size = bf_element_bytes(problem->precision);
+    bf_seat seat =
+        bf_shared_seat(&problem->team, problem->points, bf_element_bytes(problem->precision));
     if (!status && plan->footprint.shares_arrays)
-        *array =
-            bf_shared_allocate(&problem->team, problem->points * size,
-                               bf_scaled(plan->footprint.share[BF_SOURCE], size), problem->threads);
+        *array = bf_shared_allocate(&problem->team, seat, problem->threads);
     if (!status && !*array)
         status = bf_agree(problem->team.comm,
                           bf_pages_allocate(bf_array_bytes(plan), problem->threads, array));
@@ -53,6 +59,8 @@ int bigfft_execute(bigfft_plan *plan, void *input, void *output)
 {
     if (!plan)
         return bf_fail(BF_INVALID, "the plan is null");
+    if (plan->predicted)
+        return refuse_prediction();
     MPI_Comm comm = plan->problem.team.comm;
     bf_status status = bf_agree(comm, check_arrays(plan, (uintptr_t)input, (uintptr_t)output));
     if (status)

@@ -9,6 +9,7 @@ bigfft_options *bigfft_options_create(void)
     bigfft_options *options = malloc(sizeof *options);
     if (options)
         *options = (bigfft_options){.direction = BIGFFT_FORWARD,
+                                    .share = {-1, -1},
                                     .shared_memory = true,
                                     .scale = 1,
                                     .plan_seconds = 30,
@@ -47,6 +48,26 @@ void bigfft_set_overwrite_input(bigfft_options *options, int may_overwrite)
 {
     if (options)
         options->overwrite_input = may_overwrite;
+}
+
+static bool has_side(bigfft_options *options, int side)
+{
+    bool exists = side == BIGFFT_INPUT || side == BIGFFT_OUTPUT;
+    if (options && !exists)
+        options->wrong_side = true;
+    return options && exists;
+}
+
+void bigfft_set_layout(bigfft_options *options, int side, int layout)
+{
+    if (has_side(options, side))
+        options->layout[side] = layout;
+}
+
+void bigfft_set_share(bigfft_options *options, int side, int64_t count)
+{
+    if (has_side(options, side))
+        options->share[side] = count;
 }
 
 void bigfft_set_shared_memory(bigfft_options *options, int allowed)

@@ -17,6 +17,8 @@ struct bigfft_plan {
     void *state;
     char *text;
     bf_phases phases;
+    int64_t *borders; /* of the caller's own shares */
+    bool predicted;   /* it has no communicator */
 };
 
 static inline int64_t bf_array_bytes(const bigfft_plan *plan)

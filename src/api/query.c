@@ -11,19 +11,36 @@ const char *bigfft_error_message(void)
     return bf_message();
 }
 
-static bf_range share(const bigfft_plan *plan, int side)
+static const bf_layout *layout_of(const bigfft_plan *plan, int side)
 {
-    return plan->footprint.share[side == BIGFFT_INPUT ? BF_SOURCE : BF_TARGET];
+    return &plan->footprint.layout[side == BIGFFT_INPUT ? BF_SOURCE : BF_TARGET];
 }
 
 int64_t bigfft_local_count(const bigfft_plan *plan, int side)
 {
-    return bf_length(share(plan, side));
+    return bf_length(bf_block_of(layout_of(plan, side)->shares, plan->problem.team.rank));
 }
 
 int64_t bigfft_global_index(const bigfft_plan *plan, int side, int64_t local)
 {
-    return share(plan, side).begin + local;
+    return bf_layout_index(layout_of(plan, side), plan->problem.team.rank, local);
+}
+
+int64_t bigfft_index_run(const bigfft_plan *plan, int side, int64_t local, int64_t *step)
+{
+    return bf_layout_run(layout_of(plan, side), plan->problem.team.rank, local, step);
+}
+
+int bigfft_locate(const bigfft_plan *plan, int side, int64_t index, int64_t *local)
+{
+    if (index < 0 || index >= plan->problem.points)
+        return -1;
+    return bf_layout_locate(layout_of(plan, side), index, local);
+}
+
+int64_t bigfft_workspace_bytes(const bigfft_plan *plan)
+{
+    return plan->footprint.workspace_bytes;
 }
 
 int64_t bigfft_array_length(const bigfft_plan *plan)
@@ -69,6 +86,11 @@ int bigfft_plan_cut_short(const bigfft_plan *plan)
 int64_t bigfft_sent_bytes(const bigfft_plan *plan)
 {
     return plan->phases.sent_bytes;
+}
+
+int64_t bigfft_sent_messages(const bigfft_plan *plan)
+{
+    return plan->phases.sent_messages;
 }
 
 static const bf_device_use *device_use(const bigfft_plan *plan)

@@ -31,7 +31,8 @@ static void deliver(const bf_topology *topology, int threads, const bf_device_li
                                         hwloc_get_nbobjs_by_type(topology->machine, HWLOC_OBJ_CORE),
                                     .threads = threads,
                                     .devices = list->count,
-                                    .device = pointers},
+                                    .device = pointers,
+                                    .cache_bytes = bf_topology_cache_bytes(topology)},
             context);
 }
 

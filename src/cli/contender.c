@@ -1,7 +1,7 @@
 #include "src/cli/contender.h"
 
-#include "mpi/agree.h"
 #include "src/cli/console.h"
+#include "src/cli/walk.h"
 
 #include <float.h>
 #include <math.h>
@@ -21,14 +21,26 @@ static int sign_of(bool inverse)
     return inverse ? BIGFFT_INVERSE : BIGFFT_FORWARD;
 }
 
-static double scale_of(const bf_job *job, bool inverse)
+static double scale_of(int64_t points, bool inverse)
 {
-    return inverse ? 1 / (double)job->source.points : 1;
+    return inverse ? 1 / (double)points : 1;
 }
 
-static bool is_baseline(const bf_contender *contender)
+static bool is_baseline(const char *algorithm)
 {
-    return strcmp(contender->name, "sixstep") == 0 || strcmp(contender->name, "fftw") == 0;
+    return strcmp(algorithm, "sixstep") == 0 || strcmp(algorithm, "fftw") == 0;
+}
+
+int bf_layout_of(const bf_settings *settings, const char *algorithm)
+{
+    bool compared = strcmp(algorithm, settings->algorithm[0]) != 0;
+    return is_baseline(algorithm) && compared ? BIGFFT_BLOCK : settings->layout;
+}
+
+/* Only the spectrum is transposed. */
+static int layout_of_side(int layout, int side, bool inverse)
+{
+    return layout == BIGFFT_TRANSPOSED && (side == BIGFFT_INPUT) != inverse ? BIGFFT_BLOCK : layout;
 }
 
 /* Wisdom suits one kind of processor, and a home folder is shared by many: the name has a hash of
@@ -69,26 +81,36 @@ static void ask_for_devices(const bf_settings *settings, bigfft_options *options
         bigfft_set_accel_timeout(options, settings->accel_timeout);
 }
 
-static bf_status make_plan(const bf_contender *contender, const bf_job *job, bool way_back,
-                           bigfft_plan **plan)
+bigfft_options *bf_options_for(const bf_settings *settings, const char *algorithm, int64_t points,
+                               bool in_place, bool way_back)
 {
-    const bf_settings *settings = job->settings;
     bool inverse = settings->inverse != way_back;
     bigfft_options *options = bigfft_options_create();
-    bigfft_set_algorithm(options, contender->name);
+    bigfft_set_algorithm(options, algorithm);
     bigfft_set_direction(options, sign_of(inverse));
-    bigfft_set_scale(options, scale_of(job, inverse));
-    bigfft_set_in_place(options, job->in_place);
+    bigfft_set_scale(options, scale_of(points, inverse));
+    for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT; side++)
+        bigfft_set_layout(options, side,
+                          layout_of_side(bf_layout_of(settings, algorithm), side, inverse));
+    bigfft_set_in_place(options, in_place);
     bigfft_set_overwrite_input(options, 1);
-    bigfft_set_planned_arrays(options, job->in_place ? 1 : 2);
+    bigfft_set_planned_arrays(options, in_place ? 1 : 2);
     bigfft_set_shared_memory(options, settings->shared_memory);
     bigfft_set_threads(options, settings->threads);
     bigfft_set_kernels(options, settings->kernels);
     bigfft_set_plan_time(options, way_back ? 0 : settings->plan_seconds);
-    bigfft_set_callback(options, bf_console_callback, NULL);
     if (!way_back) /* a device then cannot undo its own error */
         ask_for_devices(settings, options);
-    if (is_baseline(contender))
+    return options;
+}
+
+static bf_status make_plan(const bf_contender *contender, const bf_job *job, bool way_back,
+                           bigfft_plan **plan)
+{
+    bigfft_options *options =
+        bf_options_for(job->settings, contender->name, job->source.points, job->in_place, way_back);
+    bigfft_set_callback(options, bf_console_callback, NULL);
+    if (is_baseline(contender->name))
         choose_wisdom_file(options);
     int status = bigfft_plan_create(job->comm, 1, &job->source.points, options, plan);
     bigfft_options_destroy(options);
@@ -102,7 +124,7 @@ bf_status bf_contender_plan(bf_contender *contender, const bf_job *job)
     bf_status status = BF_OK;
     if (settings->verify == BF_VERIFY_FULL)
         status = make_plan(contender, job, true, &contender->way_back);
-    if (!status && is_baseline(contender) && job->source.points >= bf_pow2(22)) {
+    if (!status && is_baseline(contender->name) && job->source.points >= bf_pow2(22)) {
         bf_console_begin("planning %s, within --plan-time %g", contender->name,
                          settings->plan_seconds);
         bf_console_announce();
@@ -123,7 +145,8 @@ static bool can_borrow(const bf_contender *contender, const bf_job *job, const b
 {
     int ranks;
     MPI_Comm_size(job->comm, &ranks);
-    int fits = lender->plan && (ranks == 1 || is_baseline(contender) == is_baseline(lender)) &&
+    int fits = lender->plan &&
+               (ranks == 1 || is_baseline(contender->name) == is_baseline(lender->name)) &&
                bigfft_array_length(contender->plan) <= bigfft_array_length(lender->plan);
     MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_LAND, job->comm);
     return fits;
@@ -162,38 +185,38 @@ void bf_contender_release(bf_contender *contender)
     contender->owns_arrays = false;
 }
 
-static bf_array_view view_of(const bf_job *job, const bigfft_plan *plan, int side, const void *data)
+static bf_array_view view_of(const bf_job *job, const bf_contender *contender, int side,
+                             bool way_back)
 {
-    int64_t start = bigfft_global_index(plan, side, 0);
-    return (bf_array_view){data,
-                           {start, start + bigfft_local_count(plan, side)},
-                           job->source.points,
-                           job->comm,
-                           job->source.threads};
+    const bigfft_plan *plan = way_back ? contender->way_back : contender->plan;
+    int layout = layout_of_side(bf_layout_of(job->settings, contender->name), side,
+                                job->settings->inverse != way_back);
+    return (bf_array_view){.plan = plan,
+                           .side = side,
+                           .in_blocks = layout == BIGFFT_BLOCK,
+                           .data = (side == BIGFFT_INPUT) != way_back ? contender->input
+                                                                      : contender->output,
+                           .count = bigfft_local_count(plan, side),
+                           .points = job->source.points,
+                           .comm = job->comm,
+                           .threads = job->source.threads};
 }
 
-/* Loads or saves a share in pieces, to show progress. */
-static bf_status move_share(const bf_job *job, const bf_array_view *array, const bf_output *output)
+static bf_status write_piece(const void *output, const bf_array_view *array, bf_range piece,
+                             double *data)
 {
-    const int64_t piece_length = 4 * BF_MIB;
-    bf_status status = BF_OK;
-    for (int64_t done = 0; done < bf_length(array->range) && !status; done += piece_length) {
-        bf_range piece = bf_piece(array->range, piece_length, done / piece_length);
-        double *data = (double *)array->data + 2 * done;
-        bf_console_progress((double)done / (double)bf_length(array->range));
-        status = output ? bf_output_write(output, piece, data)
-                        : bf_source_read(&job->source, piece, data);
-    }
-    return bf_agree(job->comm, status);
+    (void)array;
+    return bf_output_write(output, piece, data);
 }
 
 bf_status bf_contender_run(bf_contender *contender, const bf_job *job, const char *label,
                            bf_probes *before, double *seconds)
 {
-    bf_array_view input = view_of(job, contender->plan, BIGFFT_INPUT, contender->input);
+    bf_array_view input = view_of(job, contender, BIGFFT_INPUT, false);
     bf_console_begin("%s, %s: %s the data", contender->name, label,
                      job->source.file ? "reading" : "generating");
-    bf_status status = move_share(job, &input, NULL);
+    bf_status status =
+        bf_walk(&input, &(bf_walker){job->source.file, true, bf_source_read, &job->source});
     if (status)
         return status;
     if (before) {
@@ -213,20 +236,22 @@ bf_status bf_contender_run(bf_contender *contender, const bf_job *job, const cha
 static bf_status check(bf_contender *contender, const bf_job *job, const bf_probes *before)
 {
     bool inverse = job->settings->inverse;
-    bf_array_view output = view_of(job, contender->plan, BIGFFT_OUTPUT, contender->output);
+    bf_array_view output = view_of(job, contender, BIGFFT_OUTPUT, false);
     bf_console_begin("%s: verifying", contender->name);
     bf_probes after = bf_probe(&output, sign_of(!inverse));
-    contender->errors = bf_compare_probes(before, &after, output.points, scale_of(job, inverse));
+    contender->errors =
+        bf_compare_probes(before, &after, output.points, scale_of(output.points, inverse));
     if (!contender->way_back)
         return BF_OK;
     bf_status status =
         bf_from_library(bigfft_execute(contender->way_back, contender->output, contender->input));
-    bf_array_view returned = view_of(job, contender->way_back, BIGFFT_OUTPUT, contender->input);
+    bf_array_view returned = view_of(job, contender, BIGFFT_OUTPUT, true);
     bf_console_begin("%s: comparing the round trip", contender->name);
     return status ? status
-                  : bf_compare_round_trip(&job->source, &returned,
-                                          bf_recoverable_norm(before, scale_of(job, inverse)),
-                                          &contender->errors);
+                  : bf_compare_round_trip(
+                        &job->source, &returned,
+                        bf_recoverable_norm(before, scale_of(output.points, inverse)),
+                        &contender->errors);
 }
 
 static bf_status judge(bf_contender *contender, const bf_job *job, const bf_probes *before)
@@ -255,9 +280,9 @@ bf_status bf_contender_conclude(bf_contender *contender, const bf_job *job, cons
     contender->errors = (bf_errors){-1, -1, -1, -1};
     bf_status status = BF_OK;
     if (output) {
-        bf_array_view result = view_of(job, contender->plan, BIGFFT_OUTPUT, contender->output);
+        bf_array_view result = view_of(job, contender, BIGFFT_OUTPUT, false);
         bf_console_begin("writing the output");
-        status = move_share(job, &result, output);
+        status = bf_walk(&result, &(bf_walker){true, false, write_piece, output});
     }
     if (status || !before)
         return status;

@@ -42,7 +42,14 @@ static inline bf_status bf_from_library(int status)
     return status ? bf_fail((bf_status)status, "%s", bigfft_error_message()) : BF_OK;
 }
 
-/* All collective, with the same status on every rank. */
+/* A baseline that is only there for comparison keeps the block layout. */
+int bf_layout_of(const bf_settings *settings, const char *algorithm);
+
+/* For the transform that the flags ask for, or for its way back. */
+bigfft_options *bf_options_for(const bf_settings *settings, const char *algorithm, int64_t points,
+                               bool in_place, bool way_back);
+
+/* The rest are collective, with the same status on every rank. */
 
 bf_status bf_contender_plan(bf_contender *contender, const bf_job *job);
 

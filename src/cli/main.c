@@ -2,50 +2,21 @@
 #include "bigfft.h"
 #include "core/arith.h"
 #include "mpi/agree.h"
+#include "src/cli/calibrate.h"
 #include "src/cli/devices.h"
+#include "src/cli/dry_run.h"
+#include "src/cli/launcher.h"
 #include "src/cli/run.h"
 
 #include <stdlib.h>
 
 enum { EXIT_WRONG = 1, EXIT_USAGE = 2, EXIT_RESOURCES = 3 };
 
-static long environment_number(const char *name)
-{
-    const char *text = getenv(name);
-    return text ? strtol(text, NULL, 10) : 0;
-}
-
-/* A launcher of another MPI starts copies that each believe they are alone, and would each do the
- * whole job. `rank` becomes the launcher's number for this copy, so that only one complains. */
-static bf_status check_launcher(int *rank)
-{
-    static const struct {
-        const char *size, *rank;
-    } launchers[] = {{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
-                     {"PMI_SIZE", "PMI_RANK"},
-                     {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
-    int ranks;
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    for (int i = 0; ranks == 1 && i < BF_COUNT(launchers); i++) {
-        long copies = environment_number(launchers[i].size);
-        if (copies == 1) /* the innermost launcher meant it */
-            break;
-        if (copies > 1) {
-            *rank = (int)environment_number(launchers[i].rank);
-            return bf_fail(BF_INVALID,
-                           "%ld copies were started, but each is alone in its MPI world; use the "
-                           "mpirun of the MPI that bigfft was built with, or srun --mpi=pmix",
-                           copies);
-        }
-    }
-    return BF_OK;
-}
-
 /* Ranks may differ in threads, kernels and devices, but not in what makes them call MPI. */
 static bf_status check_same_settings(const bf_settings *s)
 {
     char summary[256];
-    int length = snprintf(summary, sizeof summary, "%d %d %d %d %d %d %d %d %d %a", s->survey,
+    int length = snprintf(summary, sizeof summary, "%d %d %d %d %d %d %d %d %d %a", s->command,
                           s->help, s->version, !s->input, !s->output, s->contenders, s->placement,
                           s->verify, s->repeat, s->tolerance);
     if (bf_same_everywhere(MPI_COMM_WORLD, summary, (size_t)length))
@@ -53,31 +24,69 @@ static bf_status check_same_settings(const bf_settings *s)
     return bf_fail(BF_INVALID, "the ranks were given different flags; give them all the same");
 }
 
-int main(int argc, char **argv)
+static bf_status inform(const bf_settings *settings)
 {
-    int level, rank;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-
-    bf_settings settings;
-    bool wrong = false;
-    bf_status status = check_launcher(&rank);
-    if (!status)
-        status = bf_agree(MPI_COMM_WORLD, bf_settings_parse(&settings, argc, argv));
-    if (!status)
-        status = check_same_settings(&settings);
-    if (!status && !settings.help && !settings.version)
-        status = settings.survey ? bf_list_devices(&settings, MPI_COMM_WORLD)
-                                 : bf_run(&settings, MPI_COMM_WORLD, &wrong);
-    else if (!status && rank == 0 && settings.help)
+    if (settings->help)
         bf_settings_print_help(stdout);
-    else if (!status && rank == 0)
+    else
         printf("bigfft %s\n", bigfft_version());
+    return BF_OK;
+}
+
+static bf_status run_on_all_ranks(const bf_settings *settings, bf_status parsed, int rank,
+                                  bool *wrong)
+{
+    bf_status status = bf_agree(MPI_COMM_WORLD, parsed);
+    if (status || (status = check_same_settings(settings)))
+        return status;
+    if (settings->help || settings->version)
+        return rank == 0 ? inform(settings) : BF_OK;
+    if (settings->command == BF_LIST_DEVICES)
+        return bf_list_devices(settings, MPI_COMM_WORLD);
+    if (settings->command == BF_CALIBRATE)
+        return bf_calibrate_machine(settings, MPI_COMM_WORLD);
+    return bf_run(settings, MPI_COMM_WORLD, wrong);
+}
+
+static int exit_code(bf_status status, int rank, bool wrong)
+{
     if (status && rank == 0)
         fprintf(stderr, "bigfft: %s\n", bf_message());
-
-    MPI_Finalize();
     if (status == BF_INVALID || status == BF_UNSUPPORTED)
         return EXIT_USAGE;
     return wrong ? EXIT_WRONG : status ? EXIT_RESOURCES : EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    bf_settings settings;
+    bf_launch launch = bf_launch_of_this_process();
+    bf_status status = bf_settings_parse(&settings, argc, argv);
+    /* On a login node, MPI may not start. */
+    bool informing = settings.help || settings.version;
+    if (settings.dry_run && launch.rank > 0)
+        return EXIT_SUCCESS;
+    if (settings.dry_run || (launch.copies == 1 && informing)) {
+        if (!status)
+            status = informing ? inform(&settings) : bf_dry_run(&settings, launch.copies);
+        return exit_code(status, 0, false);
+    }
+
+    int level, rank, ranks;
+    bool wrong = false;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (ranks == 1 && launch.copies > 1) { /* each would do the whole job */
+        rank = launch.rank;
+        status = bf_fail(BF_INVALID,
+                         "%d copies were started, but each is alone in its MPI world; use the "
+                         "mpirun of the MPI that bigfft was built with, or srun --mpi=pmix",
+                         launch.copies);
+    } else {
+        status = run_on_all_ranks(&settings, status, rank, &wrong);
+    }
+    int code = exit_code(status, rank, wrong);
+    MPI_Finalize();
+    return code;
 }

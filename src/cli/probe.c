@@ -33,11 +33,11 @@ static long double complex root(int probe, int64_t n, int64_t points, int sign)
     return cosl(angle) + sinl(angle) * I;
 }
 
-static void fill_tables(root_tables *tables, int64_t points, int sign)
+static void fill_tables(root_tables *tables, int64_t points, int64_t step, int sign)
 {
     for (int probe = 0; probe < BF_PROBES; probe++) {
         for (int j = 0; j < BLOCK; j++) {
-            long double complex w = root(probe, j, points, sign);
+            long double complex w = root(probe, j * step, points, sign);
             vector *row = &tables->within[2 * j / WIDTH][2 * probe];
             int lane = 2 * j % WIDTH;
             row[0][lane] = row[1][lane + 1] = (double)creall(w);
@@ -45,7 +45,7 @@ static void fill_tables(root_tables *tables, int64_t points, int sign)
             row[0][lane + 1] = -row[1][lane];
         }
         for (int64_t b = 0; b < BLOCKS; b++)
-            tables->across[b][probe] = root(probe, b * BLOCK, points, sign);
+            tables->across[b][probe] = root(probe, b * BLOCK * step, points, sign);
     }
 }
 
@@ -80,15 +80,16 @@ static long double energy_of(const double *block, double quick)
     return energy;
 }
 
-/* `totals` has the probes' real and imaginary parts, and last the energy. */
-static void sum_span(const root_tables *tables, const bf_array_view *array, bf_range span, int sign,
-                     long double totals[DOTS + 1])
+/* A span is within one run of indices, which starts at `index`. `totals` has the probes' real and
+ * imaginary parts, and last the energy. */
+static void sum_span(const root_tables *tables, const bf_array_view *array, bf_range span,
+                     int64_t index, int sign, long double totals[DOTS + 1])
 {
     double dots[BLOCKS][DOTS + 1];
     int64_t blocks = bf_ceil_div(bf_length(span), BLOCK);
     for (int64_t b = 0; b < blocks; b++) {
         bf_range range = bf_piece(span, BLOCK, b);
-        const double *block = array->data + 2 * (range.begin - array->range.begin);
+        const double *block = array->data + 2 * range.begin;
         double padded[2 * BLOCK];
         if (bf_length(range) < BLOCK) {
             memset(padded, 0, sizeof padded);
@@ -104,7 +105,7 @@ static void sum_span(const root_tables *tables, const bf_array_view *array, bf_r
             re += dots[b][2 * probe] * creall(w) - dots[b][2 * probe + 1] * cimagl(w);
             im += dots[b][2 * probe] * cimagl(w) + dots[b][2 * probe + 1] * creall(w);
         }
-        long double complex sum = (re + im * I) * root((int)probe, span.begin, array->points, sign);
+        long double complex sum = (re + im * I) * root((int)probe, index, array->points, sign);
         totals[2 * probe] += creall(sum);
         totals[2 * probe + 1] += cimagl(sum);
     }
@@ -113,17 +114,26 @@ static void sum_span(const root_tables *tables, const bf_array_view *array, bf_r
 bf_probes bf_probe(const bf_array_view *array, int sign)
 {
     root_tables tables;
-    fill_tables(&tables, array->points, sign);
+    fill_tables(&tables, array->points, bf_first_run(array, (bf_range){0, array->count}).step,
+                sign);
     long double totals[DOTS + 1] = {0}, values[DOTS] = {0};
-    int64_t spans = bf_ceil_div(bf_length(array->range), SPAN);
+    int64_t spans = bf_ceil_div(array->count, SPAN);
 #pragma omp parallel for num_threads(array->threads) schedule(static) reduction(+ : totals)
-    for (int64_t span = 0; span < spans; span++)
-        sum_span(&tables, array, bf_piece(array->range, SPAN, span), sign, totals);
+    for (int64_t span = 0; span < spans; span++) {
+        for (bf_range left = bf_piece((bf_range){0, array->count}, SPAN, span); bf_length(left);) {
+            bf_run_of_indices run = bf_first_run(array, left);
+            sum_span(&tables, array, (bf_range){left.begin, left.begin + run.count}, run.index,
+                     sign, totals);
+            left.begin += run.count;
+        }
+    }
 
+    int rank;
+    MPI_Comm_rank(array->comm, &rank);
     for (int d = 0; d < DOTS; d++) {
-        int64_t index = probe_index(d / 2, array->points);
-        if (index >= array->range.begin && index < array->range.end)
-            values[d] = array->data[2 * (index - array->range.begin) + d % 2];
+        int64_t index = probe_index(d / 2, array->points), local;
+        if (bigfft_locate(array->plan, array->side, index, &local) == rank)
+            values[d] = array->data[2 * local + d % 2];
     }
     MPI_Allreduce(MPI_IN_PLACE, totals, DOTS + 1, MPI_LONG_DOUBLE, MPI_SUM, array->comm);
     MPI_Allreduce(MPI_IN_PLACE, values, DOTS, MPI_LONG_DOUBLE, MPI_SUM, array->comm);

@@ -3,21 +3,11 @@
 #ifndef BF_PROBE_H
 #define BF_PROBE_H
 
-#include "core/arith.h"
+#include "src/cli/view.h"
 
 #include <complex.h>
-#include <mpi.h>
 
 enum { BF_PROBES = 5 };
-
-/* This rank's share of an array. */
-typedef struct {
-    const double *data;
-    bf_range range;
-    int64_t points;
-    MPI_Comm comm;
-    int threads;
-} bf_array_view;
 
 typedef struct {
     long double complex sum[BF_PROBES];   /* of x[n] exp(sign 2 pi i n k / N), at the probes k */

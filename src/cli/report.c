@@ -3,6 +3,7 @@
 #include "core/headroom.h"
 #include "mpi/agree.h"
 #include "src/cli/gather.h"
+#include "src/cli/spread.h"
 
 #include <errno.h>
 #include <math.h>
@@ -22,40 +23,31 @@ static json_t *measured(double value)
     return value >= 0 && isfinite(value) ? json_real(value) : json_null();
 }
 
-static json_t *describe_run(const bf_job *job, const bf_contender *contender,
-                            const bigfft_plan *any_plan)
+json_t *bf_describe_run(const bf_settings *settings, const bf_run_facts *facts)
+{
+    json_int_t points = facts->points;
+    return json_pack("{si ss ss ss? ss sI s[I] ss ss ss sb si si si}", "schema", BF_SCHEMA,
+                     "version", bigfft_version(), "status", facts->status, "reason", facts->reason,
+                     "algorithm", facts->algorithm, "n", points, "shape", points, "direction",
+                     settings->inverse ? "inverse" : "forward", "precision", "double", "layout",
+                     bf_layout_names[facts->layout], "in_place", facts->in_place, "ranks",
+                     facts->ranks, "nodes", facts->nodes, "threads", facts->threads);
+}
+
+static json_t *describe_contender(const bf_job *job, const bf_contender *contender,
+                                  const bigfft_plan *any_plan)
 {
     static const char *const statuses[] = {"ok", "failed", "skipped"};
-    json_int_t points = job->source.points, threads = largest(job, bigfft_plan_threads(any_plan));
-    int ranks;
-    MPI_Comm_size(job->comm, &ranks);
-    return json_pack("{si ss ss ss? ss sI s[I] ss ss ss sb si si sI}", "schema", BF_SCHEMA,
-                     "version", bigfft_version(), "status", statuses[contender->verdict], "reason",
-                     contender->reason[0] ? contender->reason : NULL, "algorithm", contender->name,
-                     "n", points, "shape", points, "direction",
-                     job->settings->inverse ? "inverse" : "forward", "precision", "double",
-                     "layout", "block", "in_place", job->in_place, "ranks", ranks, "nodes",
-                     bigfft_plan_nodes(any_plan), "threads", threads);
-}
-
-static double median_seconds(const bf_contender *contender)
-{
-    double *sorted = contender->seconds;
-    qsort(sorted, (size_t)contender->runs, sizeof *sorted, bf_ascending);
-    return (sorted[contender->runs / 2] + sorted[(contender->runs - 1) / 2]) / 2;
-}
-
-/* Each phase's mean over the timed runs, on the rank where it is longest. */
-static json_t *describe_phases(const bf_job *job, const bf_contender *contender)
-{
-    double seconds[BF_REPORTED_PHASES];
-    MPI_Allreduce(contender->phase_seconds, seconds, BF_REPORTED_PHASES, MPI_DOUBLE, MPI_MAX,
-                  job->comm);
-    json_t *phases = json_object();
-    for (int p = 0; p < bigfft_phase_count(contender->plan) && p < BF_REPORTED_PHASES; p++)
-        json_object_set_new(phases, bigfft_phase_name(contender->plan, p),
-                            json_real(seconds[p] / contender->runs));
-    return phases;
+    bf_run_facts facts = {.status = statuses[contender->verdict],
+                          .reason = contender->reason[0] ? contender->reason : NULL,
+                          .algorithm = contender->name,
+                          .layout = bf_layout_of(job->settings, contender->name),
+                          .points = job->source.points,
+                          .in_place = job->in_place,
+                          .nodes = bigfft_plan_nodes(any_plan),
+                          .threads = (int)largest(job, bigfft_plan_threads(any_plan))};
+    MPI_Comm_size(job->comm, &facts.ranks);
+    return bf_describe_run(job->settings, &facts);
 }
 
 static json_t *describe_speed(const bf_job *job, const bf_contender *contender)
@@ -63,13 +55,12 @@ static json_t *describe_speed(const bf_job *job, const bf_contender *contender)
     json_t *all = json_array();
     for (int run = 0; run < contender->runs; run++)
         json_array_append_new(all, json_real(contender->seconds[run]));
-    double seconds = median_seconds(contender), points = (double)job->source.points;
+    double seconds = bf_median(contender->seconds, contender->runs);
     return json_pack(
-        "{sf sf so so sf sb so ss}", "seconds", seconds, "seconds_best", contender->seconds[0],
-        "seconds_all", all, "tflops", measured(5 * points * log2(points) / seconds / 1e12),
+        "{sf sf so so sf sb ss}", "seconds", seconds, "seconds_best", contender->seconds[0],
+        "seconds_all", all, "tflops", measured(bf_tflops((double)job->source.points, seconds)),
         "plan_seconds", contender->plan_seconds, "plan_cut_short",
-        bigfft_plan_cut_short(contender->plan), "phases", describe_phases(job, contender),
-        "kernels", bigfft_plan_kernels(contender->plan));
+        bigfft_plan_cut_short(contender->plan), "kernels", bigfft_plan_kernels(contender->plan));
 }
 
 static json_t *describe_checks(const bf_job *job, const bf_contender *contender)
@@ -142,10 +133,11 @@ static json_t *describe_devices(const bf_job *job, const bf_contender *contender
 static json_t *make_record(const bf_job *job, const bf_contender *contender,
                            const bigfft_plan *any_plan)
 {
-    json_t *record = describe_run(job, contender, any_plan);
+    json_t *record = describe_contender(job, contender, any_plan);
     if (contender->verdict == BF_SKIPPED)
         return record;
     json_object_update_new(record, describe_speed(job, contender));
+    json_object_update_new(record, bf_describe_spread(job, contender));
     json_object_update_new(record, describe_checks(job, contender));
     json_object_update_new(record, describe_resources(job, contender));
     json_object_update_new(record, describe_devices(job, contender));

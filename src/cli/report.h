@@ -5,6 +5,7 @@
 #include "src/cli/contender.h"
 
 #include <jansson.h>
+#include <math.h>
 
 enum { BF_SCHEMA = 1 };
 
@@ -23,11 +24,29 @@ static inline bool bf_is_true(const json_t *record, const char *key)
     return json_is_true(json_object_get(record, key));
 }
 
+static inline double bf_tflops(double points, double seconds)
+{
+    return 5 * points * log2(points) / seconds / 1e12;
+}
+
+/* What every record starts with. */
+typedef struct {
+    const char *status, *reason, *algorithm;
+    int layout;
+    int64_t points;
+    bool in_place;
+    int ranks, nodes, threads;
+} bf_run_facts;
+
+json_t *bf_describe_run(const bf_settings *settings, const bf_run_facts *facts);
+
 /* Collective; rank 0 prints. `written` says whether the output file was published. */
 bf_status bf_report(const bf_job *job, const bf_contender *contenders, int count, bool written);
 
 /* `records` is an array with one object for each algorithm. */
 void bf_print_table(const json_t *records, const bf_settings *settings, bool written);
+
+void bf_print_prediction(const json_t *record);
 
 /* Prints a line for each of the records, if any, and checks that all output has gone out. */
 bf_status bf_print_json_lines(const json_t *records);

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,6 +37,12 @@ enum {
     VERIFY,
     TOLERANCE,
     REPEAT,
+    DRY_RUN,
+    RANKS,
+    RANKS_PER_NODE,
+    MEMORY,
+    LINK_GBIT,
+    MACHINE,
     JSON,
     VERBOSE,
     VERSION,
@@ -53,7 +60,7 @@ static const struct {
     [OUTPUT] = {"output", " FILE", "write the result as .npy, once it is verified"},
     [INVERSE] = {"inverse", "", "the inverse transform, scaled by 1/N as in NumPy"},
     [PRECISION] = {"precision", " double", "the arithmetic"},
-    [LAYOUT] = {"layout", " block", "natural order, in equal contiguous shares"},
+    [LAYOUT] = {"layout", " NAME", "block; cyclic or transposed, which send less"},
     [ALGORITHM] = {"algorithm", " NAME", "auto, pipeline, or a baseline: sixstep or fftw"},
     [COMPARE] = {"compare", "[=LIST]", "run both baselines too, or those listed, interleaved"},
     [PLAN_TIME] = {"plan-time", " S", "most seconds of measured planning, or inf (30)"},
@@ -73,6 +80,12 @@ static const struct {
     [VERIFY] = {"verify", " MODE", "full (generated data), bins (files) or none"},
     [TOLERANCE] = {"tolerance", " E", "the relative error accepted (rounding error)"},
     [REPEAT] = {"repeat", " R", "timed runs after a warm-up (5, fewer when long; files once)"},
+    [DRY_RUN] = {"dry-run", "", "predict the plan, memory, traffic and time; run nothing"},
+    [RANKS] = {"ranks", " P", "for the dry run (1, or the launcher's)"},
+    [RANKS_PER_NODE] = {"ranks-per-node", " R", "for the dry run (1)"},
+    [MEMORY] = {"memory", " SIZE", "of a node, as 256G, for the dry run (this node's)"},
+    [LINK_GBIT] = {"link-gbit", " G", "a node's link in Gbit/s, for the dry run (100)"},
+    [MACHINE] = {"machine", " FILE", "what calibrate writes and the dry run reads"},
     [JSON] = {"json", "", "one JSON object a line for each algorithm"},
     [VERBOSE] = {"verbose", "", "show the plan and the phase times"},
     [VERSION] = {"version", "", "print the version"},
@@ -80,6 +93,7 @@ static const struct {
 };
 
 const char *const bf_verify_names[] = {"full", "bins", "none", NULL};
+const char *const bf_layout_names[] = {"block", "cyclic", "transposed", NULL};
 static const char *const algorithm_names[] = {"auto", "pipeline", "sixstep", "fftw", NULL};
 
 void bf_settings_print_help(FILE *stream)
@@ -87,8 +101,10 @@ void bf_settings_print_help(FILE *stream)
     fputs("Usage: [mpirun -n P] bigfft --log2n K [flags]\n"
           "       [mpirun -n P] bigfft --input x.npy --output y.npy [flags]\n"
           "       [mpirun -n P] bigfft devices [--accel NAME] [--json]\n"
-          "Computes a distributed FFT, verifies it, and reports its speed; or lists the\n"
-          "cores and devices of each node.\n\n",
+          "       [mpirun -n P] bigfft calibrate [--machine FILE] [--log2n K]\n"
+          "       bigfft --log2n K --dry-run --ranks P [flags]\n"
+          "Computes a distributed FFT, verifies it, and reports its speed; lists the cores\n"
+          "and devices of each node; measures the machine; or predicts a job.\n\n",
           stream);
     for (int flag = 0; flag < FLAGS; flag++)
         fprintf(stream, "  --%s%-*s %s\n", flags[flag].name, 18 - (int)strlen(flags[flag].name),
@@ -171,6 +187,42 @@ static bf_status parse_accel_flag(bf_settings *settings, int flag, const char *t
     }
 }
 
+/* As Slurm reads it, in powers of 1024; but the unit is required, since its default is megabytes.
+ */
+static double parse_size(const char *text)
+{
+    static const char units[] = "KMGTP";
+    char *end;
+    double number = strtod(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (!isdigit((unsigned char)*text) || !unit ||
+        (end[1] && strcasecmp(end + 1, "B") != 0 && strcasecmp(end + 1, "iB") != 0))
+        return -1;
+    return ldexp(number, 10 * (int)(unit - units + 1));
+}
+
+static bf_status parse_machine_flag(bf_settings *settings, int flag, const char *text)
+{
+    if (flag == MEMORY) {
+        settings->memory_bytes = parse_size(text);
+        if (settings->memory_bytes < 1 || settings->memory_bytes > 0x1p60)
+            return bf_fail(BF_INVALID,
+                           "--memory takes a size with K, M, G, T or P, as 256G, not '%s'", text);
+        return BF_OK;
+    }
+    if (flag == LINK_GBIT) {
+        settings->link_gbit = parse_real(text);
+        if (settings->link_gbit < 1e-6 || settings->link_gbit > 1e9)
+            return bf_fail(BF_INVALID, "--link-gbit takes a number from 1e-6 to 1e9, not '%s'",
+                           text);
+        return BF_OK;
+    }
+    int64_t number;
+    bf_status status = parse_integer(flag, text, 1, BIGFFT_MAX_PREDICTED_RANKS, &number);
+    *(flag == RANKS ? &settings->ranks : &settings->ranks_per_node) = (int)number;
+    return status;
+}
+
 static bf_status parse_flag(bf_settings *settings, int flag, const char *text)
 {
     bf_status status = BF_OK;
@@ -213,7 +265,12 @@ static bf_status parse_flag(bf_settings *settings, int flag, const char *text)
     case PRECISION:
         return parse_choice(flag, text, strlen(text), (const char *[]){"double", NULL}, &choice);
     case LAYOUT:
-        return parse_choice(flag, text, strlen(text), (const char *[]){"block", NULL}, &choice);
+        return parse_choice(flag, text, strlen(text), bf_layout_names, &settings->layout);
+    case RANKS:
+    case RANKS_PER_NODE:
+    case MEMORY:
+    case LINK_GBIT:
+        return parse_machine_flag(settings, flag, text);
     default:
         return parse_accel_flag(settings, flag, text);
     }
@@ -280,7 +337,7 @@ static bf_status collect(int argc, char **argv, const char *given[FLAGS])
     return BF_OK;
 }
 
-static bf_status check_combination(const char *const given[FLAGS], bool survey)
+static bf_status check_combination(const char *const given[FLAGS], bf_command command)
 {
     static const int exclusive[][2] = {
         {LOG2N, SIZE}, {LOG2N, INPUT}, {SIZE, INPUT}, {IN_PLACE, OUT_OF_PLACE}};
@@ -289,9 +346,19 @@ static bf_status check_combination(const char *const given[FLAGS], bool survey)
             return bf_fail(BF_INVALID, "--%s and --%s exclude each other; give one of them",
                            flags[exclusive[i][0]].name, flags[exclusive[i][1]].name);
     bool problem = given[LOG2N] || given[SIZE] || given[INPUT];
-    if (survey && (problem || given[OUTPUT]))
+    for (int flag = RANKS; flag <= MACHINE && !given[DRY_RUN]; flag++)
+        if (given[flag] && !(flag == MACHINE && command == BF_CALIBRATE))
+            return bf_fail(BF_INVALID, "--%s describes a machine; give it with --dry-run",
+                           flags[flag].name);
+    if (command != BF_TRANSFORM && given[DRY_RUN])
+        return bf_fail(BF_INVALID, "--dry-run is for transforms; leave it out");
+    if (command == BF_CALIBRATE && (given[INPUT] || given[OUTPUT]))
+        return bf_fail(
+            BF_INVALID,
+            "bigfft calibrate takes no --input or --output; name its file with --machine");
+    if (command == BF_LIST_DEVICES && (problem || given[OUTPUT]))
         return bf_fail(BF_INVALID, "bigfft devices transforms nothing; leave out the problem");
-    if (!problem && !survey && !given[HELP] && !given[VERSION])
+    if (!problem && command == BF_TRANSFORM && !given[HELP] && !given[VERSION])
         return bf_fail(BF_INVALID,
                        "give a problem with --log2n K or --input FILE; see bigfft --help");
     return BF_OK;
@@ -300,11 +367,17 @@ static bf_status check_combination(const char *const given[FLAGS], bool survey)
 bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
 {
     const char *given[FLAGS] = {0};
-    bool survey = argc > 1 && strcmp(argv[1], "devices") == 0;
-    bf_status status = collect(argc - survey, argv + survey, given);
+    const char *word = argc > 1 ? argv[1] : "";
+    bf_command command = strcmp(word, "devices") == 0     ? BF_LIST_DEVICES
+                         : strcmp(word, "calibrate") == 0 ? BF_CALIBRATE
+                                                          : BF_TRANSFORM;
+    int skipped = command != BF_TRANSFORM;
+    bf_status status = collect(argc - skipped, argv + skipped, given);
     *settings = (bf_settings){.help = given[HELP],
                               .version = given[VERSION],
-                              .survey = survey,
+                              .command = command,
+                              .dry_run = given[DRY_RUN],
+                              .machine = given[MACHINE],
                               .json = given[JSON],
                               .verbose = given[VERBOSE],
                               .inverse = given[INVERSE],
@@ -329,5 +402,5 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
     if (!status && given[COMPARE])
         status =
             parse_contenders(settings, *given[COMPARE] ? given[COMPARE] : "pipeline,sixstep,fftw");
-    return status ? status : check_combination(given, survey);
+    return status ? status : check_combination(given, command);
 }

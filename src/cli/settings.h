@@ -10,17 +10,20 @@
 
 enum { BF_MAX_CONTENDERS = 3, BF_MAX_REPEAT = 1000000 };
 
+typedef enum { BF_TRANSFORM, BF_LIST_DEVICES, BF_CALIBRATE } bf_command;
 typedef enum { BF_FASTEST_THAT_FITS, BF_IN_PLACE, BF_OUT_OF_PLACE } bf_placement;
 typedef enum { BF_VERIFY_FULL, BF_VERIFY_BINS, BF_VERIFY_NONE } bf_verify_mode;
 
-extern const char *const bf_verify_names[];
+extern const char *const bf_verify_names[], *const bf_layout_names[];
 
 typedef struct {
-    bool help, version, survey, json, verbose, inverse, compare, shared_memory;
+    bf_command command;
+    bool help, version, dry_run, json, verbose, inverse, compare, shared_memory;
     int64_t points; /* 0: from the input file */
     const char *input, *output, *kernels;
     int contenders;
     const char *algorithm[BF_MAX_CONTENDERS]; /* the first is the one asked for */
+    int layout;                               /* a bigfft_layout */
     bf_placement placement;
     bf_verify_mode verify;
     int threads, repeat; /* 0: the default */
@@ -29,6 +32,9 @@ typedef struct {
     const char *accel, *schedule;
     int64_t accel_length;
     double accel_share, accel_timeout; /* negative: the default */
+    const char *machine;
+    int ranks, ranks_per_node;      /* 0: the default */
+    double memory_bytes, link_gbit; /* likewise */
 } bf_settings;
 
 bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv);

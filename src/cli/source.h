@@ -2,6 +2,7 @@
 #ifndef BF_SOURCE_H
 #define BF_SOURCE_H
 
+#include "src/cli/view.h"
 #include "src/io/input.h"
 
 typedef struct {
@@ -10,7 +11,10 @@ typedef struct {
     int threads;
 } bf_source;
 
-bf_status bf_source_read(const bf_source *source, bf_range range, double *data);
+/* A visit for bf_walk, whose context is the source: natural for a file, and not for generated data.
+ */
+bf_status bf_source_read(const void *context, const bf_array_view *array, bf_range piece,
+                         double *data);
 
 /* SplitMix64's output for this counter. */
 static inline uint64_t bf_scramble(uint64_t counter)

@@ -14,15 +14,20 @@ static void print_count(const json_t *record, const char *key, const char *noun,
            then);
 }
 
-static void print_heading(const json_t *first)
+static void print_problem(const json_t *first)
 {
     double points = bf_number(first, "n");
-    printf("%s FFT of 2^%d complex doubles (%s), %s\n", bf_text(first, "direction"),
+    printf("%s FFT of 2^%d complex doubles (%s), %s, %s layout\n", bf_text(first, "direction"),
            bf_log2((int64_t)points), bf_format_bytes(16 * points).text,
-           bf_is_true(first, "in_place") ? "in place" : "out of place");
+           bf_is_true(first, "in_place") ? "in place" : "out of place", bf_text(first, "layout"));
     print_count(first, "ranks", "rank", " of ");
     print_count(first, "threads", "thread", " on ");
     print_count(first, "nodes", "node", ", ");
+}
+
+static void print_heading(const json_t *first)
+{
+    print_problem(first);
     printf("%s kernels, peak memory %s a rank\n", bf_text(first, "kernels"),
            bf_format_bytes(bf_number(first, "peak_bytes_per_rank")).text);
     const json_t *devices = json_object_get(first, "devices");
@@ -66,9 +71,12 @@ static void print_details(const json_t *record)
     printf("\n%s, planned in %.3g s:\n%s", bf_text(record, "algorithm"),
            bf_number(record, "plan_seconds"), bf_text(record, "plan"));
     const char *name;
-    json_t *seconds;
-    json_object_foreach (json_object_get(record, "phases"), name, seconds)
-        printf("  %-10s %10.4f s\n", name, json_number_value(seconds));
+    json_t *spread;
+    printf("  %-10s %10s %10s %10s  %s\n", "seconds", "least", "mean", "most", "most on");
+    json_object_foreach (json_object_get(record, "phase_spread"), name, spread)
+        printf("  %-10s %10.4f %10.4f %10.4f  rank %.0f, node %s\n", name, bf_number(spread, "min"),
+               bf_number(spread, "mean"), bf_number(spread, "max"), bf_number(spread, "rank"),
+               bf_text(spread, "node"));
     printf("  %-10s %10.4f s, not timed\n", "verifying", bf_number(record, "verify_seconds"));
 }
 
@@ -87,6 +95,11 @@ void bf_print_table(const json_t *records, const bf_settings *settings, bool wri
     }
     if (runs > 1)
         printf("\nTimes are medians of %zu runs.\n", runs);
+    const json_t *work = json_object_get(first, "work_spread");
+    if (bf_number(first, "nodes") > 1)
+        printf("The slowest node is %s, where rank %.0f works for %.3g s; the mean is %.3g s.\n",
+               bf_text(work, "node"), bf_number(work, "rank"), bf_number(work, "max"),
+               bf_number(work, "mean"));
     if (cut_short)
         puts("A baseline whose planning was cut short is slower than it can be; for a fair "
              "ratio use --plan-time inf.");
@@ -94,4 +107,38 @@ void bf_print_table(const json_t *records, const bf_settings *settings, bool wri
         printf("\nWrote %s\n", settings->output);
     for (size_t i = 0; settings->verbose && i < count; i++)
         print_details(json_array_get(records, i));
+}
+
+static bf_size_text size_of(const json_t *record, const char *key)
+{
+    return bf_format_bytes(bf_number(record, key));
+}
+
+void bf_print_prediction(const json_t *record)
+{
+    const json_t *machine = json_object_get(record, "machine");
+    const json_t *assumed = json_object_get(record, "assumed");
+    print_problem(record);
+    printf("with links of %.4g Gbit/s\n\n%s\n", bf_number(machine, "link_gbit"),
+           bf_text(record, "plan"));
+    printf("Predicted, without accelerators:\n  time     %.3g s, or %.3g TFLOP/s; the links alone "
+           "take %.3g s\n",
+           bf_number(record, "predicted_seconds"), bf_number(record, "predicted_tflops"),
+           bf_number(record, "link_seconds"));
+    printf("  traffic  %s from each rank in ", size_of(record, "sent_bytes_per_rank").text);
+    print_count(record, "exchanges", "exchange", "");
+    if (bf_number(record, "message_bytes") > 0)
+        printf(", in messages of %s", size_of(record, "message_bytes").text);
+    printf("\n  memory   %s a rank, and %s of a node's %s: it %s\n",
+           size_of(record, "peak_bytes_per_rank").text, size_of(record, "peak_bytes_per_node").text,
+           size_of(machine, "memory_bytes").text,
+           bf_is_true(record, "fits") ? "fits" : "does not fit");
+    if (bf_number(record, "min_nodes") > 0)
+        printf("  nodes    it would fit on as few as %.0f\n", bf_number(record, "min_nodes"));
+    else
+        puts("  nodes    it would fit on no number of them");
+    for (size_t i = 0; i < json_array_size(assumed); i++)
+        printf("%s%s", i ? ", " : "\nAssumed: ", json_string_value(json_array_get(assumed, i)));
+    if (json_array_size(assumed))
+        puts(".\nMeasure them with bigfft calibrate --machine FILE.");
 }

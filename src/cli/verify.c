@@ -1,14 +1,25 @@
 #include "src/cli/verify.h"
 
 #include "mpi/agree.h"
-#include "src/cli/console.h"
 #include "src/cli/sweep.h"
+#include "src/cli/walk.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum { BLOCK = 4096, BLOCKS_PER_THREAD = 8 };
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double bf_median(double *values, int count)
+{
+    qsort(values, (size_t)count, sizeof *values, ascending);
+    return values[count / 2] / 2 + values[(count - 1) / 2] / 2;
+}
 
 double bf_default_tolerance(int64_t points)
 {
@@ -40,8 +51,8 @@ static double probe_error(const long double complex *sums, long double scale,
     for (int probe = 0; probe < BF_PROBES; probe++)
         errors[probe] = or_infinite(cabsl(scale * sums[probe] - values[probe]) /
                                     root_mean_square(norm, points));
-    qsort(errors, BF_PROBES, sizeof *errors, bf_ascending);
-    return fmax(errors[BF_PROBES / 2], errors[BF_PROBES - 1] / sqrt((double)points));
+    double median = bf_median(errors, BF_PROBES);
+    return fmax(median, errors[BF_PROBES - 1] / sqrt((double)points));
 }
 
 long double bf_recoverable_norm(const bf_probes *input, double scale)
@@ -77,26 +88,46 @@ BF_SWEEP static void compare_block(const double *a, const double *b, int64_t cou
     *largest_out = fmax(*largest_out, largest);
 }
 
+typedef struct {
+    const bf_source *source;
+    double *original, unit;
+    int64_t room;
+    double *sum, *largest;
+} comparison;
+
+static bf_status compare_piece(const void *context, const bf_array_view *array, bf_range piece,
+                               double *data)
+{
+    const comparison *self = context;
+    double sum = *self->sum, largest = *self->largest;
+    for (int64_t done = 0; done < bf_length(piece); done += self->room) {
+        bf_range part = bf_piece(piece, self->room, done / self->room);
+        bf_status status = bf_source_read(self->source, array, part, self->original);
+        if (status)
+            return status;
+#pragma omp parallel for num_threads(array->threads) reduction(+ : sum) reduction(max : largest)
+        for (int64_t i = 0; i < bf_length(part); i += BLOCK)
+            compare_block(self->original + 2 * i, data + 2 * (done + i),
+                          bf_min(BLOCK, bf_length(part) - i), self->unit, &sum, &largest);
+    }
+    *self->sum = sum;
+    *self->largest = largest;
+    return BF_OK;
+}
+
 bf_status bf_compare_round_trip(const bf_source *source, const bf_array_view *returned,
                                 long double norm, bf_errors *errors)
 {
-    bf_range share = returned->range;
-    int64_t piece_length = (int64_t)returned->threads * BLOCKS_PER_THREAD * BLOCK;
-    double *original = malloc(2 * sizeof(double) * (size_t)piece_length);
-    bf_status status = original ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate a check's buffer");
     double unit = (double)(1 / root_mean_square(norm, source->points)), sum = 0, largest = 0;
-
-    for (int64_t done = 0; done < bf_length(share) && !status; done += piece_length) {
-        bf_range piece = bf_piece(share, piece_length, done / piece_length);
-        if ((status = bf_source_read(source, piece, original)))
-            break;
-#pragma omp parallel for num_threads(returned->threads) reduction(+ : sum) reduction(max : largest)
-        for (int64_t i = 0; i < bf_length(piece); i += BLOCK)
-            compare_block(original + 2 * i, returned->data + 2 * (done + i),
-                          bf_min(BLOCK, bf_length(piece) - i), unit, &sum, &largest);
-        bf_console_progress((double)done / (double)bf_length(share));
-    }
-    free(original);
+    int64_t room = (int64_t)returned->threads * BLOCKS_PER_THREAD * BLOCK;
+    comparison self = {source,  malloc(2 * sizeof(double) * (size_t)room), unit, room, &sum,
+                       &largest};
+    bf_status status =
+        bf_agree(returned->comm,
+                 self.original ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate a check's buffer"));
+    if (!status)
+        status = bf_walk(returned, &(bf_walker){source->file, false, compare_piece, &self});
+    free(self.original);
     MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, returned->comm);
     MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, returned->comm);
 
@@ -105,5 +136,5 @@ bf_status bf_compare_round_trip(const bf_source *source, const bf_array_view *re
     if (!source->file)
         errors->hpcc_residual =
             isnan(sum) ? INFINITY : sqrt(largest) / unit / (0x1p-53 * log(fmax(points, 2)));
-    return bf_agree(returned->comm, status);
+    return status;
 }

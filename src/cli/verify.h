@@ -17,11 +17,8 @@ typedef struct {
 
 enum { BF_HPCC_LIMIT = 16 };
 
-/* Orders doubles for qsort. */
-static inline int bf_ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
+/* Leaves the values sorted. */
+double bf_median(double *values, int count);
 
 /* The rounding error allowed at this length. */
 double bf_default_tolerance(int64_t points);

@@ -16,36 +16,58 @@ typedef struct {
     char head[BF_NPY_MAX_HEADER + 8];
 } fingerprint;
 
-static bf_status open_here(bf_input *input, const char *path, bool first, fingerprint *found)
+static bf_status read_header(int descriptor, const char *path, fingerprint *found,
+                             bf_series *series)
 {
     struct stat about;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe would block */
-    if (descriptor < 0 && !first)
-        return bf_file_unshared(path, strerror(errno));
-    if (descriptor < 0)
-        return bf_fail(BF_INVALID, "cannot read '%s': %s; check the path", path, strerror(errno));
-    if (fstat(descriptor, &about) || !S_ISREG(about.st_mode)) {
-        close(descriptor);
+    if (fstat(descriptor, &about) || !S_ISREG(about.st_mode))
         return bf_fail(BF_INVALID, "'%s' is not a regular file; name a .npy file", path);
-    }
     found->bytes = about.st_size;
-    int64_t count = bf_min(about.st_size, BF_NPY_MAX_HEADER);
-    bf_status status = bf_file_adopt(&input->file, descriptor, path, false);
-    if (status || (status = bf_file_read(&input->file, 0, found->head, count)))
-        return status;
-    if (bf_npy_parse(found->head, (size_t)count, about.st_size, &input->series))
+    ssize_t count = pread(descriptor, found->head, BF_NPY_MAX_HEADER, 0);
+    if (count < 0)
+        return bf_fail(BF_FAILED, "cannot read '%s': %s; check the file system", path,
+                       strerror(errno));
+    if (bf_npy_parse(found->head, (size_t)count, about.st_size, series))
         return bf_fail(BF_INVALID, "'%s' %s", path, bf_message());
     return bf_file_check_extension(path);
+}
+
+/* The descriptor is open only on success. */
+static bf_status inspect(const char *path, bool first, fingerprint *found, bf_series *series,
+                         int *descriptor)
+{
+    memset(found, 0, sizeof *found);
+    *descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe would block */
+    if (*descriptor < 0 && !first)
+        return bf_file_unshared(path, strerror(errno));
+    if (*descriptor < 0)
+        return bf_fail(BF_INVALID, "cannot read '%s': %s; check the path", path, strerror(errno));
+    bf_status status = read_header(*descriptor, path, found, series);
+    if (status)
+        close(*descriptor);
+    return status;
+}
+
+bf_status bf_input_length(const char *path, int64_t *points)
+{
+    fingerprint found;
+    bf_series series = {0};
+    int descriptor;
+    bf_status status = inspect(path, true, &found, &series, &descriptor);
+    if (!status)
+        close(descriptor);
+    *points = series.points;
+    return status;
 }
 
 bf_status bf_input_open(bf_input *input, MPI_Comm comm, const char *path)
 {
     fingerprint found;
-    int rank;
-    memset(&found, 0, sizeof found);
+    int rank, descriptor;
     MPI_Comm_rank(comm, &rank);
     *input = (bf_input){0};
-    bf_status status = bf_agree(comm, open_here(input, path, rank == 0, &found));
+    bf_status status = inspect(path, rank == 0, &found, &input->series, &descriptor);
+    status = bf_agree(comm, status ? status : bf_file_adopt(&input->file, descriptor, path, false));
     if (!status && !bf_same_everywhere(comm, &found, sizeof found))
         return bf_fail(BF_INVALID,
                        "the nodes see different files at '%s'; use a file system that every node "

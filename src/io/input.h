@@ -15,6 +15,9 @@ typedef struct {
 bf_status bf_input_open(bf_input *input, MPI_Comm comm, const char *path);
 void bf_input_close(bf_input *input);
 
+/* From the header alone, without MPI. */
+bf_status bf_input_length(const char *path, int64_t *points);
+
 /* As complex doubles. NaN and infinity are refused. */
 bf_status bf_input_read(const bf_input *input, bf_range range, double *data);
 

@@ -61,25 +61,31 @@ static inline void return_array(bigfft_plan *plan, trial t, double *array)
         bigfft_free(plan, array);
 }
 
+/* The value of a rank's real number i, which is half of an element. */
+static inline double input_at(const bigfft_plan *plan, int64_t i)
+{
+    return noise((uint64_t)(2 * bigfft_global_index(plan, BIGFFT_INPUT, i / 2) + i % 2));
+}
+
 /* The relative L2 error of the second of two executions. The input must survive them. */
 static inline double error_of(MPI_Comm comm, bigfft_plan *plan, trial t, fftwl_complex *exact)
 {
     double *x = take_array(plan, t), *y = t.in_place ? x : take_array(plan, t);
-    int64_t start = bigfft_global_index(plan, BIGFFT_INPUT, 0), changed = 0;
+    int64_t reals = 2 * bigfft_local_count(plan, BIGFFT_INPUT), changed = 0;
     for (int run = 0; run < 2; run++) {
-        for (int64_t i = 0; i < 2 * bigfft_local_count(plan, BIGFFT_INPUT); i++)
-            x[i] = run ? noise((uint64_t)(2 * start + i)) : 1;
+        for (int64_t i = 0; i < reals; i++)
+            x[i] = run ? input_at(plan, i) : 1;
         assert_int_equal(bigfft_execute(plan, x, y), BIGFFT_OK);
     }
-    for (int64_t i = 0; !t.in_place && i < 2 * bigfft_local_count(plan, BIGFFT_INPUT); i++)
-        changed += x[i] != noise((uint64_t)(2 * start + i));
+    for (int64_t i = 0; !t.in_place && i < reals; i++)
+        changed += x[i] != input_at(plan, i);
     assert_int_equal(changed, 0);
 
     int64_t count = bigfft_local_count(plan, BIGFFT_OUTPUT);
     double sums[3] = {0, 0, (double)count};
-    start = bigfft_global_index(plan, BIGFFT_OUTPUT, 0);
     for (int64_t i = 0; i < 2 * count; i++) {
-        long double expected = t.scale * exact[start + i / 2][i % 2];
+        long double expected =
+            t.scale * exact[bigfft_global_index(plan, BIGFFT_OUTPUT, i / 2)][i % 2];
         sums[0] += (double)((y[i] - expected) * (y[i] - expected));
         sums[1] += (double)(expected * expected);
     }

@@ -48,6 +48,49 @@ static void ranks_that_disagree_are_refused(void **state)
     assert_refused(*state, 64, BIGFFT_INVALID, "different transforms");
 }
 
+static void bad_layouts_and_shares_are_refused(void **state)
+{
+    bigfft_set_share(*state, BIGFFT_OUTPUT, rank ? 20 : -1);
+    assert_refused(*state, 64, BIGFFT_INVALID, "shares on all or none");
+    bigfft_set_share(*state, BIGFFT_OUTPUT, 20);
+    assert_refused(*state, 64, BIGFFT_INVALID, "output add up to 60");
+    bigfft_set_share(*state, BIGFFT_OUTPUT, INT64_MAX);
+    assert_refused(*state, 64, BIGFFT_INVALID, "its length is 64");
+    bigfft_set_layout(*state, BIGFFT_OUTPUT, BIGFFT_CYCLIC);
+    assert_refused(*state, 64, BIGFFT_INVALID, "fixes the shares");
+    bigfft_set_share(*state, BIGFFT_OUTPUT, -1);
+    bigfft_set_algorithm(*state, "sixstep");
+    assert_refused(*state, 64, BIGFFT_UNSUPPORTED, "its own block layout");
+    bigfft_set_layout(*state, BIGFFT_INPUT, BIGFFT_TRANSPOSED);
+    bigfft_set_layout(*state, BIGFFT_OUTPUT, BIGFFT_TRANSPOSED);
+    assert_refused(*state, 64, BIGFFT_UNSUPPORTED, "only one side");
+    bigfft_set_layout(*state, BIGFFT_OUTPUT, 3);
+    assert_refused(*state, 64, BIGFFT_INVALID, "a layout must be");
+    bigfft_set_layout(*state, 2, BIGFFT_BLOCK);
+    assert_refused(*state, 64, BIGFFT_INVALID, "a side must be");
+}
+
+static void a_predicted_plan_answers_but_does_not_run(void **state)
+{
+    /* 2^36 on 64 nodes of 100 Gbit/s, whose processors take no time. */
+    bigfft_machine machine = {sizeof machine, 64, 1, 1, 1 << 20, 0, 1e30, 1e30, 1e30, 12.5e9, 0};
+    int64_t n = INT64_C(1) << 36;
+    bigfft_plan *plan;
+    void *array;
+    assert_int_equal(bigfft_plan_predict(&machine, 1, &n, *state, &plan), BIGFFT_OK);
+    double seconds = 0;
+    for (int phase = 0; phase < bigfft_phase_count(plan); phase++)
+        seconds += bigfft_phase_seconds(plan, phase);
+    assert_int_equal(bigfft_sent_bytes(plan), 3 * 63 * (16 * n / 64 / 64));
+    assert_at_most(fabs(seconds - 4.0587), 1e-4);
+    assert_int_equal(bigfft_alloc(plan, &array), BIGFFT_INVALID);
+    assert_int_equal(bigfft_execute(plan, &n, &seconds), BIGFFT_INVALID);
+    bigfft_plan_destroy(plan);
+    machine.link_rate = 0;
+    assert_int_equal(bigfft_plan_predict(&machine, 1, &n, *state, &plan), BIGFFT_INVALID);
+    assert_null(plan);
+}
+
 static void a_job_that_cannot_fit_states_its_need(void **state)
 {
     bigfft_set_planned_arrays(*state, 2);
@@ -171,6 +214,8 @@ int main(int argc, char **argv)
         TEST(bad_lengths_are_refused),
         TEST(one_ranks_mistake_reaches_all),
         TEST(ranks_that_disagree_are_refused),
+        TEST(bad_layouts_and_shares_are_refused),
+        TEST(a_predicted_plan_answers_but_does_not_run),
         TEST(a_job_that_cannot_fit_states_its_need),
         TEST(shares_are_equal_blocks_and_may_be_empty),
         TEST(wrong_arrays_are_refused_on_every_rank),

@@ -37,7 +37,8 @@ static void shares_tile_the_array_and_overhang_by_one_row_at_most(void **state)
 {
     for (int ranks = 1; ranks <= 70; ranks++) {
         for (int64_t unit = 1; unit <= 64; unit *= 4) {
-            bf_shares shares = {64, ranks, unit};
+            bf_shares shares = bf_equal_blocks(64, ranks);
+            shares.unit = unit;
             int64_t next = 0;
             for (int rank = 0; rank < ranks; rank++) {
                 bf_range share = bf_share_of(shares, rank), block = bf_block_of(shares, rank);

@@ -5,43 +5,54 @@
 
 #include <stdlib.h>
 
-static bf_plan plan_for(int bits, int ranks, bool in_place)
+typedef enum { BLOCK, TRANSPOSED_OUT, TRANSPOSED_IN, CYCLIC, LAYOUTS } layouts;
+
+static bf_plan plan_for(int bits, int ranks, int group, bool in_place, layouts kind)
 {
-    return bf_plan_make(
-        &(bf_plan_request){.points = bf_pow2(bits),
-                           .ranks = ranks,
-                           .in_place = in_place,
-                           .scale = 1,
-                           .chunk_bytes = bf_plan_chunk_bytes(bf_pow2(bits + 4), ranks, BF_MIB)});
+    int64_t points = bf_pow2(bits);
+    bf_plan_request request = {.points = points,
+                               .ranks = ranks,
+                               .group = group,
+                               .in_place = in_place,
+                               .scale = 1,
+                               .chunk_bytes =
+                                   bf_plan_chunk_bytes(16 * points / ranks, ranks / group, BF_MIB)};
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+        request.layout[side].shares = bf_equal_blocks(points, ranks);
+        request.layout[side].shares.cyclic = kind == CYCLIC && ranks > 1;
+        if (kind == (side == BF_SOURCE ? TRANSPOSED_IN : TRANSPOSED_OUT))
+            request.layout[side].outer = bf_plan_transposed_outer(points, ranks);
+    }
+    return bf_plan_make(&request);
 }
 
 static int64_t workspace(const bf_plan *plan, int rank)
 {
     bf_plan_buffers buffers = bf_plan_buffers_of(plan, 1, rank);
-    return buffers.overhang + buffers.slots * (buffers.panel + buffers.bounce);
+    return buffers.overhang + buffers.work +
+           buffers.slots * (buffers.panel + buffers.second_panel + buffers.bounce);
 }
 
 /* Walks the messages of one rank in one chunk, and returns the elements that it sends or receives
  * for its own panel. */
 static int64_t check_messages(const bf_plan *plan, const bf_stage *stage, bf_side side, int rank,
-                              int64_t chunk)
+                              int64_t chunk, bf_plan_buffers buffers)
 {
-    bf_shares shares = bf_plan_shares(plan, &stage->place[side]);
-    bf_plan_buffers buffers = bf_plan_buffers_of(plan, 1, rank);
+    bf_shares shares = stage->place[side].shares;
+    int group = plan->request.group;
     bf_pass pass = bf_plan_chunk(plan, stage, rank, chunk);
     bf_region own = bf_region_of(&pass, side);
     int64_t filled = 0, remote = 0, bounced = 0;
-    for (int peer = 0; peer < shares.ranks; peer++) {
-        bf_range piece = bf_region_within(&own, bf_share_of(shares, peer));
-        assert_int_equal(piece.begin, filled);
-        filled = piece.end;
-        if (peer == rank)
+    for (int holder = 0; holder < shares.holders; holder++) {
+        int64_t piece = bf_region_held(&own, shares, holder);
+        filled += piece;
+        if (holder == rank / group)
             continue;
-        bf_pass other = bf_plan_chunk(plan, stage, peer, chunk);
+        bf_pass other = bf_plan_chunk(plan, stage, holder * group + rank % group, chunk);
         bf_region theirs = bf_region_of(&other, side);
-        bounced += bf_length(bf_region_within(&theirs, bf_share_of(shares, rank)));
-        remote += bf_length(piece);
-        assert_at_most(16 * bf_length(piece), 1024 * BF_MIB);
+        bounced += bf_region_held(&theirs, shares, rank / group);
+        remote += piece;
+        assert_at_most(16 * piece, 1024 * BF_MIB);
     }
     assert_int_equal(filled, bf_pass_elements(&pass));
     assert_at_most(filled, buffers.panel);
@@ -51,7 +62,7 @@ static int64_t check_messages(const bf_plan *plan, const bf_stage *stage, bf_sid
 
 static void the_plan_for_2_to_36_on_64_ranks(void **state)
 {
-    bf_plan plan = plan_for(36, 64, true);
+    bf_plan plan = plan_for(36, 64, 1, true, BLOCK);
     char *text;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
@@ -61,16 +72,18 @@ static void the_plan_for_2_to_36_on_64_ranks(void **state)
         text, "exchange fetch columns: 2048 chunks of 8 MiB a rank\n"
               "pass     columns: 16777216 DFTs of 4096 points, stride 16777216 to 16777216\n"
               "exchange deliver columns: 2048 chunks of 8 MiB a rank\n"
-              "pass     middle: 16777216 DFTs of 4096 points, stride 4096 to 4096, twiddled\n"
+              "pass     middle: 16777216 DFTs of 4096 points, stride 4096 to 4096, twiddled, "
+              "beside the pass before\n"
               "pass     rows: 16777216 DFTs of 4096 points, stride 1 to 16777216, twiddled\n"
               "exchange deliver rows: 2048 chunks of 8 MiB a rank\n");
     free(text);
 
     int64_t share = bf_pow2(30), moved = 0;
+    bf_plan_buffers buffers = bf_plan_buffers_of(&plan, 1, 63);
     for (const bf_stage *stage = plan.stage; stage < plan.stage + plan.stages; stage++)
         for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
-            for (int64_t chunk = 0; stage->place[side].exchanged && chunk < stage->chunks; chunk++)
-                moved += check_messages(&plan, stage, side, 63, chunk);
+            for (int64_t chunk = 0; stage->place[side].route && chunk < stage->chunks; chunk++)
+                moved += check_messages(&plan, stage, side, 63, chunk, buffers);
     assert_int_equal(bf_plan_exchanges(&plan), 3);
     assert_int_equal(moved, 3 * share / 64 * 63);
     assert_at_most(workspace(&plan, 63), (double)share / 256);
@@ -79,30 +92,34 @@ static void the_plan_for_2_to_36_on_64_ranks(void **state)
 static void check_stage(const bf_plan *plan, const bf_stage *stage)
 {
     int ranks = plan->request.ranks;
-    int64_t elements = 0, last = stage->chunks - 1;
+    int64_t elements = 0, per_wave = stage->chunks / stage->waves;
     for (int rank = 0; rank < ranks; rank++) {
-        /* The chunks follow one another, so the first and last tell the whole portion. */
-        bf_stage whole = *stage;
-        whole.chunk *= stage->chunks;
-        bf_pass portion = bf_plan_chunk(plan, &whole, rank, 0);
+        bf_pass portion = bf_plan_portion(plan, stage, rank);
         elements += bf_pass_elements(&portion);
+        assert_at_most(portion.axis[stage->chunked].count, per_wave * stage->chunk);
     }
     assert_int_equal(elements, plan->request.points);
     const int sampled[] = {0, ranks / 2, ranks - 1};
-    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-        for (int i = 0; stage->place[side].exchanged && i < BF_COUNT(sampled); i++) {
-            check_messages(plan, stage, side, sampled[i], 0);
-            check_messages(plan, stage, side, sampled[i], last);
+    for (int i = 0; i < BF_COUNT(sampled); i++) {
+        bf_plan_buffers buffers = bf_plan_buffers_of(plan, 1, sampled[i]);
+        for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+            if (stage->place[side].route == BF_DIRECT)
+                continue;
+            check_messages(plan, stage, side, sampled[i], 0, buffers);
+            check_messages(plan, stage, side, sampled[i], stage->chunks - 1, buffers);
         }
     }
 }
 
 static void every_plan_covers_its_array_within_its_buffers(void **state)
 {
-    const int rank_counts[] = {1, 2, 3, 7, 12, 64, 100, 1000, 4096};
+    const int machines[][2] = {{1, 1},  {2, 1},  {3, 1},   {7, 1},    {12, 1},  {12, 4},
+                               {64, 1}, {64, 8}, {100, 1}, {1000, 4}, {4096, 1}};
     for (int bits = 0; bits <= 48; bits++) {
-        for (int i = 0; i < BF_COUNT(rank_counts); i++) {
-            bf_plan plan = plan_for(bits, rank_counts[i], bits % 2);
+        for (int i = 0; i < BF_COUNT(machines); i++) {
+            int ranks = machines[i][0], group = machines[i][1];
+            layouts kind = (bits + i) % (group > 1 || ranks == 100 ? CYCLIC : LAYOUTS);
+            bf_plan plan = plan_for(bits, ranks, group, bits / 4 % 2, kind);
             int64_t product = 1;
             for (int s = 0; s < plan.stages; s++) {
                 check_stage(&plan, &plan.stage[s]);
@@ -113,12 +130,22 @@ static void every_plan_covers_its_array_within_its_buffers(void **state)
     }
 }
 
+/* Stored spectra depend on these. */
+static void the_transposed_layouts_split_is_fixed(void **state)
+{
+    const int cases[][3] = {{0, 1, 0},    {5, 7, 2},    {16, 1, 8},     {24, 2, 8},
+                            {24, 64, 10}, {36, 64, 12}, {40, 1024, 13}, {40, 20000, 15}};
+    for (int i = 0; i < BF_COUNT(cases); i++)
+        assert_int_equal(bf_plan_transposed_outer(bf_pow2(cases[i][0]), cases[i][1]),
+                         bf_pow2(cases[i][2]));
+}
+
 static void in_place_workspace_is_small_beside_the_share(void **state)
 {
     const int cases[][2] = {{26, 1}, {26, 2}, {30, 2}, {30, 7}, {33, 48}, {36, 100}, {40, 1024}};
     for (int i = 0; i < BF_COUNT(cases); i++) {
         int ranks = cases[i][1];
-        bf_plan plan = plan_for(cases[i][0], ranks, true);
+        bf_plan plan = plan_for(cases[i][0], ranks, 1, true, BLOCK);
         for (int rank = 0; rank < ranks; rank++)
             assert_at_most(workspace(&plan, rank), 0.1 * (double)plan.request.points / ranks);
     }
@@ -129,6 +156,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_plan_for_2_to_36_on_64_ranks),
         cmocka_unit_test(every_plan_covers_its_array_within_its_buffers),
+        cmocka_unit_test(the_transposed_layouts_split_is_fixed),
         cmocka_unit_test(in_place_workspace_is_small_beside_the_share),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

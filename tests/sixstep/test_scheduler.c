@@ -139,10 +139,13 @@ static void faia_is_near_the_ideal_and_the_best(void **state)
     }
 }
 
-static void a_device_that_costs_the_host_more_than_it_saves_gets_nothing(void **state)
+static void a_device_that_costs_the_host_more_than_it_saves_is_only_tried(void **state)
 {
     const pace costly = {4, 1.2, INFINITY, 0};
-    assert_int_equal(simulate(BF_FAIA, -1, 64, &costly, 1).on_devices, 0);
+    outcome tried = simulate(BF_FAIA, -1, 64, &costly, 1);
+    assert_int_equal(tried.on_devices, 1);
+    assert_at_most(tried.seconds, 64.25);
+    assert_int_equal(simulate(BF_FAIA, -1, 4, &costly, 1).on_devices, 0);
     assert_int_equal(simulate(BF_STATIC, -1, 64, &costly, 1).on_devices, 0);
 }
 
@@ -180,7 +183,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faia_is_near_the_ideal_and_the_best),
-        cmocka_unit_test(a_device_that_costs_the_host_more_than_it_saves_gets_nothing),
+        cmocka_unit_test(a_device_that_costs_the_host_more_than_it_saves_is_only_tried),
         cmocka_unit_test(faia_takes_back_the_blocks_of_a_device_that_all_but_stops),
         cmocka_unit_test(several_devices_add_up),
         cmocka_unit_test(a_fixed_share_is_kept),

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-BUILD = Path(os.environ.get("BIGFFT_BUILD", Path(__file__).parents[2] / "build"))
+ROOT = Path(__file__).parents[1]
+BUILD = Path(os.environ.get("BIGFFT_BUILD", ROOT / "build"))
 
 
 class Outcome:

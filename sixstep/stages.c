@@ -1,0 +1,86 @@
+#include "sixstep/stages.h"
+
+/* The middle pass of the last wave finds nothing to hide behind, but narrow waves copy short runs.
+ */
+enum { WAVES = 8, LEAST_WAVE_LANES = 64 };
+
+bf_stage *bf_add_stage(bf_plan *plan, const char *name, bf_pass pass, bf_place source,
+                       bf_place target)
+{
+    pass.inverse = plan->request.inverse;
+    pass.scale = 1;
+    pass.streaming = target.route == BF_DIRECT;
+    bf_stage *stage = &plan->stage[plan->stages++];
+    *stage = (bf_stage){.name = name,
+                        .pass = pass,
+                        .place = {source, target},
+                        .dealt = pass.axis[BF_SLABS].count > 1 ? BF_SLABS : BF_LANES,
+                        .chunked = BF_SLABS,
+                        .chunk = pass.axis[BF_SLABS].count,
+                        .chunks = 1,
+                        .waves = 1};
+    return stage;
+}
+
+void bf_deal_by_rows(bf_stage *stage, bf_axis_name axis, bf_shares rows)
+{
+    stage->dealt = rows.holders > 1 ? axis : BF_SLABS;
+    stage->dealing = rows.holders > 1 ? BF_BY_ROWS : BF_IN_RUNS;
+    stage->rows = rows;
+}
+
+void bf_deal_in_turn(bf_stage *stage, bf_axis_name axis)
+{
+    stage->dealt = axis;
+    stage->dealing = BF_IN_TURN;
+}
+
+static bf_pass largest_portion(const bf_plan *plan, const bf_stage *stage)
+{
+    int largest = 0;
+    for (int rank = 1; stage->rows.borders && rank < plan->request.ranks; rank++)
+        if (bf_length(bf_plan_dealt(plan, stage, rank)) >
+            bf_length(bf_plan_dealt(plan, stage, largest)))
+            largest = rank;
+    return bf_plan_portion(plan, stage, largest);
+}
+
+static int64_t chunk_elements(const bf_plan *plan)
+{
+    return plan->request.chunk_bytes / bf_element_bytes(plan->request.precision);
+}
+
+void bf_cut_into_chunks(const bf_plan *plan, bf_stage *stage, bf_axis_name axis)
+{
+    if (stage->place[BF_SOURCE].route == BF_DIRECT && stage->place[BF_TARGET].route == BF_DIRECT)
+        return;
+    bf_pass portion = largest_portion(plan, stage);
+    int64_t count = portion.axis[axis].count, grain = axis == BF_LANES ? BF_LANE_GRAIN : 1;
+    int64_t each = bf_pass_elements(&portion) / stage->waves / count;
+    stage->chunked = axis;
+    stage->chunk = bf_max(1, chunk_elements(plan) / (each * grain)) * grain;
+    stage->chunks = stage->waves * bf_ceil_div(count, stage->chunk);
+}
+
+/* Column (m, b) meets the middle pass's DFTs of the same b only. So a wave is a range of b, in
+ * which the ranks divide m; that must leave them within 1/32 of an even load. */
+void bf_overlap(const bf_plan *plan, bf_stage *columns, bf_stage *middle)
+{
+    int64_t a = columns->pass.axis[BF_POINTS].count, m = middle->pass.axis[BF_POINTS].count;
+    int64_t b = middle->pass.axis[BF_LANES].count;
+    int64_t width = bf_min(bf_max(b / WAVES, LEAST_WAVE_LANES),
+                           bf_pow2(bf_log2(bf_max(chunk_elements(plan) / a, BF_LANE_GRAIN))));
+    if (bf_plan_holders(&plan->request) == 1 || columns->dealing != BF_IN_RUNS || width >= b ||
+        bf_round_up(m, plan->request.ranks) > m + m / 32)
+        return;
+    bf_axis *lanes = &columns->pass.axis[BF_LANES];
+    lanes->count = b;
+    columns->pass.axis[BF_SLABS] = (bf_axis){m, {b, b}, b * lanes->twiddle};
+    columns->dealt = BF_SLABS;
+    columns->waves = middle->waves = b / width;
+    bf_cut_into_chunks(plan, columns, BF_SLABS);
+    middle->chunks = columns->chunks;
+    middle->chunk = bf_ceil_div(largest_portion(plan, middle).axis[BF_SLABS].count,
+                                middle->chunks / middle->waves);
+    (columns > middle ? columns : middle)->trails = true;
+}

@@ -1,0 +1,1 @@
+"""Scaling studies of bigfft: their points, their jobs, and their tables and plots."""

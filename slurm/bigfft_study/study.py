@@ -1,0 +1,94 @@
+"""What a study measures. Its folder holds study.json, and each job's files in jobs/."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+FORMAT = 1
+ALGORITHMS = ["pipeline", "sixstep", "fftw"]
+# Results are comparable only while these stay as they are.
+FIXED_BY_RESULTS = ["flags", "ranks_per_node", "threads", "local"]
+
+Record = dict[str, Any]
+
+
+class StudyError(Exception):
+    """Ends the command with its message."""
+
+
+@dataclass(frozen=True, order=True)
+class Point:
+    nodes: int
+    log2n: int
+    algorithm: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.algorithm}-log2n{self.log2n}-nodes{self.nodes}"
+
+
+@dataclass
+class Study:
+    kind: str = "strong"
+    log2n: list[int] = field(default_factory=list)
+    nodes: list[int] = field(default_factory=lambda: [1])
+    algorithms: list[str] = field(default_factory=ALGORITHMS.copy)
+    flags: list[str] = field(default_factory=list)
+    ranks_per_node: int | None = None
+    threads: int | None = None
+    local: bool = False
+
+    machine: str | None = None
+    link_gbit: float | None = None
+    memory: str | None = None
+
+    time: int | None = None
+    max_node_hours: float | None = None
+    sbatch_arg: list[str] = field(default_factory=list)
+    setup: list[str] = field(default_factory=list)
+    launcher: str | None = None
+
+    def points(self) -> list[Point]:
+        """A weak study doubles the length with the nodes."""
+        least = min(self.nodes)
+        found = set()
+        for nodes in self.nodes:
+            doublings = (nodes // least).bit_length() - 1 if self.kind == "weak" else 0
+            if self.kind == "weak" and nodes != least << doublings:
+                raise StudyError(f"a weak study needs {least} nodes times a power of two")
+            for log2n in self.log2n:
+                found |= {Point(nodes, log2n + doublings, name) for name in self.algorithms}
+        return sorted(found, key=lambda p: (p.nodes, p.log2n, ALGORITHMS.index(p.algorithm)))
+
+    def series_of(self, point: Point) -> int:
+        """What the points of one curve share: a node count, or the first point's log2 N."""
+        if self.kind == "size":
+            return point.nodes
+        doublings = (point.nodes // min(self.nodes)).bit_length() - 1
+        return point.log2n - (doublings if self.kind == "weak" else 0)
+
+
+def write_whole(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.draft")
+    draft.write_text(text, encoding="utf-8", errors="surrogateescape")
+    draft.replace(path)
+
+
+def save(study: Study, folder: Path) -> None:
+    (folder / "jobs").mkdir(parents=True, exist_ok=True)
+    stored = {"bigfft_study": FORMAT, **asdict(study)}
+    write_whole(folder / "study.json", json.dumps(stored, indent=2) + "\n")
+
+
+def load(folder: Path) -> Study:
+    path = folder / "study.json"
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored.pop("bigfft_study") != FORMAT:
+            raise StudyError(f"{path} is from a later release; use that one")
+        return Study(**stored)
+    except FileNotFoundError:
+        raise StudyError(f"{folder} holds no study; describe one, with --log2n") from None
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise StudyError(f"{path} is damaged ({error}); mend or remove it") from None

@@ -1,0 +1,77 @@
+/* Plans on paper. */
+#include "src/api/describe.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static bf_status check_machine(const bigfft_machine *machine)
+{
+    if (!machine || machine->size < offsetof(bigfft_machine, latency) + sizeof machine->latency)
+        return bf_fail(BF_INVALID, "a machine needs its size, sizeof(bigfft_machine)");
+    if (machine->ranks < 1 || machine->ranks > BIGFFT_MAX_PREDICTED_RANKS ||
+        machine->ranks_per_node < 1 || machine->threads < 1 ||
+        machine->threads > BIGFFT_MAX_THREADS)
+        return bf_fail(BF_INVALID,
+                       "a machine has 1 to %d ranks of 1 to %d threads, and at least one a node",
+                       BIGFFT_MAX_PREDICTED_RANKS, BIGFFT_MAX_THREADS);
+    if (machine->cache_bytes < BF_KIB || machine->cache_bytes > bf_pow2(30) ||
+        machine->driver_bytes < 0 || machine->driver_bytes > bf_pow2(40))
+        return bf_fail(BF_INVALID,
+                       "a thread's cache must be from 1 KiB to 1 GiB, and a driver at most 1 TiB");
+    if (!(machine->pass_rate >= 1 && machine->copy_rate >= 1 && machine->message_rate >= 1 &&
+          machine->link_rate >= 1 && machine->latency >= 0 && isfinite(machine->latency)))
+        return bf_fail(
+            BF_INVALID,
+            "a machine's rates must be a byte a second or more, and its latency 0 or more");
+    return BF_OK;
+}
+
+/* The last node may have fewer ranks, and groups must divide that count too. */
+static bf_team team_of(const bigfft_machine *machine)
+{
+    bf_team team = {.ranks = machine->ranks,
+                    .node_ranks = (int)bf_min(machine->ranks, machine->ranks_per_node),
+                    .nodes = (int)bf_ceil_div(machine->ranks, machine->ranks_per_node)};
+    team.group_ranks = team.node_ranks;
+    while (team.node_ranks % team.group_ranks || team.ranks % team.group_ranks)
+        team.group_ranks--;
+    return team;
+}
+
+static bf_status predict(bigfft_plan *plan, const bigfft_machine *machine, int dimensions,
+                         const int64_t *shape, const bigfft_options *options)
+{
+    plan->predicted = true;
+    plan->problem.team = team_of(machine);
+    bf_status status = bf_describe_problem(plan, dimensions, shape, options);
+    if (status)
+        return status;
+    if (!plan->algorithm->predict)
+        return bf_fail(BF_UNSUPPORTED, "there is no model of the baseline %s; predict the pipeline",
+                       plan->algorithm->name);
+    if (options->share[BIGFFT_INPUT] >= 0 || options->share[BIGFFT_OUTPUT] >= 0)
+        return bf_fail(BF_UNSUPPORTED, "a prediction takes the usual shares; set none");
+    plan->problem.threads = machine->threads;
+    plan->problem.cache_bytes = machine->cache_bytes;
+    plan->algorithm->predict(plan->state, &plan->problem, machine, &plan->footprint, &plan->phases);
+    return bf_write_plan_text(plan);
+}
+
+int bigfft_plan_predict(const bigfft_machine *machine, int dimensions, const int64_t *shape,
+                        const bigfft_options *options, bigfft_plan **plan)
+{
+    if (!plan)
+        return bf_fail(BF_INVALID, "the pointer to the plan is null");
+    *plan = NULL;
+    bf_status status = check_machine(machine);
+    if (status)
+        return status;
+    bigfft_plan *made = calloc(1, sizeof *made);
+    if (!made)
+        return bf_fail(BF_NO_MEMORY, "cannot allocate a plan");
+    if ((status = predict(made, machine, dimensions, shape, options)))
+        bigfft_plan_destroy(made);
+    else
+        *plan = made;
+    return status;
+}

@@ -1,0 +1,256 @@
+/* All ranks measure at once, as they would work, and the slowest counts. */
+#include "src/cli/calibrate.h"
+
+#include "core/headroom.h"
+#include "mpi/agree.h"
+#include "src/cli/console.h"
+#include "src/cli/machine.h"
+#include "src/cli/report.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { ROUNDS = 5, DEFAULT_SHARE_BITS = 24, LATENCY_ROUNDS = 50, SENT_BYTES = 32 << 20 };
+
+typedef struct {
+    const bf_settings *settings;
+    MPI_Comm comm, seats; /* the second has one rank of each node */
+    int ranks, node_ranks, threads;
+    bf_machine machine;
+} calibration;
+
+static double largest(const calibration *self, double value)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, self->comm);
+    return value;
+}
+
+static double resident_bytes(void)
+{
+    return (double)(bf_read_number("/proc/self", "status", "VmRSS:", 0) * BF_KIB);
+}
+
+/* ---- The node ---- */
+
+static void note_survey(const bigfft_survey_result *result, void *context)
+{
+    calibration *self = context;
+    self->threads = result->threads;
+    bf_machine_set(&self->machine, BF_CACHE_BYTES, (double)result->cache_bytes);
+}
+
+static bf_status survey_node(calibration *self)
+{
+    bigfft_options *options = bigfft_options_create();
+    bigfft_set_threads(options, self->settings->threads);
+    bigfft_set_callback(options, bf_console_callback, NULL);
+    double before = resident_bytes();
+    bf_status status = bf_from_library(bigfft_survey(self->comm, options, note_survey, self));
+    bigfft_options_destroy(options);
+    bf_headroom headroom = bf_headroom_read("");
+    bf_machine *machine = &self->machine;
+    bf_machine_set(machine, BF_DRIVER_BYTES, largest(self, resident_bytes() - before));
+    bf_machine_set(machine, BF_MEMORY_BYTES,
+                   -largest(self, -(double)bf_min(headroom.node, headroom.group)));
+    bf_machine_set(machine, BF_RANKS_PER_NODE, largest(self, self->node_ranks));
+    bf_machine_set(machine, BF_CORES, largest(self, (double)self->node_ranks * self->threads));
+    return status;
+}
+
+enum { PASSES, COPIES, KINDS };
+
+static void split_time(const bigfft_plan *plan, double seconds[KINDS])
+{
+    seconds[PASSES] = seconds[COPIES] = 0;
+    for (int p = 0; p < bigfft_phase_count(plan); p++)
+        seconds[strcmp(bigfft_phase_name(plan, p), "copy") == 0] += bigfft_phase_seconds(plan, p);
+}
+
+/* Scales the assumed rates by how far they mispredict a transform on each rank alone. */
+static void correct_rates(calibration *self, bigfft_plan *timed, void *array,
+                          const bigfft_plan *predicted)
+{
+    double expected[KINDS], latest[KINDS], measured[KINDS][ROUNDS];
+    split_time(predicted, expected);
+    for (int round = -1; round < ROUNDS; round++) {
+        MPI_Barrier(self->comm);
+        bigfft_execute(timed, array, array);
+        split_time(timed, latest);
+        for (int kind = 0; kind < KINDS && round >= 0; kind++)
+            measured[kind][round] = largest(self, latest[kind]);
+    }
+    const bf_machine_key rates[KINDS] = {BF_PASS_GBYTE, BF_COPY_GBYTE};
+    const double *value = self->machine.value;
+    for (int kind = 0; kind < KINDS; kind++)
+        bf_machine_set(&self->machine, rates[kind],
+                       value[rates[kind]] * value[BF_RANKS_PER_NODE] * expected[kind] /
+                           bf_median(measured[kind], ROUNDS));
+}
+
+static bf_status time_passes(calibration *self)
+{
+    const bf_settings *settings = self->settings;
+    int64_t points = settings->points ? bf_pow2(bf_log2(bf_max(settings->points / self->ranks, 1)))
+                                      : bf_pow2(DEFAULT_SHARE_BITS);
+    bigfft_machine alone = bf_machine_with_ranks(&self->machine, 1, self->threads);
+    bigfft_options *options = bigfft_options_create();
+    bigfft_set_in_place(options, 1);
+    bigfft_set_threads(options, self->threads);
+    bigfft_set_kernels(options, settings->kernels);
+    bigfft_plan *timed = NULL, *predicted = NULL;
+    void *array = NULL;
+    bf_status status = BF_OK;
+    if (17.0 * (double)points * self->node_ranks > self->machine.value[BF_MEMORY_BYTES])
+        status = bf_fail(BF_NO_MEMORY, "not enough memory to calibrate; give a smaller --log2n");
+    if (!status)
+        status = bf_from_library(bigfft_plan_predict(&alone, 1, &points, options, &predicted));
+    if (!status)
+        status = bf_from_library(bigfft_plan_create(MPI_COMM_SELF, 1, &points, options, &timed));
+    if (!status)
+        status = bf_from_library(bigfft_alloc(timed, &array));
+    if (!(status = bf_agree(self->comm, status)))
+        correct_rates(self, timed, array, predicted);
+    bigfft_free(timed, array);
+    bigfft_plan_destroy(timed);
+    bigfft_plan_destroy(predicted);
+    bigfft_options_destroy(options);
+    return status;
+}
+
+/* ---- The link ---- */
+
+static double processor_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* One all-to-all between the nodes. Returns its time; or, if it naps between polls, the time that
+ * it keeps the processor busy. */
+static double all_to_all(const calibration *self, char *buffer, const int *counts,
+                         const int *starts, int64_t half, bool napping)
+{
+    MPI_Request request;
+    MPI_Barrier(self->comm);
+    double start = MPI_Wtime(), busy = -processor_seconds();
+    MPI_Ialltoallv(buffer, counts, starts, MPI_BYTE, buffer + half, counts, starts, MPI_BYTE,
+                   self->seats, &request);
+    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), napping && !done;) {
+        busy += processor_seconds();
+        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+        busy -= processor_seconds();
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    return largest(self, napping ? busy + processor_seconds() : MPI_Wtime() - start);
+}
+
+static void time_latency(calibration *self, int seat, int nodes)
+{
+    double start = 0;
+    for (int round = -1; round < LATENCY_ROUNDS; round++) {
+        start = round ? start : MPI_Wtime();
+        MPI_Sendrecv(NULL, 0, MPI_BYTE, (seat + 1) % nodes, 0, NULL, 0, MPI_BYTE,
+                     (seat + nodes - 1) % nodes, 0, self->seats, MPI_STATUS_IGNORE);
+    }
+    bf_machine_set(&self->machine, BF_LATENCY_SECONDS,
+                   largest(self, (MPI_Wtime() - start) / LATENCY_ROUNDS));
+}
+
+static bf_status time_link(calibration *self)
+{
+    int seat, nodes;
+    MPI_Comm_rank(self->seats, &seat);
+    MPI_Comm_size(self->seats, &nodes);
+    if (largest(self, nodes) == 1)
+        return BF_OK;
+    int message = (int)bf_clamp(SENT_BYTES / bf_max(nodes - 1, 1), 128 * BF_KIB, INT_MAX / nodes);
+    int64_t half = (int64_t)message * nodes;
+    char *buffer = malloc(2 * (size_t)half);
+    int *counts = calloc(2 * (size_t)nodes, sizeof(int));
+    bf_status status =
+        bf_agree(self->comm,
+                 buffer && counts ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate the messages"));
+    if (!status) {
+        memset(buffer, 1, 2 * (size_t)half);
+        for (int node = 0; node < nodes; node++) {
+            counts[node] = node == seat ? 0 : message;
+            counts[nodes + node] = node * message;
+        }
+        double seconds[2][ROUNDS];
+        for (int round = 0; round < ROUNDS; round++)
+            for (int napping = 0; napping < 2; napping++)
+                seconds[napping][round] =
+                    all_to_all(self, buffer, counts, counts + nodes, half, napping);
+        double gigabytes = largest(self, 1e-9 * message * (nodes - 1) * self->node_ranks);
+        double wall = bf_median(seconds[0], ROUNDS), busy = bf_median(seconds[1], ROUNDS);
+        bf_machine_set(&self->machine, BF_LINK_GBIT, 8 * gigabytes / wall);
+        bf_machine_set(&self->machine, BF_MESSAGE_GBYTE, gigabytes / fmin(busy, wall));
+        time_latency(self, seat, nodes);
+    }
+    free(buffer);
+    free(counts);
+    return status;
+}
+
+/* ---- The file ---- */
+
+/* An older file stays whole until the new one is. */
+static bf_status write_file(const json_t *object, const char *path)
+{
+    char draft[PATH_MAX + 16];
+    snprintf(draft, sizeof draft, "%s.%d", path, (int)getpid());
+    if (json_dump_file(object, draft, JSON_INDENT(2) | JSON_REAL_PRECISION(4)) == 0 &&
+        rename(draft, path) == 0)
+        return BF_OK;
+    bf_status status =
+        bf_fail(BF_INVALID, "cannot write '%s': %s; check the path", path, strerror(errno));
+    unlink(draft);
+    return status;
+}
+
+static bf_status publish(const calibration *self)
+{
+    json_t *records = json_pack("[o]", bf_machine_to_json(&self->machine, false));
+    const char *path = self->settings->machine;
+    bf_status status = path ? write_file(json_array_get(records, 0), path) : BF_OK;
+    if (!status)
+        status = bf_print_json_lines(records);
+    if (!status && !self->machine.known[BF_LINK_GBIT])
+        fputs("bigfft: warning: one node has no link to measure; calibrate on two or more\n",
+              stderr);
+    json_decref(records);
+    return status;
+}
+
+bf_status bf_calibrate_machine(const bf_settings *settings, MPI_Comm comm)
+{
+    calibration self = {.settings = settings, .comm = comm, .machine = bf_machine_assumed()};
+    MPI_Comm node;
+    int rank, node_rank;
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &self.ranks);
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
+    MPI_Comm_rank(node, &node_rank);
+    MPI_Comm_size(node, &self.node_ranks);
+    MPI_Comm_split(comm, node_rank, rank, &self.seats);
+    bf_console_init(comm);
+
+    bf_status status = survey_node(&self);
+    if (!status) {
+        bf_console_flush_warnings();
+        status = time_passes(&self);
+    }
+    if (!status)
+        status = time_link(&self);
+    bf_machine_set(&self.machine, BF_BASE_BYTES,
+                   largest(&self, resident_bytes()) - self.machine.value[BF_DRIVER_BYTES]);
+    MPI_Comm_free(&self.seats);
+    MPI_Comm_free(&node);
+    return status ? status : bf_agree(comm, rank == 0 ? publish(&self) : BF_OK);
+}

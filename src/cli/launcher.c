@@ -1,0 +1,27 @@
+#include "src/cli/launcher.h"
+
+#include "core/arith.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+static int environment_number(const char *name)
+{
+    const char *text = getenv(name);
+    return text ? (int)bf_clamp(strtol(text, NULL, 10), 0, INT_MAX) : 0;
+}
+
+bf_launch bf_launch_of_this_process(void)
+{
+    /* The innermost launcher comes first. */
+    static const struct {
+        const char *size, *rank;
+    } launchers[] = {{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
+                     {"PMI_SIZE", "PMI_RANK"},
+                     {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
+    for (int i = 0; i < BF_COUNT(launchers); i++)
+        if (environment_number(launchers[i].size))
+            return (bf_launch){environment_number(launchers[i].size),
+                               environment_number(launchers[i].rank)};
+    return (bf_launch){1, 0};
+}

@@ -1,0 +1,107 @@
+/* Transforms between any two layouts. */
+#ifndef TESTS_LAYOUTS_H
+#define TESTS_LAYOUTS_H
+
+#include "tests/api/oracle.h"
+#include "tests/api/strict_device.h"
+
+typedef struct {
+    int layout[2];
+    int64_t skew[2];       /* if set, rank r's own share is in proportion to r skew mod 5 */
+    int64_t device_length; /* if set, a device takes all that it is offered */
+} arrangement;
+
+typedef struct {
+    int exchanges;
+    int64_t sent_bytes, sent_messages, offered; /* of all ranks */
+} traffic;
+
+static const int layout_pairs[][2] = {
+    {BIGFFT_BLOCK, BIGFFT_BLOCK},       {BIGFFT_BLOCK, BIGFFT_TRANSPOSED},
+    {BIGFFT_TRANSPOSED, BIGFFT_BLOCK},  {BIGFFT_CYCLIC, BIGFFT_CYCLIC},
+    {BIGFFT_BLOCK, BIGFFT_CYCLIC},      {BIGFFT_CYCLIC, BIGFFT_BLOCK},
+    {BIGFFT_CYCLIC, BIGFFT_TRANSPOSED}, {BIGFFT_TRANSPOSED, BIGFFT_CYCLIC}};
+enum { PAIRS = 8, PAIRS_WITHOUT_CYCLIC = 3 };
+
+static inline int64_t skewed_border(int64_t n, int64_t skew, int border)
+{
+    int64_t below = 0, all = 0;
+    for (int r = 0; r < ranks; r++) {
+        int64_t weight = r == ranks - 1 ? 3 : r * skew % 5;
+        all += weight;
+        below += r < border ? weight : 0;
+    }
+    return all ? n * below / all : 0;
+}
+
+/* The index calls agree with one another. */
+static inline void check_indices(const bigfft_plan *plan, int side)
+{
+    int64_t count = bigfft_local_count(plan, side), wrong = 0, step, found;
+    for (int64_t start = 0, run; start < count; start += run) {
+        run = bigfft_index_run(plan, side, start, &step);
+        assert_in_range(run, 1, count - start);
+        for (int64_t i = 0; i < run; i += 1 + run / 64) {
+            int64_t index = bigfft_global_index(plan, side, start + i);
+            wrong += index != bigfft_global_index(plan, side, start) + i * step ||
+                     bigfft_locate(plan, side, index, &found) != rank || found != start + i;
+        }
+    }
+    assert_int_equal(wrong, 0);
+}
+
+static inline traffic check_arrangement(trial t, arrangement a, fftwl_complex *exact)
+{
+    int64_t n = INT64_C(1) << t.bits, share[2];
+    bigfft_options *options = bigfft_options_create();
+    strict_device strict = {.length = a.device_length, .max_batch = 4};
+    bigfft_device device = strict_interface(&strict);
+    if (a.device_length) {
+        bigfft_add_device(options, &device);
+        bigfft_set_accel_share(options, 1);
+    }
+    for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT; side++) {
+        share[side] = -1;
+        if (a.skew[side] && a.layout[side] != BIGFFT_CYCLIC)
+            share[side] =
+                skewed_border(n, a.skew[side], rank + 1) - skewed_border(n, a.skew[side], rank);
+        bigfft_set_layout(options, side, a.layout[side]);
+        bigfft_set_share(options, side, share[side]);
+    }
+    bigfft_plan *plan = plan_trial(MPI_COMM_WORLD, options, t);
+    for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT; side++) {
+        assert_true(share[side] < 0 || share[side] == bigfft_local_count(plan, side));
+        check_indices(plan, side);
+    }
+    double error = error_of(MPI_COMM_WORLD, plan, t, exact);
+    if (!(error <= 6e-16))
+        fail_msg("error %g at 2^%d, in place %d, layouts %d and %d, by this plan:\n%s", error,
+                 t.bits, t.in_place, a.layout[0], a.layout[1], bigfft_plan_text(plan));
+    assert_int_equal(bigfft_device_transforms(plan), bigfft_offered_transforms(plan));
+    int64_t sums[] = {bigfft_sent_bytes(plan), bigfft_sent_messages(plan),
+                      bigfft_offered_transforms(plan)};
+    MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    traffic seen = {bigfft_exchanges(plan), sums[0], sums[1], sums[2]};
+    bigfft_plan_destroy(plan);
+    bigfft_options_destroy(options);
+    return seen;
+}
+
+/* The first `pairs` pairs of layouts, in and out of place. */
+static inline void check_pairs(trial t, arrangement a, int pairs)
+{
+    fftwl_complex *exact = exact_spectrum(MPI_COMM_WORLD, 1 << t.bits, t.direction);
+    for (int i = 0; i < 2 * pairs; i++) {
+        t.in_place = i % 2;
+        memcpy(a.layout, layout_pairs[i / 2], sizeof a.layout);
+        assert_int_equal(check_arrangement(t, a, exact).offered > 0, a.device_length > 0);
+    }
+    fftwl_free(exact);
+}
+
+static inline trial trial_of(int bits)
+{
+    return (trial){bits, bits % 3 ? BIGFFT_FORWARD : BIGFFT_INVERSE, 0, bits % 4 ? 1 : 0.3, 0};
+}
+
+#endif

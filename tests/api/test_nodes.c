@@ -1,0 +1,51 @@
+/* Six ranks that are told that they are on several nodes. */
+#include "tests/api/layouts.h"
+
+static const char *nodes; /* a letter for each rank */
+
+int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *node)
+{
+    return PMPI_Comm_split(comm, nodes[rank], key, node);
+}
+
+static void groups_transform_in_each_others_arrays(void **state)
+{
+    const char *const placements[] = {"aabbcc", "aaabbb"};
+    const int sizes[] = {0, 3, 6, 13, 20};
+    for (int i = 0; i < 10; i++) {
+        nodes = placements[i / 5];
+        check_pairs(trial_of(sizes[i % 5]), (arrangement){0}, PAIRS_WITHOUT_CYCLIC);
+        if (sizes[i % 5] > 6)
+            check_pairs(trial_of(sizes[i % 5] - 1), (arrangement){.device_length = 64},
+                        PAIRS_WITHOUT_CYCLIC);
+    }
+}
+
+static void a_rank_sends_to_one_rank_of_each_other_group(void **state)
+{
+    const struct {
+        const char *nodes;
+        int own_arrays, groups;
+    } cases[] = {{"aaaaaa", 0, 1}, {"aaabbb", 0, 2}, {"aabbcc", 0, 3}, {"aaaabb", 0, 3},
+                 {"aaaaab", 0, 6}, {"ababab", 0, 6}, {"aaabbb", 1, 6}};
+    fftwl_complex *exact = exact_spectrum(MPI_COMM_WORLD, 1 << 16, BIGFFT_FORWARD);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        nodes = cases[i].nodes;
+        int groups = cases[i].groups;
+        traffic seen = check_arrangement((trial){16, BIGFFT_FORWARD, 1, 1, cases[i].own_arrays},
+                                         (arrangement){0}, exact);
+        assert_int_equal(seen.sent_messages, 3 * ranks * (groups - 1));
+        assert_at_most(fabs((double)seen.sent_bytes / (3 << 20) - (1 - 1.0 / groups)), 0.01);
+    }
+    fftwl_free(exact);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(groups_transform_in_each_others_arrays),
+        cmocka_unit_test(a_rank_sends_to_one_rank_of_each_other_group),
+    };
+    start_mpi(&argc, &argv);
+    return finish_mpi(cmocka_run_group_tests(tests, NULL, NULL));
+}

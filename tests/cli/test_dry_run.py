@@ -1,0 +1,124 @@
+"""Predictions, and the machine file."""
+
+import json
+import os
+
+import numpy as np
+import pytest
+
+CLUSTER = ["--log2n", 36, "--ranks", 64, "--memory", "256G", "--link-gbit", 100]
+
+
+@pytest.fixture
+def predict(bigfft):
+    # Open MPI cannot start with this, so these runs prove that they need no MPI.
+    return lambda *flags: bigfft("--dry-run", "--json", *flags, OMPI_MCA_pml="none")
+
+
+def test_the_contracts_keys(predict):
+    record = predict(*CLUSTER).record
+    expected = {"status": "predicted", "n": 2**36, "ranks": 64, "nodes": 64, "in_place": False}
+    expected |= {"fits": True, "min_nodes": 5, "exchanges": 3, "message_bytes": 2**20}
+    assert {key: record[key] for key in expected} == expected
+    assert "seconds" not in record
+    assert record["sent_bytes_per_rank"] == 3 * 63 * 2**28
+    assert record["link_seconds"] == pytest.approx(4.0587, rel=1e-4)
+    assert 1 < record["predicted_seconds"] / record["link_seconds"] < 1.05
+    assert record["predicted_seconds"] == pytest.approx(sum(record["phases"].values()))
+    assert 1 < record["peak_bytes_per_rank"] / 2**35 < 1.05
+    assert "link_gbit" not in record["assumed"]
+    assert "pass_gbyte" in record["assumed"]
+
+
+def test_layouts_and_shared_nodes_send_less(predict):
+    for flags, exchanges in (["--layout", "cyclic"], 1), (["--layout", "transposed"], 2):
+        assert predict(*CLUSTER, *flags).record["sent_bytes_per_rank"] == exchanges * 63 * 2**28
+    grouped = predict(*CLUSTER, "--ranks-per-node", 4).record
+    apart = predict(*CLUSTER, "--ranks-per-node", 4, "--no-shared-memory").record
+    assert (grouped["nodes"], grouped["sent_bytes_per_rank"]) == (16, 3 * 60 * 2**28)
+    assert grouped["message_bytes"] == 4 * apart["message_bytes"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--out-of-place"], ["--layout", "cyclic"]])
+def test_the_fewest_nodes_are_the_first_that_fit(predict, flags):
+    job = ["--log2n", 33, "--memory", "12g", *flags]
+    too_few = predict(*job).record
+    assert not too_few["fits"]
+    fits = [predict(*job, "--ranks", n).record["fits"] for n in range(1, too_few["min_nodes"] + 1)]
+    assert fits.index(True) + 1 == too_few["min_nodes"]
+
+
+def test_a_job_may_fit_nowhere(predict, bigfft):
+    assert predict("--log2n", 48, "--memory", "1MiB").record["min_nodes"] is None
+    assert "does not fit" in bigfft("--dry-run", "--log2n", 48).out
+
+
+def test_small_messages_get_a_warning(predict):
+    assert "below 64 KiB" in predict("--log2n", 30, "--ranks", 1024).warnings[0]
+    assert predict(*CLUSTER).warnings == []
+
+
+def test_a_launcher_and_a_file_may_describe_the_job(bigfft, tmp_path):
+    np.save(tmp_path / "x.npy", np.ones(64))
+    record = bigfft("--input", "x.npy", "--output", "y.npy", "--dry-run", "--json", ranks=3).record
+    assert (record["n"], record["ranks"]) == (64, 3)
+    assert not (tmp_path / "y.npy").exists()
+
+
+@pytest.mark.parametrize("layout", ["block", "cyclic"])
+def test_a_calibrated_prediction_has_a_real_runs_memory_and_bytes(bigfft, predict, layout):
+    measured = bigfft("calibrate", "--machine", "m.json", "--log2n", 20, ranks=2).record
+    assert (measured["ranks_per_node"], "link_gbit" in measured) == (2, False)
+    flags = ["--log2n", 25, "--layout", layout, "--no-shared-memory", "--accel", "none"]
+    real = bigfft(*flags, "--json", "--repeat", 1, ranks=2).record
+    dry = predict(*flags, "--ranks", 2, "--machine", "m.json").record
+    for key in "sent_bytes_per_rank", "exchanges", "nodes", "threads":
+        assert dry[key] == real[key]
+    if "ASAN_OPTIONS" not in os.environ:  # the sanitizer has memory of its own
+        assert dry["peak_bytes_per_rank"] == pytest.approx(real["peak_bytes_per_rank"], rel=0.05)
+
+
+def test_the_first_machine_format_opens_and_flags_override_it(predict, tmp_path):
+    machine = {"bigfft_machine": 1, "ranks_per_node": 2, "cores": 8, "memory_bytes": 2**36}
+    machine |= {"cache_bytes": 2**19, "base_bytes": 10**7, "driver_bytes": 0, "pass_gbyte": 20}
+    machine |= {"copy_gbyte": 30.5, "message_gbyte": 4, "link_gbit": 25, "latency_seconds": 1e-5}
+    (tmp_path / "m.json").write_text(json.dumps(machine, indent=1).replace("\n", "\r\n"))
+    record = predict("--log2n", 30, "--ranks", 8, "--machine", "m.json", "--link-gbit", 10).record
+    assert record["machine"] == machine | {"link_gbit": 10}
+    assert (record["nodes"], record["threads"], record["assumed"]) == (4, 4, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "line 1 is not JSON"),
+        ('\ufeff{"bigfft_machine": 1}', "plain UTF-8"),
+        ("[]", 'lacks "bigfft_machine": 1'),
+        ('{"bigfft_machine": 2}', 'lacks "bigfft_machine": 1'),
+        ('{"bigfft_machine": 1, "link": 1}', "unknown key 'link'"),
+        ('{"bigfft_machine": 1, "link_gbit": "fast"}', "link_gbit is not a number"),
+        ('{"bigfft_machine": 1, "cores": 0}', "cores is not a number from 1"),
+    ],
+)
+def test_bad_machine_files(predict, tmp_path, text, cause):
+    (tmp_path / "m.json").write_text(text, encoding="utf-8")
+    predict("--log2n", 8, "--machine", "m.json").assert_refused(2, cause)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--dry-run --log2n 8 --memory 256", "as 256G"),
+        ("--dry-run --log2n 8 --memory infG", "as 256G"),
+        ("--dry-run --log2n 8 --link-gbit 0", "--link-gbit"),
+        ("--dry-run --log2n 8 --ranks 0", "--ranks"),
+        ("--dry-run --log2n 8 --machine none.json", "No such file"),
+        ("--dry-run --log2n 8 --algorithm fftw", "no model"),
+        ("--dry-run --size 1000", "not a power of two"),
+        ("--log2n 8 --ranks 4", "give it with --dry-run"),
+        ("calibrate --output m.json", "--machine"),
+        ("calibrate --log2n 8 --machine missing/m.json", "cannot write"),
+    ],
+)
+def test_bad_usage(bigfft, flags, cause):
+    bigfft(*flags.split()).assert_refused(2, cause)
