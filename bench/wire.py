@@ -10,6 +10,7 @@ from pathlib import Path
 
 from timing import BIGFFT, BUILD, interleave, median, print_heading, print_row, record_of
 
+ONE_THREAD = ["--threads", "1"]
 CLUSTER = str(Path(__file__).parents[1] / "tests" / "slurm" / "cluster")
 HOSTS = [CLUSTER, "run", "srun", "--quiet", "--mpi=pmix", "--nodelist=n1,n2", "--cpus-per-task=2"]
 HOSTS += ["--cpu-bind=none", "sh", "-c", 'exec taskset -c "$SLURM_NODEID" "$@"', "sh"]
@@ -22,7 +23,7 @@ def cluster(*words: str) -> str:
 def floor(log2n: int, gbit: str, rounds: int) -> None:
     """Each layout, and the baselines, against bare all-to-alls of the same bytes."""
     cluster("shape", gbit)
-    bigfft = [*HOSTS, *BIGFFT, "--log2n", str(log2n), "--repeat", "3"]
+    bigfft = [*HOSTS, *BIGFFT, *ONE_THREAD, "--log2n", str(log2n), "--repeat", "3"]
     runs = {
         "bigfft, block": (3, []),
         "bigfft, block, in place": (3, ["--in-place"]),
@@ -55,11 +56,12 @@ def model(log2n: int, gbit: str, rounds: int) -> None:
     cluster("shape", gbit)
     with tempfile.NamedTemporaryFile() as machine:
         calibration = ["calibrate", "--machine", machine.name, "--log2n", str(log2n)]
-        subprocess.run([*HOSTS, BIGFFT[0], *calibration], check=True)
+        subprocess.run([*HOSTS, BIGFFT[0], *calibration, *ONE_THREAD], check=True)
         print_heading("log2 N", "Gbit/s", "Layout", "Seconds", "Time", "Memory", "Bytes")
         for size, link, layout in cases:
             cluster("shape", str(link))
             flags = [*BIGFFT, "--log2n", str(size), "--layout", layout, "--repeat", str(rounds)]
+            flags += ONE_THREAD
             described = ["--ranks", "2", "--machine", machine.name, "--link-gbit", str(link)]
             dry = json.loads(subprocess.check_output([*flags, "--dry-run", *described]))
             before = bytes_sent()

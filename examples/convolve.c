@@ -69,8 +69,10 @@ int main(int argc, char **argv)
     check(bigfft_execute(inverse, x, x));
 
     double sums[] = {0, (double)bigfft_device_transforms(inverse)};
-    for (int64_t i = 0; i < count; i++)
-        sums[0] += pow(cabs(x[i] - chirp(first + i) - 0.5 * chirp((first + i + n - delay) % n)), 2);
+    for (int64_t i = first; i < first + count; i++) {
+        double complex echo = 0.5 * chirp(i < delay ? i - delay + n : i - delay);
+        sums[0] += pow(cabs(x[i - first] - chirp(i) - echo), 2);
+    }
     MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     if (rank == 0)
         printf("RMS error %.1e\nDFTs on devices %.0f\n", sqrt(sums[0] / (double)n), sums[1]);

@@ -16,13 +16,13 @@ static int largest_group(const bf_team *team)
     int extremes[] = {team->rank, -team->rank};
     MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_INT, MPI_MAX, team->node);
     bool consecutive = extremes[0] + extremes[1] + 1 == team->node_ranks;
-    int own = consecutive ? team->node_ranks : 1, divisor = 0;
-    for (int next = team->ranks; next != divisor;) {
-        divisor = next;
+    int own = consecutive ? team->node_ranks : 1;
+    for (int divisor = team->ranks, next;; divisor = next) {
         next = own % divisor ? own % divisor : divisor;
         MPI_Allreduce(MPI_IN_PLACE, &next, 1, MPI_INT, MPI_MIN, team->comm);
+        if (next == divisor)
+            return divisor;
     }
-    return divisor;
 }
 
 bf_team bf_team_create(MPI_Comm comm)

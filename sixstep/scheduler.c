@@ -146,6 +146,8 @@ static void submit(dealing *pass, int w)
     double end = now(pass->scheduler);
     worker->queue[worker->queued] = (bf_assignment){.block = number,
                                                     .elements = bf_pass_elements(&block.pass),
+                                                    .transforms = bf_pass_elements(&block.pass) /
+                                                                  block.pass.axis[BF_POINTS].count,
                                                     .submitted = end,
                                                     .host_seconds = end - start,
                                                     .alone = worker->queued == worker->ready,
@@ -211,7 +213,7 @@ static void commit(dealing *pass, bf_worker *worker)
         return;
     observe(&worker->cost.host, oldest.host_seconds + now(pass->scheduler) - start,
             oldest.elements);
-    worker->transforms += oldest.elements / pass->whole->pass.axis[BF_POINTS].count;
+    worker->transforms += oldest.transforms;
     pass->committed++;
 }
 

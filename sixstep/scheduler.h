@@ -23,7 +23,7 @@ typedef struct {
 } bf_cost;
 
 typedef struct {
-    int64_t block, elements;
+    int64_t block, elements, transforms;
     double submitted, host_seconds;
     bool alone, wanted;
 } bf_assignment;

@@ -2,13 +2,15 @@ mpirun = find_program('mpirun')
 python = import('python').find_installation(get_option('python'), modules: ['matplotlib', 'numpy', 'pytest'])
 oracle = dependency('fftw3l')
 
-# Open MPI's permissions for more ranks than cores, and for containers that run as root.
+# Open MPI's permissions for more ranks than cores, and for containers that run as root. Naming its
+# transport spares every launch the search for a fabric.
 environment = environment({
   'OMPI_ALLOW_RUN_AS_ROOT': '1',
   'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
   'OMPI_MCA_rmaps_base_oversubscribe': '1',
   'OMPI_MCA_mpi_yield_when_idle': '1',
   'OMPI_MCA_odls_base_sigkill_timeout': '0',
+  'OMPI_MCA_pml': 'ob1',
   'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
   'OMP_WAIT_POLICY': 'passive',
   'BIGFFT_BUILD': meson.project_build_root(),
@@ -26,6 +28,7 @@ unit_tests = {
   'accel/test_placement': [],
   'core/test_core': [],
   'cpu/test_kernels': [],
+  'mpi/test_traffic': [],
   'sixstep/test_plan': [],
   'sixstep/test_scheduler': [],
 }
@@ -53,10 +56,11 @@ foreach name, arguments : unit_tests
   endif
 endforeach
 
+# The sanitizers run each program on its first rank count only.
 api_tests = {
-  'api/test_transform': [1, 2, 3, 4, 7],
-  'api/test_devices': [1, 2, 3, 4],
-  'api/test_layouts': [1, 3, 4],
+  'api/test_transform': [3, 1, 2, 4, 7],
+  'api/test_devices': [3, 1, 2, 4],
+  'api/test_layouts': [4, 1, 3],
   'api/test_nodes': [6],
   'api/test_contract': [3],
 }
@@ -76,6 +80,7 @@ foreach name, rank_counts : api_tests
       env: environment,
       timeout: 300,
       is_parallel: false,
+      suite: ranks == rank_counts[0] ? [] : 'more-ranks',
     )
   endforeach
 endforeach
@@ -107,5 +112,6 @@ foreach name : command_tests
     depends: [command, examples, faults],
     env: environment,
     timeout: 600,
+    suite: name.startswith('slurm/') ? 'slurm' : 'command',
   )
 endforeach

@@ -63,12 +63,12 @@ def minutes_for(study: Study, point: Point, seconds: float) -> int:
     parser.add_argument("--repeat", type=int, default=5)
     parser.add_argument("--plan-time", type=float, default=30)
     given = parser.parse_known_args(study.flags)[0]
-    planning = 0 if point.algorithm == "pipeline" else 2 * given.plan_time
+    planning: float = 0 if point.algorithm == "pipeline" else 2 * given.plan_time
     if study.time or study.local:
         return study.time or 0
     if math.isinf(planning):
         raise StudyError("with --plan-time inf, a job's length is unknown; give --time")
-    running = (given.repeat + 2) * seconds * TIME_PER_RUN[point.algorithm]
+    running: float = (given.repeat + 2) * seconds * TIME_PER_RUN[point.algorithm]
     return START_MINUTES + math.ceil((planning + running) / 60)
 
 

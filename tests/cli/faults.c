@@ -1,4 +1,4 @@
-/* Preloaded into the command, this damages real transforms as the variable FAULT says. */
+/* Preloaded into the command, this damages or delays real transforms as the variable FAULT says. */
 #include <bigfft.h>
 
 #include <dlfcn.h>
@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static int fault_is(const char *name)
 {
@@ -18,6 +19,17 @@ void bigfft_set_direction(bigfft_options *options, int direction)
 {
     __typeof__(bigfft_set_direction) *real = dlsym(RTLD_NEXT, "bigfft_set_direction");
     real(options, fault_is("sign") ? -direction : direction);
+}
+
+/* Rank 1 straggles. */
+int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+              MPI_Request *request)
+{
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (fault_is("slow") && rank == 1)
+        usleep(100000);
+    return PMPI_Isend(data, count, type, to, tag, comm, request);
 }
 
 int bigfft_execute(bigfft_plan *plan, void *input, void *output)

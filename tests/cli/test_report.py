@@ -41,6 +41,13 @@ def test_json_has_the_contracts_keys_and_true_values(bigfft):
     assert bigfft("--version").out == f"bigfft {record['version']}\n"
 
 
+def test_the_straggler_is_named_although_the_others_wait_as_long(bigfft):
+    flags = ["--log2n", 12, "--json", "--repeat", 1, "--no-shared-memory"]
+    record = bigfft(*flags, ranks=3, fault="slow").record
+    assert (record["work_spread"]["rank"], record["slowest_node"]) == (1, os.uname().nodename)
+    assert record["phase_spread"]["wait"]["rank"] != 1
+
+
 @pytest.mark.parametrize("log2n", [0, 1, 2, 7])
 def test_the_smallest_sizes_verify_with_empty_ranks(bigfft, log2n):
     assert bigfft("--log2n", log2n, "--json", "--inverse", ranks=5).record["verified"]
