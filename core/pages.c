@@ -6,11 +6,17 @@
 #include <string.h>
 #include <sys/mman.h>
 
+static const int64_t huge_page = 2 * BF_MIB;
+
+int64_t bf_pages_bytes(int64_t bytes)
+{
+    return bytes >= huge_page / 4 ? bf_round_up(bytes, huge_page) : bytes;
+}
+
 bf_status bf_pages_allocate(int64_t bytes, int threads, void **memory)
 {
-    const int64_t huge_page = 2 * BF_MIB;
-    bool huge = bytes >= huge_page / 4;
-    int64_t size = huge ? bf_round_up(bytes, huge_page) : bf_max(bytes, 1);
+    int64_t size = bf_max(bf_pages_bytes(bytes), 1);
+    bool huge = size >= huge_page;
     if (posix_memalign(memory, huge ? (size_t)huge_page : 64, (size_t)size)) {
         *memory = NULL;
         return bf_fail(BF_NO_MEMORY, "cannot allocate %s; check ulimit -v, or use more nodes",

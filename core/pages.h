@@ -11,4 +11,7 @@
  * domain. */
 bf_status bf_pages_allocate(int64_t bytes, int threads, void **memory);
 
+/* The memory that such an allocation takes. */
+int64_t bf_pages_bytes(int64_t bytes);
+
 #endif

@@ -43,8 +43,8 @@ static int64_t butterfly_bytes(const bf_cpu_config *config)
 
 int64_t bf_cpu_bytes(const bf_cpu_config *config)
 {
-    return bf_roots_bytes(config->order) + butterfly_bytes(config) +
-           config->threads * scratch_bytes_per_thread(config);
+    return bf_roots_bytes(config->order) + bf_pages_bytes(butterfly_bytes(config)) +
+           bf_pages_bytes(config->threads * scratch_bytes_per_thread(config));
 }
 
 static void fill_butterflies(const bf_cpu *cpu)

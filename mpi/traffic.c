@@ -1,8 +1,8 @@
 #include "mpi/traffic.h"
 
-#include <limits.h>
+#include "core/arith.h"
+
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 bf_status bf_traffic_init(bf_traffic *traffic, MPI_Comm comm, int64_t capacity)
@@ -25,52 +25,56 @@ static bool succeeds(bf_traffic *traffic, int mpi_status)
     return mpi_status == MPI_SUCCESS;
 }
 
-/* The planner's chunks stay below MPI's limit. */
-static int count_of(bf_traffic *traffic, const bf_parcel *parcel)
+static int piece_of(const bf_parcel *parcel, int64_t offset)
 {
-    if (parcel->bytes > INT_MAX)
-        traffic->mpi_error = MPI_ERR_COUNT;
-    return parcel->bytes > INT_MAX ? 0 : (int)parcel->bytes;
+    return (int)bf_clamp(parcel->bytes - offset, 0, BF_PIECE_BYTES);
 }
 
 /* One tag serves, since messages between two ranks keep their order. */
-static void open_steps(bf_traffic *traffic)
+static void open_pieces(bf_traffic *traffic)
 {
-    while (traffic->opened < traffic->queued &&
-           traffic->opened < traffic->finished + BF_TRAFFIC_WINDOW) {
+    while (traffic->opened < traffic->queued && traffic->open_pieces < BF_TRAFFIC_WINDOW) {
         const bf_step *step = &traffic->queue[traffic->opened % traffic->capacity];
-        MPI_Request *requests = traffic->requests[traffic->opened++ % BF_TRAFFIC_WINDOW];
-        int in = count_of(traffic, &step->in), out = count_of(traffic, &step->out);
-        requests[0] = requests[1] = MPI_REQUEST_NULL;
+        int64_t offset = traffic->offset;
+        int in = piece_of(&step->in, offset), out = piece_of(&step->out, offset);
+        bf_open_piece *piece =
+            &traffic->window[(traffic->oldest + traffic->open_pieces++) % BF_TRAFFIC_WINDOW];
+        *piece =
+            (bf_open_piece){{MPI_REQUEST_NULL, MPI_REQUEST_NULL},
+                            offset + BF_PIECE_BYTES >= bf_max(step->in.bytes, step->out.bytes)};
         if (in)
-            succeeds(traffic, MPI_Irecv(step->in.data, in, MPI_BYTE, step->in.rank, 0,
-                                        traffic->comm, &requests[0]));
+            succeeds(traffic, MPI_Irecv(step->in.data + offset, in, MPI_BYTE, step->in.rank, 0,
+                                        traffic->comm, &piece->requests[0]));
         if (out)
-            succeeds(traffic, MPI_Isend(step->out.data, out, MPI_BYTE, step->out.rank, 0,
-                                        traffic->comm, &requests[1]));
+            succeeds(traffic, MPI_Isend(step->out.data + offset, out, MPI_BYTE, step->out.rank, 0,
+                                        traffic->comm, &piece->requests[1]));
+        traffic->offset = piece->ends_step ? 0 : offset + BF_PIECE_BYTES;
+        traffic->opened += piece->ends_step;
     }
 }
 
 void bf_traffic_add(bf_traffic *traffic, bf_step step)
 {
     traffic->queue[traffic->queued++ % traffic->capacity] = step;
-    open_steps(traffic);
+    open_pieces(traffic);
 }
 
 static MPI_Request *oldest(bf_traffic *traffic)
 {
-    return traffic->requests[traffic->finished % BF_TRAFFIC_WINDOW];
+    return traffic->window[traffic->oldest].requests;
 }
 
 static void retire_oldest(bf_traffic *traffic)
 {
-    traffic->finished++;
-    open_steps(traffic);
+    traffic->finished += traffic->window[traffic->oldest].ends_step;
+    traffic->oldest = (traffic->oldest + 1) % BF_TRAFFIC_WINDOW;
+    traffic->open_pieces--;
+    open_pieces(traffic);
 }
 
 void bf_traffic_poll(bf_traffic *traffic)
 {
-    while (traffic->finished < traffic->opened) {
+    while (traffic->open_pieces) {
         int done = 0;
         if (succeeds(traffic, MPI_Testall(2, oldest(traffic), &done, MPI_STATUSES_IGNORE)) && !done)
             return;

@@ -1,15 +1,17 @@
 /* A rank's messages, as one queue of steps that each send to one partner and receive from another.
- * All ranks queue their steps in the same order, so the oldest can always finish. Only a window of
- * them is open at a time, which bounds the requests, and lets the oldest have the link. */
+ * All ranks queue their steps in the same order, so the oldest can always finish. A step travels in
+ * pieces, so that the handshake for one does not queue behind a whole long message. Only a window
+ * of pieces is open at a time, which bounds the requests, and lets the oldest have the link. */
 #ifndef BF_TRAFFIC_H
 #define BF_TRAFFIC_H
 
 #include "core/status.h"
 
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdint.h>
 
-enum { BF_TRAFFIC_WINDOW = 64 };
+enum { BF_TRAFFIC_WINDOW = 64, BF_PIECE_BYTES = 256 * 1024 };
 
 typedef struct {
     int rank;
@@ -22,11 +24,18 @@ typedef struct {
 } bf_step;
 
 typedef struct {
+    MPI_Request requests[2];
+    bool ends_step;
+} bf_open_piece;
+
+typedef struct {
     MPI_Comm comm;
     bf_step *queue;
     int64_t capacity;
     int64_t queued, opened, finished; /* steps, ever */
-    MPI_Request requests[BF_TRAFFIC_WINDOW][2];
+    int64_t offset;                   /* of the next piece, in the first step that is not opened */
+    bf_open_piece window[BF_TRAFFIC_WINDOW];
+    int oldest, open_pieces;
     int mpi_error;
 } bf_traffic;
 

@@ -42,7 +42,7 @@ int64_t bf_executor_outline(bf_executor *executor, const bf_problem *problem,
         .order = problem->points,
         .max_length = bf_max(bf_plan_max_length(plans, count), executor->crew.max_length)};
     return bf_cpu_bytes(&executor->config) + bf_crew_bytes(&executor->crew) +
-           workspace_bytes(problem, executor->buffers);
+           bf_pages_bytes(workspace_bytes(problem, executor->buffers));
 }
 
 bf_status bf_executor_init(bf_executor *executor)

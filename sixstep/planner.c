@@ -13,7 +13,7 @@
 enum {
     ONE_PASS_BITS = 5,  /* shorter transforms cannot fill the lanes of two passes */
     TWO_PASS_BITS = 20, /* longer ones make tiles too narrow for the memory system */
-    SLAB_BITS = 26,     /* a rank's part of a slab, and so any message, stays within 1 GiB */
+    SLAB_BITS = 26,     /* a rank's part of a slab, and so a panel, stays within 1 GiB */
 };
 
 /* ---- Sizes ---- */

@@ -2,13 +2,20 @@
 #include "mpi/traffic.h"
 #include "tests/check.h"
 
+#include <string.h>
+
 enum { HOLDERS = 4096, HOME = 7 };
 
-static int open_requests, most_requests, sends_to[HOLDERS], receives_from[HOLDERS];
+static char buffer[3 * BF_PIECE_BYTES];
+static int open_requests, most_requests;
+static int64_t sent_to[HOLDERS], received_from[HOLDERS];
 
-static int open_request(int *tally)
+/* The pieces of a message must follow one another. */
+static int open_request(const char *data, int count, int64_t *bytes)
 {
-    ++*tally;
+    assert_in_range(count, 1, BF_PIECE_BYTES);
+    assert_ptr_equal(data, buffer + *bytes);
+    *bytes += count;
     if (++open_requests > most_requests)
         most_requests = open_requests;
     return MPI_SUCCESS;
@@ -17,36 +24,43 @@ static int open_request(int *tally)
 int MPI_Isend(const void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
               MPI_Request *request)
 {
-    return open_request(&sends_to[rank]);
+    memset(request, 1, sizeof(MPI_Request));
+    return open_request(data, count, &sent_to[rank]);
 }
 
 int MPI_Irecv(void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
               MPI_Request *request)
 {
-    return open_request(&receives_from[rank]);
+    memset(request, 1, sizeof(MPI_Request));
+    return open_request(data, count, &received_from[rank]);
 }
 
 int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
 {
-    open_requests -= count;
+    for (int i = 0; i < count; i++)
+        open_requests -= requests[i] != MPI_REQUEST_NULL;
     return MPI_SUCCESS;
+}
+
+/* None, or up to three pieces. */
+static bf_parcel parcel_for(int holder)
+{
+    return (bf_parcel){holder, holder == HOME ? 0 : holder % 7 * (BF_PIECE_BYTES / 2), buffer};
 }
 
 static void open_requests_stay_bounded_and_every_partner_is_served(void **state)
 {
     bf_traffic traffic;
     assert_int_equal(bf_traffic_init(&traffic, MPI_COMM_WORLD, HOLDERS), BF_OK);
-    for (int chunk = 0; chunk < 3; chunk++) {
-        for (int step = 1; step < HOLDERS; step++)
-            bf_traffic_add(&traffic, (bf_step){{bf_partner(HOLDERS, HOME, step), 1},
-                                               {bf_partner(HOLDERS, HOME, -step), 1}});
-        bf_traffic_wait(&traffic, traffic.queued);
-    }
+    for (int step = 1; step < HOLDERS; step++)
+        bf_traffic_add(&traffic, (bf_step){parcel_for(bf_partner(HOLDERS, HOME, step)),
+                                           parcel_for(bf_partner(HOLDERS, HOME, -step))});
+    bf_traffic_wait(&traffic, traffic.queued);
     assert_int_equal(open_requests, 0);
-    assert_int_equal(most_requests, 2 * BF_TRAFFIC_WINDOW);
+    assert_in_range(most_requests, BF_TRAFFIC_WINDOW, 2 * BF_TRAFFIC_WINDOW);
     for (int holder = 0; holder < HOLDERS; holder++) {
-        assert_int_equal(sends_to[holder], holder == HOME ? 0 : 3);
-        assert_int_equal(receives_from[holder], sends_to[holder]);
+        assert_int_equal(sent_to[holder], parcel_for(holder).bytes);
+        assert_int_equal(received_from[holder], parcel_for(holder).bytes);
     }
     bf_traffic_release(&traffic);
 }
