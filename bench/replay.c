@@ -52,6 +52,11 @@ void bf_crew_begin(bf_crew *crew)
 {
 }
 
+void bf_crew_run(bf_crew *crew, const bf_block *block, int64_t first, bf_poll poll)
+{
+    abort(); /* these plans offer nothing to devices */
+}
+
 void bf_crew_end(bf_crew *crew)
 {
 }
@@ -114,7 +119,7 @@ static double replay(bf_executor *executor, const bf_plan *plan, int64_t few)
     return total;
 }
 
-int main(int argc, char **argv)
+__attribute__((visibility("default"))) int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     bf_problem problem = {.team = {.comm = MPI_COMM_WORLD}, .points = bf_pow2(atoi(argv[1]))};

@@ -50,7 +50,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=CASES, metavar="LOG2N:NODES:LAYOUT")
     parser.add_argument("--link-gbit", default="100")
-    parser.add_argument("--messages", type=int, default=2**18, help="of an exchange, to replay")
+    parser.add_argument("--messages", type=int, default=2**12, help="of an exchange, to replay")
     arguments = parser.parse_args()
     heading = ["log2 N", "Nodes", "Layout", "Links alone, s", "Model, s", "SimGrid, s"]
     print_heading(*heading, "Model, TFLOP/s", "SimGrid, TFLOP/s")
