@@ -18,19 +18,29 @@ add_project_arguments(
 includes = include_directories('.', 'include')
 
 # The compiler wrapper on the path decides which MPI is used, as it does with cluster modules.
-mpi = cc.has_function('MPI_Init') ? declare_dependency() : dependency(
-  'mpi',
-  language: 'c',
-  method: 'config-tool',
-)
+# Meson's own search understands Open MPI's only, but all of them know -show.
+mpi_compile = []
+mpi_link = []
+if not cc.has_function('MPI_Init')
+  foreach word : run_command('mpicc', '-show', check: true).stdout().replace('"', '').split()
+    if word.startswith('-I') or word.startswith('-D')
+      mpi_compile += word
+    elif word.startswith('-') or mpi_link.length() > 0
+      mpi_link += word
+    endif
+  endforeach
+endif
+mpi = declare_dependency(compile_args: mpi_compile, link_args: mpi_link)
 openmp = dependency('openmp')
 maths = cc.find_library('m')
+dl = cc.find_library('dl', required: false)
 fftw = [cc.find_library('fftw3_omp'), dependency('fftw3', version: '>=3.3.9')]
 fftw_mpi = cc.find_library('fftw3_mpi', required: get_option('fftw_mpi'))
 if fftw_mpi.found()
   add_project_arguments('-DBF_HAVE_FFTW_MPI', language: 'c')
 endif
-library_dependencies = [mpi, openmp, maths, fftw_mpi, fftw, dependency('hwloc', version: '>=2.0')]
+hwloc = dependency('hwloc', version: '>=2.0')
+library_dependencies = [mpi, openmp, maths, dl, fftw_mpi, fftw, hwloc]
 
 opencl = dependency('OpenCL', required: get_option('opencl'))
 accel_sources = files('accel/opencl_absent.c')

@@ -18,6 +18,8 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
 {
     baseline *self = state;
     self->problem = problem;
+    if (bf_fftw_mpi_is_foreign())
+        return bf_fail(BF_UNSUPPORTED, "FFTW-MPI was built for another MPI; load a matching one");
     if (problem->points < 4)
         return bf_fail(BF_UNSUPPORTED, "FFTW-MPI needs a composite length; use the pipeline");
     ptrdiff_t count[BF_SIDES], start[BF_SIDES];

@@ -3,6 +3,7 @@
 #include "core/pages.h"
 #include "mpi/agree.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <math.h>
 #include <omp.h>
@@ -11,12 +12,20 @@
 
 #ifdef BF_HAVE_FFTW_MPI
 #include <fftw3-mpi.h>
-#define share_wisdom fftw_mpi_broadcast_wisdom
-#define collect_wisdom fftw_mpi_gather_wisdom
-#else /* the other ranks then measure for themselves */
-#define share_wisdom(comm) (void)(comm)
-#define collect_wisdom(comm) (void)(comm)
+/* Without it, the other ranks measure for themselves. */
+#define IF_FFTW_MPI(call) (bf_fftw_mpi_is_foreign() ? (void)0 : (call))
+#else
+#define IF_FFTW_MPI(call) (void)0
 #endif
+
+bool bf_fftw_mpi_is_foreign(void)
+{
+#ifdef OPEN_MPI
+    return dlsym(RTLD_DEFAULT, "MPIR_Dup_fn");
+#else
+    return dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
+#endif
+}
 
 /* Wisdom only saves time, so a file that is missing, damaged or unwritable is passed over. The
  * rename keeps other jobs from reading half a file. */
@@ -58,14 +67,13 @@ bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *p
         return status;
     }
 
-#ifdef BF_HAVE_FFTW_MPI
-    fftw_mpi_init(); /* for both baselines: wisdom is valid for one set of solvers only */
-#endif
+    /* For both baselines: wisdom is valid for one set of solvers only. */
+    IF_FFTW_MPI(fftw_mpi_init());
     planning->callers_threads = fftw_planner_nthreads();
     fftw_plan_with_nthreads(problem->threads);
     if (problem->team.rank == 0 && problem->wisdom_file)
         fftw_import_wisdom_from_filename(problem->wisdom_file);
-    share_wisdom(problem->team.comm);
+    IF_FFTW_MPI(fftw_mpi_broadcast_wisdom(problem->team.comm));
     planning->started = omp_get_wtime();
     return BF_OK;
 }
@@ -89,7 +97,7 @@ void bf_fftw_planning_end(bf_fftw_planning *planning, bf_footprint *footprint)
     int cut_short = seconds_left(planning) <= 0;
     MPI_Allreduce(MPI_IN_PLACE, &cut_short, 1, MPI_INT, MPI_LOR, problem->team.comm);
     footprint->cut_short = cut_short;
-    collect_wisdom(problem->team.comm);
+    IF_FFTW_MPI(fftw_mpi_gather_wisdom(problem->team.comm));
     if (problem->team.rank == 0 && problem->wisdom_file && planning->flags == FFTW_MEASURE)
         save_wisdom(problem->wisdom_file);
     fftw_set_timelimit(FFTW_NO_TIMELIMIT);

@@ -24,6 +24,10 @@ void bf_fftw_planning_limit(const bf_fftw_planning *planning);
 
 void bf_fftw_planning_end(bf_fftw_planning *planning, bf_footprint *footprint);
 
+/* An FFTW-MPI for the other family of MPI links without complaint, loads that MPI beside ours, and
+ * crashes when called. */
+bool bf_fftw_mpi_is_foreign(void);
+
 /* FFTW runs a plan on new arrays only if they are aligned as those it was planned on. */
 bf_status bf_fftw_check_alignment(const bf_problem *problem, void *input, void *output);
 

@@ -3,7 +3,7 @@ python = import('python').find_installation(get_option('python'), modules: ['mat
 oracle = dependency('fftw3l')
 
 # Open MPI's permissions for more ranks than cores, and for containers that run as root. Naming its
-# transport spares every launch the search for a fabric.
+# transport spares every launch the search for a fabric. MPICH's waiting ranks nap.
 environment = environment({
   'OMPI_ALLOW_RUN_AS_ROOT': '1',
   'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
@@ -12,6 +12,8 @@ environment = environment({
   'OMPI_MCA_odls_base_sigkill_timeout': '0',
   'OMPI_MCA_pml': 'ob1',
   'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
+  'MPIR_CVAR_CH4_PROGRESS_THROTTLE': '1',
+  'MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT': '32',
   'OMP_WAIT_POLICY': 'passive',
   'BIGFFT_BUILD': meson.project_build_root(),
   'BIGFFT_OPENCL': opencl.found().to_string(),
@@ -90,7 +92,7 @@ foreach name : opencl.found() ? ['faults', 'opencl_faults'] : ['faults']
   faults += shared_module(
     name,
     'cli' / name + '.c',
-    dependencies: [mpi, opencl, cc.find_library('dl', required: false)],
+    dependencies: [mpi, opencl, dl],
     include_directories: includes,
   )
 endforeach

@@ -48,6 +48,17 @@ def test_the_straggler_is_named_although_the_others_wait_as_long(bigfft):
     assert record["phase_spread"]["wait"]["rank"] != 1
 
 
+def test_an_fftw_for_another_mpi_is_skipped(bigfft, launch, tmp_path):
+    (tmp_path / "other.c").write_text("int MPIR_Dup_fn, ompi_mpi_comm_world;")
+    hidden = (
+        "MPIR_Dup_fn" if "HYDRA" in launch("mpirun", "--version").out else "ompi_mpi_comm_world"
+    )
+    assert launch("cc", "-shared", f"-D{hidden}=unused", "-o", "other.so", "other.c").code == 0
+    flags = ["--log2n", 10, "--compare", "--plan-time", 0, "--json"]
+    records = bigfft(*flags, LD_PRELOAD=str(tmp_path / "other.so")).records
+    assert [record["status"] for record in records] == ["ok", "ok", "skipped"]
+
+
 @pytest.mark.parametrize("log2n", [0, 1, 2, 7])
 def test_the_smallest_sizes_verify_with_empty_ranks(bigfft, log2n):
     assert bigfft("--log2n", log2n, "--json", "--inverse", ranks=5).record["verified"]
