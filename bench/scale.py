@@ -50,7 +50,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=CASES, metavar="LOG2N:NODES:LAYOUT")
     parser.add_argument("--link-gbit", default="100")
-    parser.add_argument("--messages", type=int, default=2**12, help="of an exchange, to replay")
+    parser.add_argument("--chunks", type=int, default=128, help="to replay, over all nodes")
     arguments = parser.parse_args()
     heading = ["log2 N", "Nodes", "Layout", "Links alone, s", "Model, s", "SimGrid, s"]
     print_heading(*heading, "Model, TFLOP/s", "SimGrid, TFLOP/s")
@@ -60,7 +60,7 @@ def main() -> None:
             flags = ["--log2n", log2n, "--ranks", nodes, "--layout", layout, "--in-place"]
             flags += ["--link-gbit", arguments.link_gbit]
             dry = json.loads(subprocess.check_output([*BIGFFT, "--dry-run", *flags]))
-            chunks = max(arguments.messages // int(nodes) ** 2 // 2, 2)
+            chunks = max(arguments.chunks // int(nodes), 1)
             times = [dry["predicted_seconds"], simulate(Path(folder), dry, chunks)]
             rates = [dry["predicted_tflops"] * times[0] / seconds for seconds in times]
             numbers = (f"{number:.3g}" for number in (dry["link_seconds"], *times, *rates))
