@@ -151,7 +151,7 @@ install_headers('include/bigfft.h', 'include/bigfft_device.h', 'include/bigfft_m
 import('pkgconfig').generate(
   name: 'bigfft',
   description: 'Distributed FFTs of the largest sizes; compile with mpicc',
-  libraries: ['-L${libdir}', '-lbigfft'],
+  libraries: ['-L${libdir}', '-Wl,-rpath,${libdir}', '-lbigfft'],
 )
 
 command = executable(

@@ -9,4 +9,8 @@
 # Slurm runs a copy of this script, so ask it for the folder of the original.
 PATH+=:$(scontrol show job "$SLURM_JOB_ID" | sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p')
 
-exec bigfft-launch --input="${1:?name the input}" --output="${2:?name the output}" "${@:3}"
+if (($# < 2)) || [[ $1 == -* || $2 == -* ]]; then
+    echo "bigfft: transform.sbatch takes the input, the output, and then any flags" >&2
+    exit 2
+fi
+exec bigfft-launch --input="$1" --output="$2" "${@:3}"

@@ -113,7 +113,8 @@ def plan(study: Study, runner: Runner) -> list[Job]:
             due.append(job)
             line += f" up to {job.minutes} min" if job.minutes else ""
             if job.prediction and not job.prediction["fits"] and (study.memory or study.machine):
-                line += f"; predicted not to fit on under {job.prediction['min_nodes']} nodes"
+                fewest = job.prediction["min_nodes"]
+                line += "; predicted not to fit" + (f", but to fit on {fewest}" if fewest else "")
         print(line.rstrip())
     if study.local:
         print(f"{len(due)} to run on this machine, without Slurm.", flush=True)
@@ -131,7 +132,7 @@ def plan(study: Study, runner: Runner) -> list[Job]:
 def wait(runner: Runner) -> None:
     """Asks less and less often, to spare the controller, and outlasts its restarts."""
     waiting = {path.stem for path in runner.folder.glob("*.id")}
-    start = time.monotonic()
+    start, told = time.monotonic(), set()
     while waiting:
         runner.forget_queue()
         try:
@@ -143,6 +144,9 @@ def wait(runner: Runner) -> None:
             if outcome.status != "queued":
                 waiting.remove(name)
                 print(f"{name}: {outcome.status}, {len(waiting)} left", file=sys.stderr)
+            elif outcome.is_blocked and outcome.reason not in told:
+                told.add(outcome.reason)
+                print(f"{name}: {outcome.reason}", file=sys.stderr)
         if waiting:
             time.sleep(min(1 + (time.monotonic() - start) / 20, LONGEST_PAUSE_SECONDS))
 
@@ -163,7 +167,9 @@ def start_jobs(study: Study, runner: Runner, folder: Path) -> None:
 
 def plot(study: Study, rows: list[Row], folder: Path) -> None:
     """Debian's Matplotlib is for the system's Python, which a module or environment may hide."""
-    if importlib.util.find_spec("matplotlib"):
+    if all(row.outcome.status != "ok" for row in rows):
+        print("bigfft-study: no point has a result to plot", file=sys.stderr)
+    elif importlib.util.find_spec("matplotlib"):
         from .plots import write_plots
 
         print("Plots:", *write_plots(study, rows, folder))

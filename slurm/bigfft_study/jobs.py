@@ -33,7 +33,9 @@ class Job:
 
 
 def program() -> str:
-    search = os.pathsep.join([str(SLURM_FOLDER.parent / "build"), *os.get_exec_path()])
+    """The checkout's, the installation's, or the one on the path."""
+    beside = [str(SLURM_FOLDER / folder) for folder in ("../build", "../../../bin")]
+    search = os.pathsep.join([*beside, *os.get_exec_path()])
     found = shutil.which(os.environ.get("BIGFFT") or "bigfft", path=search)
     if not found:
         raise StudyError("bigfft is not built or not on the path; build it, or set BIGFFT")
@@ -44,11 +46,10 @@ def optional(flag: str, value: object) -> list[str]:
     return [] if value is None else [f"{flag}={value}"]
 
 
-def predict(study: Study, point: Point) -> Record:
-    """The pipeline's dry run, which also checks the flags before anything is submitted."""
-    per_node = study.ranks_per_node or 1
-    command = [program(), *study.flags, "--dry-run", "--json", f"--log2n={point.log2n}"]
-    command += [f"--ranks={point.nodes * per_node}", f"--ranks-per-node={per_node}"]
+def dry_run(study: Study, *flags: str) -> Record:
+    """Of the pipeline. It also checks the flags before anything is submitted."""
+    command = [program(), *study.flags, "--dry-run", "--json", *flags]
+    command += optional("--ranks-per-node", study.ranks_per_node)
     command += optional("--machine", study.machine) + optional("--memory", study.memory)
     command += optional("--link-gbit", study.link_gbit)
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
@@ -79,8 +80,9 @@ def jobs_of(study: Study) -> list[Job]:
     if max(study.nodes) > 1 and not (study.local or study.machine or study.link_gbit):
         share = max(min(study.log2n) - (min(study.nodes) - 1).bit_length(), 0)
         jobs.append(Job(CALIBRATION, 2, ["calibrate", f"--log2n={min(share, 24)}", *threads]))
+    per_node = dry_run(study, "--log2n=0")["machine"]["ranks_per_node"]
     for point in study.points():
-        prediction = predict(study, point)
+        prediction = dry_run(study, f"--log2n={point.log2n}", f"--ranks={point.nodes * per_node}")
         flags = [*study.flags, *threads, "--json", f"--log2n={point.log2n}"]
         flags += [f"--algorithm={point.algorithm}"]
         flags += [] if point.algorithm == "pipeline" else ["--layout=block"]

@@ -90,20 +90,30 @@ def draw_efficiency(axes: Axes, study: Study, rows: list[Row]) -> None:
 
 
 def draw_phases(axes: Axes, study: Study, rows: list[Row]) -> None:
-    """The first algorithm's phases, as means over the ranks."""
+    """The first algorithm's phases, as means over the ranks; in shares where sizes differ."""
     rows = [row for row in rows if row.point.algorithm == rows[0].point.algorithm]
     spreads = [(row.outcome.record or {}).get("phase_spread", {}) for row in rows]
     names = sorted({name: None for spread in spreads for name in spread}, key="wait".__eq__)
+    in_shares = len(study.log2n) > 1
+    units = [sum(p["mean"] for p in spread.values()) if in_shares else 1 for spread in spreads]
     bottoms = [0.0] * len(rows)
     for number, name in enumerate(names):
-        heights = [spread[name]["mean"] if name in spread else 0 for spread in spreads]
+        heights = [
+            spread[name]["mean"] / unit if name in spread else 0
+            for spread, unit in zip(spreads, units, strict=True)
+        ]
         colour = "#dddddd" if name == "wait" else PHASE_COLOURS[number % len(PHASE_COLOURS)]
         axes.bar(range(len(rows)), heights, 0.6, bottoms, color=colour, label=name)
         bottoms = [low + height for low, height in zip(bottoms, heights, strict=True)]
-    labels = [f"{row.point.nodes}\n{row.point.log2n}" for row in rows]
+    labels = [f"{row.point.nodes}, {row.point.log2n}" for row in rows]
     axes.set_xticks(range(len(rows)), labels)
-    axes.set_xlabel("Nodes, and $\\log_2 N$")
-    axes.set_ylabel(f"Seconds in {LOOKS[rows[0].point.algorithm][0]}")
+    if len(rows) > 5:
+        axes.tick_params("x", labelrotation=90, labelsize=min(8, 170 / len(rows)))
+    axes.set_xlabel("Nodes, $\\log_2 N$")
+    if in_shares:
+        axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+    quantity = "Share of the time" if in_shares else "Seconds"
+    axes.set_ylabel(f"{quantity} in {LOOKS[rows[0].point.algorithm][0]}")
 
 
 def footnotes(study: Study, rows: list[Row]) -> list[str]:

@@ -11,6 +11,7 @@ from .study import Record, Study, StudyError, write_whole
 # Slurm's other states are those of jobs that may yet run.
 ENDED = {"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL"}
 ENDED |= {"OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"}
+ORDINARY_WAITS = {"None", "Priority", "Resources"}
 
 
 @dataclass
@@ -18,6 +19,7 @@ class Outcome:
     status: str  # ok, queued, missing, cancelled or failed
     reason: str = ""
     record: Record | None = None
+    is_blocked: bool = False  # queued for more than its turn
 
 
 def slurm(*words: str) -> str:
@@ -31,6 +33,7 @@ class Runner:
     def __init__(self, study: Study, folder: Path) -> None:
         self.study, self.folder = study, folder.absolute() / "jobs"
         self.queue: dict[str, str] | None = None
+        self.reasons: dict[str, str] = {}
 
     def path(self, name: str, ending: str) -> Path:
         return self.folder / f"{name}.{ending}"
@@ -67,8 +70,10 @@ class Runner:
         if state or not number:
             return state
         if self.queue is None:
-            listing = slurm("squeue", "--me", "--all", "--states=all", "-h", "--format=%i %T")
-            self.queue = dict(line.split(maxsplit=1) for line in listing.splitlines())
+            listing = slurm("squeue", "--me", "--all", "--states=all", "-h", "--format=%i %T %r")
+            jobs = [line.split(maxsplit=2) for line in listing.splitlines()]
+            self.queue = {job[0]: job[1] for job in jobs}
+            self.reasons = {job[0]: job[-1] for job in jobs if job[-1] not in ORDINARY_WAITS}
         state = self.queue.get(number, "")
         if state in ENDED:
             write_whole(self.path(name, "state"), state + "\n")
@@ -84,7 +89,9 @@ class Runner:
 
     def outcome(self, name: str) -> Outcome:
         if self.read(name, "exit") != "0" and (state := self.state_of(name)) not in {*ENDED, ""}:
-            return Outcome("queued", f"job {self.read(name, 'id')} is {state.lower()}")
+            number = self.read(name, "id")
+            cause = f" ({self.reasons[number]})" if number in self.reasons else ""
+            return Outcome("queued", f"job {number} is {state.lower()}{cause}", None, bool(cause))
         code, state = self.read(name, "exit"), self.read(name, "state")
         if code == "0" and (record := self.record_of(name)):
             return Outcome("ok", record=record)

@@ -56,7 +56,7 @@ class Study:
         for nodes in self.nodes:
             doublings = (nodes // least).bit_length() - 1 if self.kind == "weak" else 0
             if self.kind == "weak" and nodes != least << doublings:
-                raise StudyError(f"a weak study needs {least} nodes times a power of two")
+                raise StudyError(f"in a weak study, {nodes} nodes over {least} is no power of two")
             for log2n in self.log2n:
                 found |= {Point(nodes, log2n + doublings, name) for name in self.algorithms}
         return sorted(found, key=lambda p: (p.nodes, p.log2n, ALGORITHMS.index(p.algorithm)))

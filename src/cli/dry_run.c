@@ -140,8 +140,11 @@ static void warn(const bf_settings *settings, const json_t *record)
     if (bf_number(record, "nodes") > 1 && message > 0 && message < SMALL_MESSAGE_BYTES)
         fprintf(stderr,
                 "bigfft: warning: messages have %s, and below 64 KiB their latency counts; use "
-                "fewer ranks, such as one a NUMA domain, or a larger problem\n",
-                bf_format_bytes(message).text);
+                "%s, or a larger problem\n",
+                bf_format_bytes(message).text,
+                bf_number(record, "ranks") > bf_number(record, "nodes")
+                    ? "fewer ranks, such as one a NUMA domain"
+                    : "fewer nodes");
     if (settings->contenders > 1)
         fputs("bigfft: warning: the baselines have no model, and are left out\n", stderr);
 }

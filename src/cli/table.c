@@ -133,8 +133,11 @@ void bf_print_prediction(const json_t *record)
            size_of(record, "peak_bytes_per_rank").text, size_of(record, "peak_bytes_per_node").text,
            size_of(machine, "memory_bytes").text,
            bf_is_true(record, "fits") ? "fits" : "does not fit");
-    if (bf_number(record, "min_nodes") > 0)
-        printf("  nodes    it would fit on as few as %.0f\n", bf_number(record, "min_nodes"));
+    double fewest = bf_number(record, "min_nodes");
+    bool awkward = !bf_is_true(record, "fits") && fewest < bf_number(record, "nodes");
+    if (fewest > 0)
+        printf("  nodes    it would fit on as few as %.0f%s\n", fewest,
+               awkward ? ", since a power of two of ranks needs less workspace" : "");
     else
         puts("  nodes    it would fit on no number of them");
     for (size_t i = 0; i < json_array_size(assumed); i++)

@@ -90,6 +90,7 @@ def test_a_study_reports_a_cancelled_point_and_reruns_only_that(hub, tmp_path):
 
     assert hub(*study, "--max-node-hours", 1, "--sbatch-arg", "--hold", "--no-wait").code == 0
     numbers = {path.stem: path.read_text().strip() for path in tmp_path.glob("s/jobs/*.id")}
+    assert "is pending (JobHeld" in hub(ROOT / "slurm/bigfft-study", "collect", "s").out
     hub("scancel", numbers.pop("pipeline-log2n16-nodes2"))
     hub("scontrol", "release", ",".join(numbers.values()))
     first = hub(ROOT / "slurm/bigfft-study", "collect", "s")

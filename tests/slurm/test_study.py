@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 
 import pytest
 from conftest import BUILD, ROOT
@@ -57,6 +58,23 @@ def test_the_first_study_format_opens(study, tmp_path):
     row = "| 64 | 36 | pipeline | 5 | 2.47 | 3.05 | 100% | 1.00 | verified |"
     assert row in study("collect", ".").out
     assert study("plot", ".").code == 0
+
+
+def test_the_plan_counts_the_machine_files_ranks(study, tmp_path):
+    machine = {"bigfft_machine": 1, "ranks_per_node": 6, "memory_bytes": 2**38}
+    (tmp_path / "m.json").write_text(json.dumps(machine))
+    words = ["plan", "s", "--log2n", 36, "--nodes", 8, "--machine", "m.json"]
+    assert "not to fit, but to fit on 13" in study(*words, "--", "--layout", "cyclic").out
+    assert "not to fit" not in study(*words, "--ranks-per-node", 1).out
+    assert "not to fit\n" in study(*words, "--memory", "1M").out
+
+
+def test_an_installed_study_finds_its_program(launch, tmp_path):
+    assert launch("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path).code == 0
+    (script,) = tmp_path.glob("**/slurm/bigfft-study")
+    (library,) = tmp_path.glob("**/libbigfft.so")
+    libraries = f"{library.parent}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+    assert launch(script, "plan", "s", *SMALL, LD_LIBRARY_PATH=libraries).code == 0
 
 
 @pytest.mark.parametrize(
