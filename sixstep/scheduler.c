@@ -211,8 +211,15 @@ static void commit(dealing *pass, bf_worker *worker)
     memmove(worker->queue, worker->queue + 1, (size_t)--worker->queued * sizeof oldest);
     if (!oldest.wanted)
         return;
-    observe(&worker->cost.host, oldest.host_seconds + now(pass->scheduler) - start,
-            oldest.elements);
+    double seconds = oldest.host_seconds + now(pass->scheduler) - start + worker->hindrance;
+    double delay = seconds - worker->cost.host * (double)oldest.elements;
+    worker->hindrance = 0;
+    /* A device that shares the host's cores or memory delays the CPU. That is the device's cost:
+     * counted against the CPU, it would send the device yet more work. */
+    if (oldest.beside && delay > 0)
+        pass->scheduler->worker[oldest.beside].hindrance += delay;
+    else
+        observe(&worker->cost.host, seconds, oldest.elements);
     worker->transforms += oldest.transforms;
     pass->committed++;
 }
@@ -259,6 +266,9 @@ static bool collect(dealing *pass, bf_worker *device)
 static void advance_cpu(dealing *pass)
 {
     bf_worker *cpu = &pass->scheduler->worker[BF_CPU_WORKER];
+    for (int w = 1; w < pass->scheduler->workers; w++)
+        if (pass->scheduler->worker[w].queued > pass->scheduler->worker[w].ready)
+            cpu->queue[0].beside = w;
     double start = now(pass->scheduler);
     cpu->ready = cpu->engine.poll(cpu->engine.self);
     cpu->queue[0].host_seconds += now(pass->scheduler) - start;

@@ -26,6 +26,7 @@ typedef struct {
     int64_t block, elements, transforms;
     double submitted, host_seconds;
     bool alone, wanted;
+    int beside; /* for a block of the CPU's: a device that was at work meanwhile, or 0 */
 } bf_assignment;
 
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
     bf_assignment queue[BF_ENGINE_DEPTH]; /* oldest first */
     int queued, ready;
     double last_finish;
+    double hindrance; /* seconds by which it has delayed the CPU since its last commit */
 } bf_worker;
 
 typedef struct {

@@ -11,6 +11,7 @@ typedef struct {
     double host;      /* for a gather and a commit */
     double slow_from; /* from then on it has a quarter of its rate */
     int dies_after;   /* so many blocks, if set */
+    double crowding;  /* what it adds to the CPU's time while it works, as a share of that */
 } pace;
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     int queued, submitted, slices;
 } engine;
 
-static double now;
+static double now, calibrated_cpu = 1;
 static int commits[MOST_BLOCKS];
 
 static double read_clock(void *context)
@@ -57,7 +58,8 @@ static int poll_device(void *context)
 
 static int poll_cpu(void *context)
 {
-    now += 1.0 / CPU_SLICES;
+    const engine *device = (engine *)context + 1;
+    now += (1 + (device->free_at > now) * device->pace.crowding) / CPU_SLICES;
     return ++((engine *)context)->slices % CPU_SLICES == 0;
 }
 
@@ -81,11 +83,12 @@ static outcome simulate(bf_schedule schedule, double share, int blocks, const pa
                         int devices)
 {
     engine engines[1 + BF_MAX_DEVICES] = {{.pace.rate = 1}};
-    bf_scheduler scheduler = {schedule,
-                              share,
-                              {read_clock, pause_clock, NULL},
-                              1 + devices,
-                              {{.engine = {engines, 1, submit, poll_cpu, commit}, .cost.host = 1}}};
+    bf_scheduler scheduler = {
+        schedule,
+        share,
+        {read_clock, pause_clock, NULL},
+        1 + devices,
+        {{.engine = {engines, 1, submit, poll_cpu, commit}, .cost.host = calibrated_cpu}}};
     for (int d = 0; d < devices; d++) {
         bf_cost cost = {paces[d].host, 1 / paces[d].rate, 1 / paces[d].rate};
         engines[1 + d].pace = paces[d];
@@ -149,6 +152,26 @@ static void a_device_that_costs_the_host_more_than_it_saves_is_only_tried(void *
     assert_int_equal(simulate(BF_STATIC, -1, 64, &costly, 1).on_devices, 0);
 }
 
+static void a_device_that_slows_the_cpu_by_more_than_it_gains_is_dropped(void **state)
+{
+    const pace crowding = {.rate = 0.5, .host = 0.7, .slow_from = INFINITY, .crowding = 2};
+    outcome seen = simulate(BF_FAIA, -1, 256, &crowding, 1);
+    assert_in_range(seen.on_devices, 1, 8);
+    assert_at_most(seen.seconds, 1.03 * 256);
+}
+
+static void a_device_is_not_blamed_for_a_cpu_that_is_slower_than_calibrated(void **state)
+{
+    const double rates[] = {0.5, 1, 4};
+    for (int i = 0; i < 2 * BF_COUNT(rates); i++) {
+        const pace device = {rates[i / 2], i % 2 ? 0.15 : 0.22, INFINITY, 0};
+        calibrated_cpu = 0.5;
+        double seconds = simulate(BF_FAIA, -1, 256, &device, 1).seconds;
+        calibrated_cpu = 1;
+        assert_at_most(seconds, 1.10 * ideal_seconds(256, device));
+    }
+}
+
 static void faia_takes_back_the_blocks_of_a_device_that_all_but_stops(void **state)
 {
     const pace crawling = {0.02, 0, 0, 0}; /* its first block would outlast the pass */
@@ -184,6 +207,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faia_is_near_the_ideal_and_the_best),
         cmocka_unit_test(a_device_that_costs_the_host_more_than_it_saves_is_only_tried),
+        cmocka_unit_test(a_device_that_slows_the_cpu_by_more_than_it_gains_is_dropped),
+        cmocka_unit_test(a_device_is_not_blamed_for_a_cpu_that_is_slower_than_calibrated),
         cmocka_unit_test(faia_takes_back_the_blocks_of_a_device_that_all_but_stops),
         cmocka_unit_test(several_devices_add_up),
         cmocka_unit_test(a_fixed_share_is_kept),
