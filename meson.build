@@ -64,12 +64,13 @@ endif
 kernels = []
 foreach name, instruction_set : instruction_sets
   foreach precision, real_bytes : {'double': 8, 'single': 4}
-    kernel = 'bf_tile_@0@_@1@'.format(name, precision)
+    variant = '@0@_@1@'.format(name, precision)
     kernels += static_library(
-      kernel,
+      'bf_' + variant,
+      'cpu/pairs_tmpl.c',
       'cpu/tile_tmpl.c',
       c_args: instruction_set[1] + [
-        '-DBF_KERNEL_NAME=' + kernel,
+        '-DBF_VARIANT=' + variant,
         '-DBF_VECTOR_BYTES=@0@'.format(instruction_set[0]),
         '-DBF_REAL_BYTES=@0@'.format(real_bytes),
       ],
@@ -89,6 +90,7 @@ internals = static_library(
   'accel/adapter.c',
   'accel/placement.c',
   'core/cyclic.c',
+  'core/factors.c',
   'core/layout.c',
   'core/pages.c',
   'core/phases.c',
@@ -97,8 +99,12 @@ internals = static_library(
   'core/topology.c',
   'cpu/engine.c',
   'cpu/kernels.c',
+  'cpu/maps.c',
   'cpu/move.c',
   'cpu/nested.c',
+  'cpu/piece.c',
+  'cpu/radices.c',
+  'cpu/rough.c',
   'cpu/tuner.c',
   'mpi/exchange.c',
   'mpi/shared.c',
@@ -112,12 +118,15 @@ internals = static_library(
   'sixstep/fftw_mpi.c',
   'sixstep/fftw_planning.c',
   'sixstep/forecast.c',
+  'sixstep/grid.c',
   'sixstep/model.c',
   'sixstep/pipeline.c',
   'sixstep/plan.c',
   'sixstep/planner.c',
   'sixstep/recruit.c',
   'sixstep/scheduler.c',
+  'sixstep/series.c',
+  'sixstep/split.c',
   'sixstep/stages.c',
   link_with: kernels,
   dependencies: library_dependencies,
@@ -131,6 +140,7 @@ libbigfft = shared_library(
   'src/api/create.c',
   'src/api/describe.c',
   'src/api/execute.c',
+  'src/api/layouts.c',
   'src/api/options.c',
   'src/api/predict.c',
   'src/api/query.c',

@@ -71,7 +71,7 @@ static void gather(const bf_adapter *self, const bf_block *block, void *staging)
     int64_t length = pass->axis[BF_POINTS].count, m = length / self->device.length;
     int64_t low = length / bf_max(pass->fold, 1);
     const int64_t weight[] = {1, bf_min(m, low), bf_max(m, low), length};
-    bf_block move = {{.moves = true}, block->source, staging};
+    bf_block move = {{.operation = BF_MOVE}, block->source, staging};
     int spare = -1;
     for (int d = 0; d < BF_AXES; d++) {
         int64_t n = weight[d], place = n < m ? n * self->device.length : n / m;
@@ -97,9 +97,10 @@ static void combine(const bf_adapter *self, const bf_block *block, const void *s
     const bf_axis *points = &pass->axis[BF_POINTS], *rows = &pass->axis[BF_SLABS];
     int64_t fixed = self->device.length, m = points->count / fixed, out = points->stride[BF_TARGET];
     bf_pass butterflies = {.axis = {{m, {fixed, fixed * out}, 0},
-                                    {fixed, {1, out}, self->order / points->count},
+                                    {fixed, {1, out}, 1},
                                     {rows->count, {points->count, rows->stride[BF_TARGET]}, 0}},
                            .origin = {0, pass->origin[BF_TARGET]},
+                           .order = points->count,
                            .inverse = pass->inverse,
                            .streaming = pass->streaming,
                            .scale = pass->scale};

@@ -20,7 +20,6 @@ typedef struct {
 typedef struct {
     bigfft_device device;
     bf_host host;
-    int64_t order;  /* N, of the host's twiddles */
     double timeout; /* a device that finishes no call for so long has stalled */
 
     /* Two rings: of blocks, each with its buffer, and of calls, each in its slot. */
@@ -40,7 +39,7 @@ typedef struct {
 /* Whether a device's description keeps the contract. */
 bf_status bf_device_check(const bigfft_device *device, bf_precision precision);
 
-/* Takes staging buffers for blocks of so many elements, once the first four fields are set.
+/* Takes staging buffers for blocks of so many elements, once the first three fields are set.
  * False, with the failure, when there are none. Release the adapter in either case. */
 bool bf_adapter_init(bf_adapter *adapter, int64_t block_elements, int threads);
 

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     bf_found_device found;
-    int64_t max_batch;
+    int64_t element_bytes, max_batch;
     cl_context context;
     bf_stockham fft;
     stream streams[SLOTS];
@@ -85,7 +85,8 @@ static int submit(void *context, int slot, void *data, int64_t length, int64_t b
         return conclude(self, CL_INVALID_VALUE, "checking a call", BIGFFT_CALL_FAILED);
     const stream *on = &self->streams[self->found.unified ? 0 : slot];
     cl_int error = (self->found.unified ? enqueue_in_place : enqueue_copying)(
-        self, on, data, (size_t)(16 * length * batch), batch, sign, self->calls[slot].event);
+        self, on, data, (size_t)(self->element_bytes * length * batch), batch, sign,
+        self->calls[slot].event);
     return conclude(self, error ? error : clFlush(on->queue), "starting a call",
                     BIGFFT_CALL_RUNNING);
 }
@@ -152,7 +153,7 @@ static void release(void *context, void *mapped)
 
 static bf_status make_streams(opencl_device *self)
 {
-    size_t bytes = (size_t)(16 * self->fft.length * self->max_batch);
+    size_t bytes = (size_t)(self->element_bytes * self->fft.length * self->max_batch);
     cl_int error = CL_SUCCESS;
     for (int s = 0; s < (self->found.unified ? 1 : SLOTS) && !error; s++) {
         stream *made = &self->streams[s];
@@ -169,7 +170,7 @@ static bf_status make_streams(opencl_device *self)
  * device may yet write, so everything of it is left as it is. */
 static bf_status warm_up(opencl_device *self)
 {
-    self->zeros = calloc((size_t)self->fft.length, 16);
+    self->zeros = calloc((size_t)self->fft.length, (size_t)self->element_bytes);
     if (!self->zeros)
         return bf_fail(BF_NO_MEMORY, "there is no memory for its first call");
     double start = omp_get_wtime();
@@ -191,17 +192,17 @@ static bf_status limit_batch(opencl_device *self, int64_t length, int64_t batch)
                     NULL);
     int64_t room = bf_min((int64_t)largest, self->found.memory_bytes / (2 * SLOTS + 2));
     int64_t wanted = self->found.type == BF_CPU_DEVICE ? 2 * BF_MIB : 64 * BF_MIB;
-    self->max_batch = bf_clamp(bf_min(room, wanted) / (16 * length), 1, batch);
-    if (!self->found.doubles)
-        return bf_fail(BF_UNSUPPORTED, "it has no double precision");
-    if (16 * length > room)
+    self->max_batch = bf_clamp(bf_min(room, wanted) / (self->element_bytes * length), 1, batch);
+    if (self->element_bytes * length > room)
         return bf_fail(BF_NO_MEMORY, "its memory takes calls of %s at most; use a shorter length",
                        bf_format_bytes((double)room).text);
     return BF_OK;
 }
 
-static bf_status set_up(opencl_device *self, int64_t length, int64_t batch)
+static bf_status set_up(opencl_device *self, bf_precision precision, int64_t length, int64_t batch)
 {
+    if (precision == BF_DOUBLE && !self->found.doubles)
+        return bf_fail(BF_UNSUPPORTED, "it has no double precision");
     bf_status status = limit_batch(self, length, batch);
     if (status)
         return status;
@@ -210,24 +211,25 @@ static bf_status set_up(opencl_device *self, int64_t length, int64_t batch)
     self->context = clCreateContext(NULL, 1, &handle, NULL, NULL, &error);
     status = bf_opencl_check(error, "opening it");
     if (!status)
-        status = bf_stockham_init(&self->fft, self->context, &self->found, length);
+        status = bf_stockham_init(&self->fft, self->context, &self->found, precision, length);
     return status ? status : make_streams(self);
 }
 
-bf_status bf_opencl_open(const bf_found_device *found, int64_t length, int64_t batch,
-                         bigfft_device *device)
+bf_status bf_opencl_open(const bf_found_device *found, bf_precision precision, int64_t length,
+                         int64_t batch, bigfft_device *device)
 {
     opencl_device *self = calloc(1, sizeof *self);
     if (!self)
         return bf_fail(BF_NO_MEMORY, "there is no memory for its tables");
     self->found = *found;
-    bf_status status = set_up(self, length, batch);
+    self->element_bytes = bf_element_bytes(precision);
+    bf_status status = set_up(self, precision, length, batch);
     *device = (bigfft_device){.size = sizeof *device,
                               .name = self->found.name,
                               .context = self,
                               .length = length,
                               .max_batch = self->max_batch,
-                              .element_bytes = 16,
+                              .element_bytes = (int)self->element_bytes,
                               .slots = SLOTS,
                               .submit = submit,
                               .poll = poll,

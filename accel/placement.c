@@ -37,14 +37,14 @@ int bf_distance(hwloc_topology_t machine, hwloc_const_bitmap_t rank, hwloc_const
 /* 0 for a device that the choice does not admit. */
 static int merit(const bf_found_device *device, bf_device_choice choice)
 {
-    bool real = device->type != BF_CPU_DEVICE;
+    bool real = device->type != BF_CPU_DEVICE, precise = device->doubles || choice.single;
     const bool admitted[] = {[BF_ASK_NONE] = false,
-                             [BF_ASK_AUTO] = real && device->doubles,
+                             [BF_ASK_AUTO] = real && precise,
                              [BF_ASK_GPU] = real,
                              [BF_ASK_BEST] = true,
                              [BF_ASK_NAMED] = device->platform == choice.platform &&
                                               device->index == choice.index};
-    return admitted[choice.kind] ? 1 + real + 2 * device->doubles : 0;
+    return admitted[choice.kind] ? 1 + real + 2 * precise : 0;
 }
 
 static int place_in(const bf_claim *claim, int64_t identity)

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     enum { BF_ASK_NONE, BF_ASK_AUTO, BF_ASK_GPU, BF_ASK_BEST, BF_ASK_NAMED } kind;
     int platform, index;
+    bool single; /* double precision is not needed */
 } bf_device_choice;
 
 /* From none, auto, gpu, opencl or opencl:P.D. */

@@ -1,6 +1,6 @@
 #include "accel/stockham.h"
 
-#include "core/roots.h"
+#include "core/element.h"
 #include "stockham_source.h"
 
 #include <stdio.h>
@@ -22,13 +22,15 @@ bf_status bf_opencl_check(cl_int error, const char *doing)
 /* The largest tile that suits the device. A processor runs a group as one item with wide vectors,
  * in its level-2 cache. A GPU gives each butterfly an item, and keeps several groups in the local
  * memory of each unit; 16 columns are a run of 256 bytes. */
-static bf_stockham_pass best_shape(const bf_found_device *device)
+static bf_stockham_pass best_shape(const bf_found_device *device, bf_precision precision)
 {
     cl_uint width = 1;
     cl_ulong local_bytes = 0;
     size_t items = 1;
-    clGetDeviceInfo(device->handle, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, sizeof width, &width,
-                    NULL);
+    clGetDeviceInfo(device->handle,
+                    precision == BF_DOUBLE ? CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE
+                                           : CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT,
+                    sizeof width, &width, NULL);
     clGetDeviceInfo(device->handle, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes,
                     NULL);
     clGetDeviceInfo(device->handle, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof items, &items, NULL);
@@ -38,7 +40,7 @@ static bf_stockham_pass best_shape(const bf_found_device *device)
             .levels = MAX_LEVELS, .width = (int)bf_clamp(width, 1, 8), .columns = 32, .items = 1};
     shape.items = (int)bf_min(shape.items, (int64_t)items);
     while (shape.levels > 3 &&
-           (cl_ulong)2 * ((1 << shape.levels) + 1) * shape.columns * sizeof(bf_complex) >
+           (cl_ulong)2 * ((1 << shape.levels) + 1) * shape.columns * bf_element_bytes(precision) >
                local_bytes) {
         if (shape.columns > 8)
             shape.columns /= 2;
@@ -73,19 +75,20 @@ static bf_status upload(cl_context context, void *table, size_t bytes, cl_mem *b
 }
 
 /* For each vector of columns and each level, the real parts of the shifts, then the imaginary. */
-static bf_status make_shifts(bf_stockham_pass *pass, cl_context context)
+static bf_status make_shifts(bf_stockham_pass *pass, cl_context context, bf_precision precision)
 {
     int64_t span = bf_pow2(pass->span_bits);
-    size_t bytes = (size_t)(span * pass->levels) * sizeof(bf_complex);
-    double *table = malloc(bytes);
+    size_t bytes = (size_t)(span * pass->levels * bf_element_bytes(precision));
+    void *table = malloc(bytes);
     bf_roots roots = {0};
     bool room = table && bf_roots_init(&roots, span << pass->levels);
     for (int64_t c = 0; c < span && room; c++) {
         for (int level = 0; level < pass->levels; level++) {
             bf_complex shift = bf_root_minus_one(&roots, c << (pass->levels - 1 - level));
-            double *place = table + (c / pass->width * pass->levels + level) * 2 * pass->width;
-            place[c % pass->width] = shift.re;
-            place[c % pass->width + pass->width] = shift.im;
+            int64_t place =
+                (c / pass->width * pass->levels + level) * 2 * pass->width + c % pass->width;
+            bf_set_real(table, place, precision, shift.re);
+            bf_set_real(table, place + pass->width, precision, shift.im);
         }
     }
     bf_status status = room ? upload(context, table, bytes, &pass->shifts)
@@ -110,7 +113,7 @@ static bf_status explain_build(cl_program program, cl_device_id device, cl_int e
 }
 
 static bf_status compile(bf_stockham_pass *pass, cl_context context, const bf_found_device *found,
-                         int64_t length)
+                         const bf_stockham *fft)
 {
     const char *source = BF_STOCKHAM_SOURCE;
     cl_device_id device = found->handle;
@@ -120,10 +123,11 @@ static bf_status compile(bf_stockham_pass *pass, cl_context context, const bf_fo
         return bf_opencl_check(error, "loading the kernel");
     char options[256];
     snprintf(options, sizeof options,
-             "-w -DREAL=double -DLENGTH_BITS=%d -DLEVELS=%d -DSPAN_BITS=%d -DCOLUMNS=%d -DITEMS=%d "
+             "-w -DREAL=%s -DLENGTH_BITS=%d -DLEVELS=%d -DSPAN_BITS=%d -DCOLUMNS=%d -DITEMS=%d "
              "-DWIDTH=%d -DTWICE_WIDTH=%d -DAHEAD=%d",
-             bf_log2(length), pass->levels, pass->span_bits, pass->columns, pass->items,
-             pass->width, 2 * pass->width, pass->width > 1 ? 2 : 0);
+             fft->precision == BF_DOUBLE ? "double" : "float", bf_log2(fft->length), pass->levels,
+             pass->span_bits, pass->columns, pass->items, pass->width, 2 * pass->width,
+             pass->width > 1 ? 2 : 0);
     error = clBuildProgram(program, 1, &device, options, NULL, NULL);
     bf_status status = error ? explain_build(program, device, error) : BF_OK;
     if (!status) {
@@ -135,18 +139,21 @@ static bf_status compile(bf_stockham_pass *pass, cl_context context, const bf_fo
 }
 
 bf_status bf_stockham_init(bf_stockham *fft, cl_context context, const bf_found_device *device,
-                           int64_t length)
+                           bf_precision precision, int64_t length)
 {
-    *fft = (bf_stockham){.length = length};
-    cut_into_passes(fft, best_shape(device));
-    bf_complex roots[1 << MAX_LEVELS] = {{0}};
+    *fft = (bf_stockham){.precision = precision, .length = length};
+    cut_into_passes(fft, best_shape(device, precision));
+    union {
+        double doubles[2 << MAX_LEVELS];
+        float singles[2 << MAX_LEVELS];
+    } roots = {{0}};
     for (int half = 1; half < 1 << MAX_LEVELS; half *= 2)
         for (int j = 0; j < half; j++)
-            roots[half + j] = bf_root(j, 2 * half);
-    bf_status status = upload(context, roots, sizeof roots, &fft->roots);
+            bf_set_element(&roots, half + j, precision, bf_root(j, 2 * half));
+    bf_status status = upload(context, &roots, sizeof roots, &fft->roots);
     for (bf_stockham_pass *pass = fft->pass; pass < fft->pass + fft->passes && !status; pass++)
-        if (!(status = compile(pass, context, device, length)) && pass->span_bits)
-            status = make_shifts(pass, context);
+        if (!(status = compile(pass, context, device, fft)) && pass->span_bits)
+            status = make_shifts(pass, context, precision);
     return status;
 }
 
@@ -167,7 +174,7 @@ void bf_stockham_release(bf_stockham *fft)
 cl_int bf_stockham_enqueue(const bf_stockham *fft, cl_command_queue queue, cl_mem data,
                            cl_mem scratch, int64_t batch, int sign, cl_event *events)
 {
-    const double conjugate = -sign;
+    const cl_int conjugate = -sign;
     cl_int error = CL_SUCCESS;
     for (int p = 0; p < fft->passes && !error; p++) {
         const bf_stockham_pass *pass = &fft->pass[p];

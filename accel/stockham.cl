@@ -147,13 +147,13 @@ INLINE void deliver_transposed(const tile *work, local const cvector *from)
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
 stockham(global const element *source, global element *target, global const element *roots,
-         global const cvector *shifts, REAL conjugate)
+         global const cvector *shifts, int conjugate)
 {
     local cvector ping[VECTORS * PITCH], pong[ROUNDS + FIRST > 2 ? VECTORS * PITCH : 1];
     size_t start = get_group_id(0) / (APART / COLUMNS) << LENGTH_BITS;
     uint column = get_group_id(0) % (APART / COLUMNS) * COLUMNS, c = column % SPAN;
     const tile work = {source + start + column, target + start + (column - c) * POINTS + c, roots,
-                       shifts + c / WIDTH * LEVELS, conjugate};
+                       shifts + c / WIDTH * LEVELS, (REAL)conjugate};
     do_round(&work, 0, pong, ping);
     if (ROUNDS > 1)
         do_round(&work, 1, ping, pong);

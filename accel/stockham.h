@@ -16,6 +16,7 @@ typedef struct {
 } bf_stockham_pass;
 
 typedef struct {
+    bf_precision precision;
     int64_t length;
     int passes;
     bf_stockham_pass pass[BF_STOCKHAM_MAX_PASSES];
@@ -27,7 +28,7 @@ bf_status bf_opencl_check(cl_int error, const char *doing);
 
 /* Release it after a failure too. */
 bf_status bf_stockham_init(bf_stockham *fft, cl_context context, const bf_found_device *device,
-                           int64_t length);
+                           bf_precision precision, int64_t length);
 void bf_stockham_release(bf_stockham *fft);
 
 /* Transforms `data` through `scratch`, of the same size. `events` gets one for each pass. */

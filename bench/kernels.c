@@ -35,7 +35,8 @@ static void plan_all(bench *self, const bf_found_device *found, size_t length, u
     static cl_platform_id platform;
     device = found->handle;
     clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
-    require(!bf_stockham_init(&self->ours, self->context, found, (int64_t)length), "plan ours");
+    require(!bf_stockham_init(&self->ours, self->context, found, BF_DOUBLE, (int64_t)length),
+            "plan ours");
 
     self->vkfft = (VkFFTApplication){0};
     VkFFTConfiguration configuration = {.FFTdim = 1,

@@ -52,7 +52,7 @@ void bf_crew_begin(bf_crew *crew)
 {
 }
 
-void bf_crew_run(bf_crew *crew, const bf_block *block, int64_t first, bf_poll poll)
+void bf_crew_run(bf_crew *crew, const bf_block *block, bool offered, int64_t first, bf_poll poll)
 {
     abort(); /* these plans offer nothing to devices */
 }
@@ -122,26 +122,26 @@ static double replay(bf_executor *executor, const bf_plan *plan, int64_t few)
 __attribute__((visibility("default"))) int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    bf_problem problem = {.team = {.comm = MPI_COMM_WORLD}, .points = bf_pow2(atoi(argv[1]))};
+    bf_problem problem = {.team = {.comm = MPI_COMM_WORLD}, .shape = {bf_pow2(atoi(argv[1]))}};
     MPI_Comm_rank(MPI_COMM_WORLD, &problem.team.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &problem.team.ranks);
     int ranks = problem.team.ranks;
     pass_rate = 1e9 * atof(argv[4]);
     copy_rate = 1e9 * atof(argv[5]);
 
-    bf_layout layout = {.shares = bf_equal_blocks(problem.points, ranks)};
+    bf_layout layout = {.shares = bf_equal_blocks(problem.shape.points, ranks)};
     layout.shares.cyclic = strcmp(argv[2], "cyclic") == 0;
     bf_plan plan = bf_plan_make(
-        &(bf_plan_request){.points = problem.points,
+        &(bf_plan_request){.shape = problem.shape,
                            .ranks = ranks,
                            .group = 1,
                            .layout = {layout, layout},
                            .in_place = true,
-                           .chunk_bytes = bf_plan_chunk_bytes(16 * problem.points / ranks, ranks,
-                                                              atoi(argv[3]) * BF_MIB)});
+                           .chunk_bytes = bf_plan_chunk_bytes(16 * problem.shape.points / ranks,
+                                                              ranks, atoi(argv[3]) * BF_MIB)});
     bf_executor executor = {.problem = &problem,
                             .buffers = bf_plan_buffers_of(&plan, 1, problem.team.rank)};
-    if (bf_executor_init(&executor))
+    if (bf_executor_init(&executor, &(bool){false}))
         MPI_Abort(MPI_COMM_WORLD, 1);
     double seconds = replay(&executor, &plan, atoi(argv[6]));
     if (problem.team.rank == 0)

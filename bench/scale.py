@@ -12,6 +12,7 @@ from timing import BIGFFT, Record, print_heading, print_row, record_of
 ROOT = Path(__file__).parents[1]
 SOURCES = "bench/replay core/cyclic core/region core/status mpi/exchange mpi/traffic"
 SOURCES += " sixstep/executor sixstep/plan sixstep/planner sixstep/stages"
+SOURCES += " core/factors mpi/agree mpi/shared sixstep/grid sixstep/series sixstep/split"
 CASES = ["36:16:block", "36:16:cyclic", "36:64:block", "36:64:cyclic"]
 CASES += ["38:256:block", "40:1024:block"]
 PLATFORM = """<?xml version="1.0"?>

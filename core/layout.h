@@ -4,11 +4,26 @@
 
 #include "core/shares.h"
 
+/* What is transformed: one series of so many time-domain points, or rows of them. */
+typedef struct {
+    int64_t points;
+    int64_t rows; /* 0 for one series */
+    bool planar;  /* the columns are transformed too */
+    bool real;
+} bf_shape;
+
+/* In the spectrum of a series or a row. */
+static inline int64_t bf_bins(const bf_shape *shape)
+{
+    return shape->real ? shape->points / 2 + 1 : shape->points;
+}
+
 /* The shares divide positions. An element's position is its index, except in the transposed
- * layout: with both seen as three digits of A, N / A^2 and A values, the outer two are swapped. */
+ * layout: the index has three digits of B, N / A B and A values, and the position has them in the
+ * reverse order. */
 typedef struct {
     bf_shares shares;
-    int64_t outer; /* A, or 0 for natural order */
+    int64_t outer, inner; /* A and B, or 0 for natural order */
 } bf_layout;
 
 int64_t bf_layout_index(const bf_layout *layout, int rank, int64_t local);

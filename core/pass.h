@@ -2,7 +2,7 @@
  *
  *   target[k] = scale * sum over n < L of source[n] w_L^(s n k) w_N^(s n c)
  *
- * Here s is 1 forward and -1 inverse, and N is the order of the plan's roots. The integer c, with
+ * Here s is 1 forward and -1 inverse, and N is the pass's order. The integer c, with
  * 0 <= c < N / L, is the part of the output index that earlier passes have fixed; its factor is
  * the six-step twiddle. The batch has two axes, and addresses and c are linear in both. */
 #ifndef BF_PASS_H
@@ -24,9 +24,36 @@ typedef enum {
 /* Lanes in the widest vector. Work is cut in multiples of it where it can be. */
 enum { BF_LANE_GRAIN = 16 };
 
+/* What a pass does in place of DFTs. From BF_ZERO on they are maps, which have one point and
+ * adjacent lanes: x is the source, and c is the element's index. */
+typedef enum {
+    BF_DFT,
+    BF_MOVE, /* target[n] = source[n] */
+    BF_ZERO,
+    BF_WIDEN,     /* x, whose side has reals for elements */
+    BF_NARROW,    /* Re x, likewise on the target's side */
+    BF_ONE_SIDED, /* 2 x, but x at c = 0 and N / 2: a bin that stands for its mirror image too */
+    BF_CHIRP,     /* scale x w_N^(s c^2) */
+    BF_FILTER,    /* scale w_N^(-s m^2), where m = min(c, count - c) is below N / 2; else 0 */
+    BF_MULTIPLY,  /* x times what the target holds */
+    BF_UNTANGLE   /* the step of BF_REAL_ROWS alone; lane c stands for the bins c and N - c */
+} bf_operation;
+
+/* The DFT Z of 2 N reals, taken two at a time, gives their N + 1 bins: X[k] and X[N - k] come from
+ * Z[k] and Z[N - k]. A forward pass untangles them after its DFTs; an inverse one tangles them
+ * first. */
+typedef enum {
+    BF_COMPLEX,
+    BF_REAL_ROWS, /* L = N, with adjacent points */
+    /* Lane c is a column, of the bins c + k N / L. A second slab has the mirror images of the
+     * first one's columns, N / L - c. Columns 0 and N / 2 L are their own, and have none. An
+     * inverse has no twiddle. */
+    BF_REAL_COLUMNS
+} bf_reality;
+
 typedef struct {
     int64_t count;
-    int64_t stride[BF_SIDES]; /* in complex elements */
+    int64_t stride[BF_SIDES]; /* in elements */
     int64_t twiddle;          /* what a step along a batch axis adds to c */
 } bf_axis;
 
@@ -34,13 +61,17 @@ typedef struct {
     bf_axis axis[BF_AXES];
     int64_t origin[BF_SIDES]; /* index of the first element */
     int64_t twiddle;          /* c of the first DFT */
+    int64_t order;
+    bf_operation operation;
+    bf_reality reality;
     bool inverse;
     bool streaming; /* the target is not read soon, so stores may bypass the caches */
-    bool moves;     /* no DFT, twiddle or scale: target[n] = source[n] */
     double scale;
-    int64_t fold; /* if set, source point n = h L / fold + l lies in place l fold + h */
+    int64_t fold;  /* if set, source point n = h L / fold + l lies in place l fold + h */
+    int64_t count; /* for BF_FILTER */
 } bf_pass;
 
+/* Of a complex element. */
 static inline int64_t bf_element_bytes(bf_precision precision)
 {
     return precision == BF_DOUBLE ? 16 : 8;
@@ -51,6 +82,29 @@ static inline int64_t bf_pass_elements(const bf_pass *pass)
     return pass->axis[BF_POINTS].count * pass->axis[BF_LANES].count * pass->axis[BF_SLABS].count;
 }
 
+static inline bool bf_pass_is_map(const bf_pass *pass)
+{
+    return pass->operation >= BF_ZERO;
+}
+
+/* The batch axis along which large parts are cut. */
+static inline bf_axis_name bf_pass_outer_axis(const bf_pass *pass)
+{
+    return pass->axis[BF_SLABS].count > 1 && pass->reality != BF_REAL_COLUMNS ? BF_SLABS : BF_LANES;
+}
+
+static inline bf_side bf_spectrum_side(bool inverse)
+{
+    return inverse ? BF_SOURCE : BF_TARGET;
+}
+
+/* An axis as one side has it. There, column 0 of a real spectrum ends with bin N. */
+static inline int64_t bf_pass_count(const bf_pass *pass, int axis, bf_side side)
+{
+    return pass->axis[axis].count + (axis == BF_POINTS && pass->reality == BF_REAL_COLUMNS &&
+                                     !pass->twiddle && side == bf_spectrum_side(pass->inverse));
+}
+
 /* Its cost an element, beside that of DFTs of 256 points. Touching memory costs about as much as
  * eight levels of butterflies. */
 static inline double bf_pass_weight(const bf_pass *pass)
@@ -58,7 +112,7 @@ static inline double bf_pass_weight(const bf_pass *pass)
     return (8 + bf_log2(pass->axis[BF_POINTS].count)) / 16.0;
 }
 
-/* How far apart the source points 0 and n lie, for n a power of two. */
+/* How far apart the source points 0 and n lie. With a fold, n is a power of two. */
 static inline int64_t bf_pass_source_step(const bf_pass *pass, int64_t n)
 {
     const bf_axis *points = &pass->axis[BF_POINTS];
@@ -66,14 +120,19 @@ static inline int64_t bf_pass_source_step(const bf_pass *pass, int64_t n)
     return points->stride[BF_SOURCE] * (n < low ? n * fold : n / low);
 }
 
-/* The part of a pass within `range` of one batch axis. Blocks, chunks and tiles are such parts. */
+/* The part of a pass within `range` of one batch axis. Blocks, chunks and tiles are such parts.
+ * The mirror images of columns go with them. */
 static inline bf_pass bf_pass_slice(bf_pass pass, bf_axis_name name, bf_range range)
 {
-    bf_axis *axis = &pass.axis[name];
+    bf_axis *axis = &pass.axis[name], *mirror = &pass.axis[BF_SLABS];
+    bool mirrored = pass.reality == BF_REAL_COLUMNS && name == BF_LANES && mirror->count == 2;
+    for (int side = 0; side < BF_SIDES; side++) {
+        pass.origin[side] += range.begin * axis->stride[side];
+        if (mirrored)
+            mirror->stride[side] += (axis->count - range.end - range.begin) * axis->stride[side];
+    }
     axis->count = bf_length(range);
     pass.twiddle += range.begin * axis->twiddle;
-    for (int side = 0; side < BF_SIDES; side++)
-        pass.origin[side] += range.begin * axis->stride[side];
     return pass;
 }
 

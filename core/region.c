@@ -26,7 +26,7 @@ bf_region bf_region_of(const bf_pass *pass, bf_side side)
     sort_axes(pass, side, order);
     bf_region region = {.origin = pass->origin[side]};
     for (int a = 0; a < BF_AXES; a++) {
-        region.count[a] = pass->axis[order[a]].count;
+        region.count[a] = bf_pass_count(pass, order[a], side);
         region.stride[a] = pass->axis[order[a]].stride[side];
     }
     /* Runs that touch become one. */
@@ -45,7 +45,7 @@ void bf_pass_use_packed(bf_pass *pass, bf_side side)
     int64_t stride = 1;
     for (int a = BF_AXES - 1; a >= 0; a--) {
         pass->axis[order[a]].stride[side] = stride;
-        stride *= pass->axis[order[a]].count;
+        stride *= bf_pass_count(pass, order[a], side);
     }
     pass->origin[side] = 0;
 }
@@ -53,7 +53,7 @@ void bf_pass_use_packed(bf_pass *pass, bf_side side)
 static int64_t elements_below(const bf_region *region, int64_t index)
 {
     int64_t rest = index - region->origin, below = 0;
-    int64_t size = region->count[0] * region->count[1] * region->count[2];
+    int64_t size = bf_region_elements(region);
     for (int a = 0; a < BF_AXES && rest > 0 && size; a++) {
         int64_t whole = rest / region->stride[a];
         if (whole >= region->count[a])

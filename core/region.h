@@ -22,6 +22,11 @@ static inline int64_t bf_region_runs(const bf_region *region)
     return region->count[0] * region->count[1];
 }
 
+static inline int64_t bf_region_elements(const bf_region *region)
+{
+    return bf_region_runs(region) * region->count[2];
+}
+
 /* Copies `count` elements; steps are in bytes. The two loops let the compiler copy an element in
  * one instruction. */
 static inline void bf_copy_run(char *to, int64_t to_step, const char *from, int64_t from_step,

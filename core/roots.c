@@ -33,7 +33,7 @@ static bf_complex root_minus_one(int64_t exponent, int64_t order)
 
 static int fine_bits(int64_t order)
 {
-    return bf_log2(order) / 2;
+    return (int)bf_max(bf_log2(order) / 2, bf_log2(BF_FINE_ROOTS));
 }
 
 int64_t bf_roots_bytes(int64_t order)
@@ -50,7 +50,7 @@ bool bf_roots_init(bf_roots *roots, int64_t order)
     int64_t fine = bf_pow2(roots->fine_bits);
     roots->coarse = roots->fine + fine;
     for (int64_t e = 0; e < fine; e++)
-        roots->fine[e] = root_minus_one(e, order);
+        roots->fine[e] = root_minus_one(e % order, order);
     for (int64_t e = 0; e * fine < order; e++)
         roots->coarse[e] = root_minus_one(e * fine, order);
     return true;

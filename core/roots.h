@@ -8,6 +8,13 @@ typedef struct {
     double re, im;
 } bf_complex;
 
+static inline bf_complex bf_times(bf_complex a, bf_complex b)
+{
+    return (bf_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+enum { BF_FINE_ROOTS = 256 }; /* the least in the fine table */
+
 /* The tables hold w - 1, not w: a root close to 1 then keeps its full relative precision, and
  * multiplying by it as z + z (w - 1) rounds only once. */
 typedef struct {
@@ -32,6 +39,12 @@ static inline bf_complex bf_root_minus_one(const bf_roots *roots, int64_t expone
     bf_complex f = roots->fine[exponent & (bf_pow2(roots->fine_bits) - 1)];
     return (bf_complex){c.re + (f.re + (c.re * f.re - c.im * f.im)),
                         c.im + (f.im + (c.re * f.im + c.im * f.re))};
+}
+
+static inline bf_complex bf_root_of(const bf_roots *roots, int64_t exponent, bool conjugate)
+{
+    bf_complex d = bf_root_minus_one(roots, exponent);
+    return (bf_complex){1 + d.re, conjugate ? -d.im : d.im};
 }
 
 #endif

@@ -7,19 +7,31 @@
 
 /* A holder's array is its block. Its share is that block with both borders moved up to a multiple
  * of `unit`: with the length of a row as the unit, a row belongs to the holder in whose block it
- * starts. */
+ * starts. The last block ends at the total, wherever its border is. */
 typedef struct {
     int64_t total;
     int holders;
     int64_t block, unit;
+    int64_t weight;         /* the block and the borders count so many elements at a time */
     const int64_t *borders; /* if set, holders + 1 of them replace the equal blocks */
     bool cyclic;            /* element i is on holder i mod holders, and blocks count from 0 */
 } bf_shares;
 
 static inline bf_shares bf_equal_blocks(int64_t total, int ranks)
 {
-    return (bf_shares){
-        .total = total, .holders = ranks, .block = bf_ceil_div(total, ranks), .unit = 1};
+    return (bf_shares){.total = total,
+                       .holders = ranks,
+                       .block = bf_ceil_div(total, ranks),
+                       .unit = 1,
+                       .weight = 1};
+}
+
+/* The same division of an array that has `weight` elements where this one has `shares.weight`. */
+static inline bf_shares bf_reweighed(bf_shares shares, int64_t weight)
+{
+    shares.total = shares.total / shares.weight * weight;
+    shares.weight = weight;
+    return shares;
 }
 
 /* Equal blocks, joined `group` at a time. */
@@ -30,19 +42,33 @@ static inline bf_shares bf_grouped(bf_shares shares, int group)
     return shares;
 }
 
+/* Whether an index that both have is at the same place on the same holder. */
+static inline bool bf_same_division(bf_shares one, bf_shares other)
+{
+    if (one.holders == 1 || one.cyclic || other.cyclic)
+        return one.cyclic == other.cyclic;
+    return one.borders == other.borders &&
+           (one.borders ? one.weight == other.weight
+                        : one.block * one.weight == other.block * other.weight);
+}
+
 /* How many of the indices below `index` a holder of cyclic shares has. */
 static inline int64_t bf_cyclic_below(int holders, int holder, int64_t index)
 {
     return (index + holders - 1 - holder) / holders;
 }
 
+static inline int64_t bf_border(bf_shares shares, int holder)
+{
+    int64_t border = shares.borders ? shares.borders[holder] : holder * shares.block;
+    return holder == shares.holders ? shares.total : bf_min(border * shares.weight, shares.total);
+}
+
 static inline bf_range bf_block_of(bf_shares shares, int holder)
 {
     if (shares.cyclic)
         return (bf_range){0, bf_cyclic_below(shares.holders, holder, shares.total)};
-    if (shares.borders)
-        return (bf_range){shares.borders[holder], shares.borders[holder + 1]};
-    return bf_piece((bf_range){0, shares.total}, shares.block, holder);
+    return (bf_range){bf_border(shares, holder), bf_border(shares, holder + 1)};
 }
 
 static inline bf_range bf_share_of(bf_shares shares, int holder)

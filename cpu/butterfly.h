@@ -1,14 +1,15 @@
-/* Decimation-in-time butterflies of radix 2^levels, one transform in each SIMD lane.
+/* Decimation-in-time butterflies, one transform in each SIMD lane. The radix is a power of two,
+ * done in levels of radix 2, or an odd prime.
  *
- * Level l joins DFTs of length h = 2^l in pairs: (a, b) -> (a + t b, a - t b) for bin j < h, with
- * t = w_2h^j (1 + d_l). The factor 1 + d_l = w_N^(c L / 2h) carries the pass's twiddle, which so
- * needs no multiplication of the data. */
+ * A level of radix r joins r DFTs of length h. Bin j of the u-th is multiplied by w_rh^(u j) (1 +
+ * d). The shift 1 + d = w_N^(u c L / r h) carries the pass's twiddle, which so needs no
+ * multiplication of the data. */
 #ifndef BF_BUTTERFLY_H
 #define BF_BUTTERFLY_H
 
 #include "cpu/simd.h"
 
-enum { MAX_LEVELS = 4, MAX_RADIX = 1 << MAX_LEVELS };
+enum { MAX_LEVELS = 4, MAX_RADIX = 1 << MAX_LEVELS, MAX_TWIDDLES = 12 };
 
 /* z (1 + d) */
 INLINE cvector turn(cvector z, cvector d)
@@ -41,7 +42,7 @@ INLINE void butterfly(cvector *a, cvector *b, cvector t, int quarter)
     *a = u;
 }
 
-/* Level i of a butterfly has 2^i twiddles. The upper half is -i times the lower, so only the
+/* Level i of a power of two has 2^i twiddles. The upper half is -i times the lower, so only the
  * lower is kept, from this index on. */
 INLINE int first_twiddle(int level)
 {
@@ -53,24 +54,40 @@ INLINE int twiddles_kept(int level)
     return level ? first_twiddle(level) : 1;
 }
 
-/* The twiddles that join bin j of DFTs of length `span`. `table` has w_2h^j at h + j, and `shift`
- * has d of these levels, or is null where c = 0. */
-INLINE void make_twiddles(cvector *twiddles, int levels, const real *table, int64_t span, int64_t j,
+/* `shift` is null where c = 0. */
+INLINE cvector twiddle(const real *root, const cvector *shift, int index)
+{
+    cvector t = {broadcast(root[0]), broadcast(root[1])};
+    return shift ? turn_quickly(t, shift[index]) : t;
+}
+
+/* The twiddles that join bin j of DFTs of length `span`, from a table as bf_radices has it and the
+ * shifts of these levels. */
+INLINE void make_twiddles(cvector *twiddles, int radix, const real *table, int64_t span, int64_t j,
                           const cvector *shift)
 {
+    int odd_twiddles = radix % 2 * (radix - 1);
     UNROLLED
-    for (int level = 0; level < levels; level++) {
+    for (int u = 1; u <= odd_twiddles; u++)
+        twiddles[u - 1] = twiddle(table + 2 * (u * span + j), shift, u - 1);
+    UNROLLED
+    for (int level = 0; level < __builtin_ctz(radix); level++) {
         UNROLLED
-        for (int u = 0; u < twiddles_kept(level); u++) {
-            const real *root = table + 2 * ((span << level) + u * span + j);
-            cvector t = {broadcast(root[0]), broadcast(root[1])};
-            twiddles[first_twiddle(level) + u] = shift ? turn_quickly(t, shift[level]) : t;
-        }
+        for (int u = 0; u < twiddles_kept(level); u++)
+            twiddles[first_twiddle(level) + u] =
+                twiddle(table + 2 * ((span << level) + u * span + j), shift, level);
     }
 }
 
-/* A butterfly of higher radix takes its points in bit-reversed order, and leaves them in natural
- * order. It goes depth first, so that few are alive at once: sixteen registers hold only eight. */
+/* A butterfly absorbs its points one by one, and then emits its bins. A power of two goes depth
+ * first, so that few are alive at once: sixteen registers hold only eight. */
+
+/* The subsequence that is absorbed as point p, where they have not been sorted already. */
+INLINE int subsequence(int p, int radix)
+{
+    return radix % 2 ? p
+                     : ((p << 3 & 8) | (p << 1 & 4) | (p >> 1 & 2) | p >> 3) / (MAX_RADIX / radix);
+}
 
 /* Joins x[low] and its partner at this level. */
 INLINE void join(cvector *x, int low, int level, const cvector *twiddles)
@@ -79,24 +96,72 @@ INLINE void join(cvector *x, int low, int level, const cvector *twiddles)
     butterfly(&x[low], &x[low + half], twiddles[first_twiddle(level) + u % kept], u >= kept);
 }
 
-/* Does all that x[0] to x[p] now allow, but for the last level. */
-INLINE void absorb(cvector *x, int p, int levels, const cvector *twiddles)
+/* Does all that x[0] to x[p] now allow, but for the last level. An odd radix r leaves the twiddled
+ * sum of the points u and r - u at u, and their difference at r - u. */
+INLINE void absorb(cvector *x, int p, int radix, const cvector *twiddles)
 {
+    if (radix % 2 && p) {
+        cvector z = x[p], t = twiddles[p - 1];
+        if (2 * p < radix) {
+            x[p] = (cvector){subtract_product(z.im, t.im, z.re * t.re),
+                             multiply_add(z.re, t.im, z.im * t.re)};
+        } else {
+            butterfly(&x[radix - p], &x[p], t, 0);
+        }
+    }
     UNROLLED
     for (int level = 0; level < MAX_LEVELS - 1; level++) {
         UNROLLED
         for (int u = 0; u < MAX_RADIX / 4; u++)
-            if (level < levels - 1 && (p + 1) % (2 << level) == 0 && u < 1 << level)
+            if (level < __builtin_ctz(radix) - 1 && (p + 1) % (2 << level) == 0 && u < 1 << level)
                 join(x, p + 1 - (2 << level) + u, level, twiddles);
     }
 }
 
-/* Finishes the bins in pairs, for i from 0 to 2^levels - 1, and returns one of them. */
-INLINE int emit(cvector *x, int i, int levels, const cvector *twiddles)
+/* The bin that is emitted i-th. They come in pairs: k and k + r / 2, or for odd r, k and r - k. */
+INLINE int bin_at(int i, int radix)
 {
-    if (levels && i % 2 == 0)
-        join(x, i / 2, levels - 1, twiddles);
-    return i / 2 + i % 2 * (1 << levels) / 2;
+    if (radix % 2)
+        return i % 2 || !i ? (i + 1) / 2 : radix - i / 2;
+    return i / 2 + i % 2 * radix / 2;
+}
+
+/* With w = w_r, which `roots` has from w^1 on, bins k and r - k are a +- i b, where
+ * a = x[0] + sum of x[u] Re w^(u k) and b = sum of x[r - u] Im w^(u k). The second waits in x[r].
+ */
+INLINE cvector emit_odd(cvector *x, int i, int radix, const real *roots)
+{
+    if (i && i % 2 == 0)
+        return x[radix];
+    cvector a = x[0], b = {{0}, {0}};
+    UNROLLED
+    for (int u = 1; u <= radix / 2; u++) {
+        cvector sum = x[u], difference = x[radix - u];
+        if (!i) {
+            a = (cvector){a.re + sum.re, a.im + sum.im};
+            continue;
+        }
+        const real *w = roots + 2 * (u * bin_at(i, radix) % radix - 1);
+        vector cosine = broadcast(w[0]), sine = broadcast(w[1]);
+        a = (cvector){multiply_add(sum.re, cosine, a.re), multiply_add(sum.im, cosine, a.im)};
+        b = u == 1 ? (cvector){difference.re * sine, difference.im * sine}
+                   : (cvector){multiply_add(difference.re, sine, b.re),
+                               multiply_add(difference.im, sine, b.im)};
+    }
+    if (!i)
+        return a;
+    x[radix] = (cvector){a.re + b.im, a.im - b.re};
+    return (cvector){a.re - b.im, a.im + b.re};
+}
+
+/* Bin bin_at(i), for i from 0 to radix - 1 in turn. */
+INLINE cvector emit(cvector *x, int i, int radix, const cvector *twiddles, const real *roots)
+{
+    if (radix % 2)
+        return emit_odd(x, i, radix, roots);
+    if (i % 2 == 0)
+        join(x, i / 2, __builtin_ctz(radix) - 1, twiddles);
+    return x[bin_at(i, radix)];
 }
 
 #endif

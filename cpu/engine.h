@@ -1,4 +1,4 @@
-/* The CPU engine: cuts a pass into tiles that fit the cache, and deals them to its threads. */
+/* The CPU engine: cuts a pass into pieces that fit the cache, and deals them to its threads. */
 #ifndef BF_CPU_ENGINE_H
 #define BF_CPU_ENGINE_H
 
@@ -6,20 +6,31 @@
 #include "cpu/kernels.h"
 #include "cpu/tuner.h"
 
+/* More than all drafts of a plan can ask for, with a length of its own for every device. */
+enum { BF_MAX_SIZES = 128 };
+
+typedef struct {
+    int count;
+    int64_t size[BF_MAX_SIZES];
+} bf_sizes;
+
 typedef struct {
     const bf_kernels *kernels;
     bf_precision precision;
     int threads;
     int64_t cache_bytes; /* of each thread */
-    int64_t order;       /* N, of the twiddles */
-    int64_t max_length;  /* of any pass */
+    int64_t elements;    /* of the whole array */
+
+    bf_sizes lengths, orders; /* this and the next are from bf_cpu_expect */
+    int64_t scratch_bytes;    /* of each thread */
 } bf_cpu_config;
 
 typedef struct {
     bf_cpu_config config;
-    bf_roots roots;
+    bf_radices *radices; /* one for each length */
+    bf_roots *roots;     /* and for each order */
     bf_tuner tuner;
-    void *butterflies, *scratch;
+    void *scratch;
 } bf_cpu;
 
 /* What the calling thread does between its own tiles; it is told how many elements all threads
@@ -28,6 +39,9 @@ typedef struct {
     void (*call)(void *context, int64_t elements);
     void *context;
 } bf_poll;
+
+/* Makes room for passes like this one, of any batch and strides. No others may run. */
+void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass);
 
 int64_t bf_cpu_bytes(const bf_cpu_config *config);
 

@@ -2,7 +2,15 @@
 
 #include <string.h>
 
-bf_tile_kernel bf_tile_portable_double, bf_tile_portable_single;
+#define DECLARE(set)                                                                               \
+    bf_tile_kernel bf_tile_##set##_double, bf_tile_##set##_single;                                 \
+    bf_pairs_kernel bf_pairs_##set##_double, bf_pairs_##set##_single
+#define BOTH(kernel)                                                                               \
+    {                                                                                              \
+        kernel##_double, kernel##_single                                                           \
+    }
+
+DECLARE(portable);
 
 static bool runs_anywhere(void)
 {
@@ -10,8 +18,8 @@ static bool runs_anywhere(void)
 }
 
 #ifdef __x86_64__
-bf_tile_kernel bf_tile_avx512_double, bf_tile_avx512_single;
-bf_tile_kernel bf_tile_avx2_double, bf_tile_avx2_single;
+DECLARE(avx512);
+DECLARE(avx2);
 
 static bool has_avx512(void)
 {
@@ -26,10 +34,10 @@ static bool has_avx2(void)
 
 static const bf_kernels variants[] = {
 #ifdef __x86_64__
-    {"avx512", has_avx512, {bf_tile_avx512_double, bf_tile_avx512_single}},
-    {"avx2", has_avx2, {bf_tile_avx2_double, bf_tile_avx2_single}},
+    {"avx512", has_avx512, BOTH(bf_tile_avx512), BOTH(bf_pairs_avx512)},
+    {"avx2", has_avx2, BOTH(bf_tile_avx2), BOTH(bf_pairs_avx2)},
 #endif
-    {"portable", runs_anywhere, {bf_tile_portable_double, bf_tile_portable_single}},
+    {"portable", runs_anywhere, BOTH(bf_tile_portable), BOTH(bf_pairs_portable)},
 };
 
 const bf_kernels *bf_kernels_at(int index)

@@ -1,14 +1,16 @@
-/* The variants of the tile kernel, and the choice between them at run time. */
+/* The variants of the kernels, and the choice between them at run time. */
 #ifndef BF_KERNELS_H
 #define BF_KERNELS_H
 
 #include "core/status.h"
+#include "cpu/pairs.h"
 #include "cpu/tile.h"
 
 typedef struct {
     const char *name;
     bool (*runs_here)(void);
     bf_tile_kernel *tile[BF_PRECISIONS];
+    bf_pairs_kernel *pairs[BF_PRECISIONS];
 } bf_kernels;
 
 /* The variants in this build, fastest first; null past the last. */

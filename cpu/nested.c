@@ -2,6 +2,8 @@
  * and the second, twiddled by k1, into (k2, k1). */
 #include "cpu/nested.h"
 
+#include "core/factors.h"
+
 enum { SLICES = 4, PADDING = BF_LANE_GRAIN };
 
 /* A fold is the split, unless it is too lopsided: then a move undoes it first. */
@@ -13,8 +15,8 @@ static bool splits_at_fold(const bf_pass *block)
 
 static int64_t first_length(const bf_pass *block)
 {
-    return splits_at_fold(block) ? block->fold
-                                 : bf_pow2((bf_log2(block->axis[BF_POINTS].count) + 1) / 2);
+    int64_t length = block->axis[BF_POINTS].count;
+    return splits_at_fold(block) ? block->fold : length / bf_root_divisor(length);
 }
 
 int64_t bf_nested_buffer(const bf_pass *block)
@@ -22,9 +24,11 @@ int64_t bf_nested_buffer(const bf_pass *block)
     return bf_pass_elements(block) / first_length(block) * (first_length(block) + PADDING);
 }
 
-int64_t bf_nested_max_length(const bf_pass *block)
+void bf_nested_expect(bf_cpu_config *config, const bf_pass *block)
 {
-    return bf_max(first_length(block), block->axis[BF_POINTS].count / first_length(block));
+    int64_t length = block->axis[BF_POINTS].count, first = first_length(block);
+    bf_cpu_expect(config, &(bf_pass){.axis = {{.count = first}}});
+    bf_cpu_expect(config, &(bf_pass){.axis = {{.count = length / first}}, .order = length});
 }
 
 /* Copies a folded source to the buffer in natural order, and returns the block that is left. */
@@ -37,7 +41,7 @@ static bf_block unfold(bf_nested *self, bf_block block)
                              {low, {bf_pass_source_step(pass, 1), 1}, 0},
                              {slabs->count, {slabs->stride[BF_SOURCE], length}, 0}},
                     .origin = {pass->origin[BF_SOURCE], 0},
-                    .moves = true};
+                    .operation = BF_MOVE};
     self->step[self->steps++] = (bf_block){move, block.source, self->buffer};
     block.source = self->buffer;
     pass->origin[BF_SOURCE] = pass->fold = 0;
@@ -70,9 +74,10 @@ static void submit(void *engine, const bf_block *given)
                    .inverse = pass->inverse,
                    .scale = 1};
     bf_pass two = {.axis = {{second, {pitch, first * out}, 0},
-                            {first, {step, out}, self->order / points->count},
+                            {first, {step, out}, 1},
                             {slabs->count, {slab, slabs->stride[BF_TARGET]}, 0}},
                    .origin = {origin, pass->origin[BF_TARGET]},
+                   .order = points->count,
                    .inverse = pass->inverse,
                    .streaming = pass->streaming,
                    .scale = pass->scale};
@@ -90,6 +95,13 @@ static int poll(void *engine)
         bf_pass_slice(slice.pass, BF_LANES, bf_piece(lanes, width, self->slices_done % SLICES));
     self->host.run(self->host.context, &slice);
     return ++self->slices_done == self->steps * SLICES;
+}
+
+void bf_nested_run(bf_nested *nested, const bf_block *block)
+{
+    submit(nested, block);
+    for (int step = 0; step < nested->steps; step++)
+        nested->host.run(nested->host.context, &nested->step[step]);
 }
 
 /* The CPU cannot fail, so it has written the target already. */

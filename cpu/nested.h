@@ -3,11 +3,10 @@
 #ifndef BF_NESTED_H
 #define BF_NESTED_H
 
-#include "core/engine.h"
+#include "cpu/engine.h"
 
 typedef struct {
     bf_host host;
-    int64_t order; /* N, of the host's twiddles */
     void *buffer;
     int steps, slices_done;
     bf_block step[3];
@@ -16,10 +15,11 @@ typedef struct {
 /* The buffer that a block needs, in elements. */
 int64_t bf_nested_buffer(const bf_pass *block);
 
-/* The longest DFT that the host is given. */
-int64_t bf_nested_max_length(const bf_pass *block);
+/* Announces the passes that the host is given. */
+void bf_nested_expect(bf_cpu_config *config, const bf_pass *block);
 
-/* Set `host`, `order` and `buffer` first. */
+/* For both, set `host` and `buffer` first. The second computes a block at once. */
 bf_engine bf_nested_engine(bf_nested *nested);
+void bf_nested_run(bf_nested *nested, const bf_block *block);
 
 #endif

@@ -1,9 +1,14 @@
-/* The vector type of one kernel variant. The build sets BF_REAL_BYTES and BF_VECTOR_BYTES. */
+/* The vector type of one kernel variant. The build sets BF_REAL_BYTES and BF_VECTOR_BYTES, and
+ * BF_VARIANT to its name. */
 #ifndef BF_SIMD_H
 #define BF_SIMD_H
 
 #include <stdint.h>
 #include <string.h>
+
+#define PASTE(a, b, c) a##_##b##_##c
+#define NAME(a, b, c) PASTE(a, b, c)
+#define VARIANT(kernel) NAME(bf, kernel, BF_VARIANT)
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")

@@ -1,32 +1,29 @@
-/* The kernels' contract. A tile is a pass of one slab that fits in cache: a power-of-two length,
- * and up to BF_TILE_MAX_LANES neighbouring DFTs. It is read whole before any of it is written,
- * so source and target may be the same memory. */
+/* The kernels' contract. A tile is a pass of one slab that fits in cache: up to BF_TILE_MAX_LANES
+ * neighbouring DFTs. Each is read whole before any of it is written, so source and target may be
+ * the same memory. */
 #ifndef BF_TILE_H
 #define BF_TILE_H
 
-#include "core/pass.h"
 #include "core/roots.h"
+#include "cpu/radices.h"
 
-enum {
-    BF_TILE_MAX_LANES = 256,
-    BF_TILE_EXTRA_ROWS = 48, /* scratch beyond the length, for twiddles and padding */
-};
+enum { BF_TILE_MAX_LANES = 256 };
 
 typedef struct {
     bf_pass pass;
     const void *source;
     void *target;
-    const bf_roots *roots;
-    const void
-        *butterflies; /* w_2h^j at element h + j, for h < length, in the kernel's precision */
-    void *scratch;    /* bf_tile_scratch_elements(), aligned to 64 bytes */
+    const bf_roots *roots; /* of the pass's order */
+    const bf_radices *radices;
+    void *scratch; /* aligned to 64 bytes */
 } bf_tile;
 
 typedef void bf_tile_kernel(const bf_tile *tile);
 
-static inline int64_t bf_tile_scratch_elements(int64_t length, int64_t lanes)
+/* The scratch of each lane, in elements. An odd count spreads the lanes over the cache sets. */
+static inline int64_t bf_tile_pitch(const bf_radices *radices)
 {
-    return (length + BF_TILE_EXTRA_ROWS) * bf_round_up(lanes, BF_LANE_GRAIN);
+    return (radices->length + radices->shift[radices->levels] + BF_FUSED_RADIX) | 1;
 }
 
 #endif

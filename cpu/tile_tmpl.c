@@ -1,6 +1,6 @@
 /* The tile kernel, compiled once for each precision and instruction set.
  *
- * LANES neighbouring DFTs form a group, kept in scratch as one cvector a point, in bit-reversed
+ * LANES neighbouring DFTs form a group, kept in scratch as one cvector a point, in digit-reversed
  * order. Where the lanes are adjacent in memory, the first butterflies are fused into the loads
  * and the last into the stores, row by row across all groups, so that memory is touched in long
  * runs while the arithmetic hides its latency. Where the points are adjacent, each group is
@@ -13,10 +13,8 @@
 
 enum {
     LINE_REALS = 64 / BF_REAL_BYTES,
-    FUSED_LEVELS = 3,
-    FUSED_RADIX = 1 << FUSED_LEVELS,
-    INNER_LEVELS = BF_VECTOR_BYTES == 64 ? 4 : 3,        /* radix 16 needs 32 registers */
-    L1_LEVELS = 14 - __builtin_ctz(2 * BF_VECTOR_BYTES), /* 16 KiB of a group */
+    INNER_LEVELS = BF_VECTOR_BYTES == 64 ? 4 : 3, /* radix 16 needs 32 registers */
+    L1_POINTS = 16 * 1024 / (2 * BF_VECTOR_BYTES),
 };
 
 typedef enum { LANES_ADJACENT, POINTS_ADJACENT, SCATTERED } access_kind;
@@ -36,23 +34,21 @@ typedef struct {
 
 typedef struct {
     view source, target;
-    int levels, lanes, groups;
-    int64_t length;
+    const bf_radices *radices;
+    int lanes, groups, shifts;
+    int64_t length, pitch;
     int64_t order; /* 1 forward, -1 inverse: bin k goes to row order * k mod L */
     bool twiddled, scaled, streaming;
     real scale;
     const real *table;
+    const int32_t *position;
     cvector *scratch;
 } work;
 
-/* A group's scratch: its points, its d for each level, and the twiddles of its first butterflies.
- * The odd pitch spreads the groups over the cache sets. */
-enum { SHIFTS = 32, GROUP_EXTRA = SHIFTS + FUSED_RADIX / 2 + 1 };
-_Static_assert((int)GROUP_EXTRA <= (int)BF_TILE_EXTRA_ROWS, "scratch is too small");
-
+/* A group's scratch: its points, its shifts, and the twiddles of its first butterflies. */
 INLINE cvector *group_points(const work *w, int group)
 {
-    return w->scratch + group * (w->length + GROUP_EXTRA);
+    return w->scratch + group * w->pitch;
 }
 
 INLINE cvector *group_shifts(const work *w, int group)
@@ -60,18 +56,14 @@ INLINE cvector *group_shifts(const work *w, int group)
     return group_points(w, group) + w->length;
 }
 
-INLINE int64_t reverse_bits(int64_t index, int bits)
+INLINE const real *roots_of_level(const work *w, int level)
 {
-    uint32_t x = __builtin_bswap32((uint32_t)index);
-    x = (x & 0x0f0f0f0fU) << 4 | (x >> 4 & 0x0f0f0f0fU);
-    x = (x & 0x33333333U) << 2 | (x >> 2 & 0x33333333U);
-    x = (x & 0x55555555U) << 1 | (x >> 1 & 0x55555555U);
-    return (int64_t)((uint64_t)x << bits >> 32);
+    return w->table + 2 * (w->length + w->radices->shift[level]);
 }
 
 INLINE int64_t mirrored(const work *w, int64_t bin)
 {
-    return w->order * bin & (w->length - 1);
+    return w->order > 0 || !bin ? bin : w->length - bin;
 }
 
 INLINE void prefetch(const real *address)
@@ -107,27 +99,34 @@ INLINE void put(const work *w, real *address, vector value)
         store(address, value);
 }
 
-/* d = (1 + d of the group's first lane)(1 + d of the lane's distance from it) - 1 */
-static void make_shifts(const work *w, const bf_tile *tile)
+/* The shift of the exponent e c: (1 + d of the group's first lane)(1 + d of the lane's distance
+ * from it) - 1. */
+static void make_shift(const work *w, const bf_tile *tile, int index, int64_t e)
 {
     int64_t step = tile->pass.axis[BF_LANES].twiddle;
-    for (int level = 0; level < w->levels; level++) {
-        int up = w->levels - 1 - level;
-        cvector within = {{0}, {0}};
-        for (int lane = 1; lane < LANES && step; lane++) {
-            bf_complex d = bf_root_minus_one(tile->roots, ELEMENT_IN(lane) % w->lanes * step << up);
-            within.re[lane] = (real)d.re;
-            within.im[lane] = (real)d.im;
-        }
-        for (int group = 0; group < w->groups; group++) {
-            int64_t c = tile->pass.twiddle + step * group * LANES;
-            bf_complex d = bf_root_minus_one(tile->roots, c << up);
-            cvector first = {broadcast((real)d.re), broadcast((real)d.im)};
-            cvector rest = turn_quickly(within, first);
-            group_shifts(w, group)[level] =
-                (cvector){first.re + rest.re, (first.im + rest.im) * (real)w->order};
-        }
+    cvector within = {{0}, {0}};
+    for (int lane = 1; lane < LANES && step; lane++) {
+        bf_complex d = bf_root_minus_one(tile->roots, ELEMENT_IN(lane) % w->lanes * step * e);
+        within.re[lane] = (real)d.re;
+        within.im[lane] = (real)d.im;
     }
+    for (int group = 0; group < w->groups; group++) {
+        int64_t c = tile->pass.twiddle + step * group * LANES;
+        bf_complex d = bf_root_minus_one(tile->roots, c * e);
+        cvector first = {broadcast((real)d.re), broadcast((real)d.im)};
+        cvector rest = turn_quickly(within, first);
+        group_shifts(w, group)[index] =
+            (cvector){first.re + rest.re, (first.im + rest.im) * (real)w->order};
+    }
+}
+
+static void make_shifts(const work *w, const bf_tile *tile)
+{
+    const bf_radices *radices = w->radices;
+    for (int level = 0; level < radices->levels; level++)
+        for (int u = 1; u < radices->radix[level]; u++)
+            make_shift(w, tile, radices->shift[level] + u - 1,
+                       u * (w->length / radices->span[level + 1]));
 }
 
 /* How many rows ahead the fused stages prefetch. Rows a power of two apart compete for the same
@@ -137,96 +136,115 @@ INLINE int64_t rows_ahead(const work *w)
     return bf_ceil_div(64 / LANES, w->groups);
 }
 
-/* Loads adjacent lanes through the first `levels` levels. */
-INLINE void load_fused(const work *shared, int levels)
+/* Loads adjacent lanes through the first butterflies. */
+INLINE void load_fused(const work *shared, int radix)
 {
     const work copy = *shared, *w = &copy;
-    int64_t count = w->length >> levels, apart = count * w->source.point, ahead = rows_ahead(w);
+    int64_t count = w->length / radix, apart = count * w->source.point, ahead = rows_ahead(w);
+    const real *roots = roots_of_level(w, 0);
     for (int group = 0; group < w->groups; group++) {
         cvector *shifts = group_shifts(w, group);
-        make_twiddles(shifts + SHIFTS, levels, w->table, 1, 0, w->twiddled ? shifts : NULL);
+        make_twiddles(shifts + w->shifts, radix, w->table, 1, 0, w->twiddled ? shifts : NULL);
     }
     for (int64_t n = 0; n < count; n++) {
         const real *row = w->source.base + n * w->source.point;
         int64_t later = n + ahead < count ? ahead * w->source.point : 0;
-        int64_t position = reverse_bits(n, w->levels);
+        int64_t position = w->position[n];
         for (int group = 0; group < w->groups; group++, row += 2 * LANES) {
-            cvector x[FUSED_RADIX], *points = group_points(w, group) + position;
-            const cvector *twiddles = group_shifts(w, group) + SHIFTS;
+            cvector x[BF_FUSED_RADIX], *points = group_points(w, group) + position;
+            const cvector *twiddles = group_shifts(w, group) + w->shifts;
             UNROLLED
-            for (int p = 0; p < 1 << levels; p++) {
-                const real *from = row + reverse_bits(p, levels) * apart;
+            for (int p = 0; p < radix; p++) {
+                const real *from = row + subsequence(p, radix) * apart;
                 vector low = load(from), high = load(from + LANES);
                 prefetch_lanes(from + later);
                 x[p] = part(low, high);
-                absorb(x, p, levels, twiddles);
+                absorb(x, p, radix, twiddles);
             }
             UNROLLED
-            for (int i = 0; i < 1 << levels; i++) {
-                int k = emit(x, i, levels, twiddles);
-                points[k] = x[k];
-            }
+            for (int i = 0; i < radix; i++)
+                points[bin_at(i, radix)] = emit(x, i, radix, twiddles, roots);
         }
     }
 }
 
-/* Stores adjacent lanes through the last `levels` levels. */
-INLINE void store_fused(const work *shared, int levels)
+/* Stores adjacent lanes through the last butterflies, which start at `level`. */
+INLINE void store_fused(const work *shared, int level, int radix)
 {
     const work copy = *shared, *w = &copy;
-    int64_t span = w->length >> levels, ahead = rows_ahead(w);
+    int64_t span = w->length / radix, ahead = rows_ahead(w);
+    const real *roots = roots_of_level(w, level);
+    int first_shift = w->radices->shift[level];
     for (int64_t j = 0; j < span; j++) {
-        real *rows[FUSED_RADIX];
+        real *rows[BF_FUSED_RADIX];
         UNROLLED
-        for (int p = 0; p < 1 << levels; p++)
+        for (int p = 0; p < radix; p++)
             rows[p] = w->target.base + mirrored(w, j + p * span) * w->target.point;
         /* Bin 0 is the one row of an inverse whose successor is not the row before it. */
         int64_t later = j + ahead < span && (j || w->order > 0) ? w->order * ahead : 0;
         later *= w->target.point;
         for (int group = 0; group < w->groups; group++) {
-            cvector x[FUSED_RADIX], twiddles[FUSED_RADIX / 2];
-            const cvector *shifts = group_shifts(w, group) + w->levels - levels;
+            cvector x[BF_FUSED_RADIX], twiddles[BF_FUSED_RADIX];
             if (w->twiddled)
-                make_twiddles(twiddles, levels, w->table, span, j, shifts);
+                make_twiddles(twiddles, radix, w->table, span, j,
+                              group_shifts(w, group) + first_shift);
             else
-                make_twiddles(twiddles, levels, w->table, span, j, NULL);
+                make_twiddles(twiddles, radix, w->table, span, j, NULL);
             UNROLLED
-            for (int p = 0; p < 1 << levels; p++) {
+            for (int p = 0; p < radix; p++) {
                 x[p] = group_points(w, group)[j + p * span];
                 if (!w->streaming)
                     prefetch_lanes(rows[p] + 2 * LANES * group + later);
-                absorb(x, p, levels, twiddles);
+                absorb(x, p, radix, twiddles);
             }
             UNROLLED
-            for (int i = 0; i < 1 << levels; i++) {
-                int p = emit(x, i, levels, twiddles);
-                real *address = rows[p] + 2 * LANES * group;
-                put(w, address, low_half(x[p]));
-                put(w, address + LANES, high_half(x[p]));
+            for (int i = 0; i < radix; i++) {
+                cvector bin = emit(x, i, radix, twiddles, roots);
+                real *address = rows[bin_at(i, radix)] + 2 * LANES * group;
+                put(w, address, low_half(bin));
+                put(w, address + LANES, high_half(bin));
             }
         }
     }
 }
 
+/* Calls a function with the radix as a constant, which unrolls it. */
+#define WITH_RADIX(radix, function, ...)                                                           \
+    case radix:                                                                                    \
+        function(__VA_ARGS__, radix);                                                              \
+        break
+
 /* Out of line, so that each has the registers to itself. */
 __attribute__((noinline)) static void load_lanes(const work *w, int levels)
 {
-    if (levels)
-        load_fused(w, FUSED_LEVELS);
-    else
-        load_fused(w, 0);
+    switch (w->radices->span[levels]) {
+        WITH_RADIX(8, load_fused, w);
+        WITH_RADIX(7, load_fused, w);
+        WITH_RADIX(5, load_fused, w);
+        WITH_RADIX(3, load_fused, w);
+    default:
+        load_fused(w, 1);
+    }
 }
 
-__attribute__((noinline)) static void store_lanes(const work *w, int levels)
+__attribute__((noinline)) static void store_lanes(const work *w, int level)
 {
-    if (levels == FUSED_LEVELS)
-        store_fused(w, FUSED_LEVELS);
-    else if (levels == 2)
-        store_fused(w, 2);
-    else if (levels == 1)
-        store_fused(w, 1);
-    else
-        store_fused(w, 0);
+    switch (w->length / w->radices->span[level]) {
+        WITH_RADIX(8, store_fused, w, level);
+        WITH_RADIX(7, store_fused, w, level);
+        WITH_RADIX(5, store_fused, w, level);
+        WITH_RADIX(4, store_fused, w, level);
+        WITH_RADIX(3, store_fused, w, level);
+        WITH_RADIX(2, store_fused, w, level);
+    default:
+        store_fused(w, level, 1);
+    }
+}
+
+/* Squares of points cover the length; the last one may overlap the one before it. */
+INLINE int64_t square_at(const work *w, int64_t point)
+{
+    return bf_min(point, w->length - ELEMENTS);
 }
 
 static void load_group(const work *shared, int group)
@@ -235,18 +253,17 @@ static void load_group(const work *shared, int group)
     const real *base = w->source.base + w->source.lane * group * LANES;
     cvector *points = group_points(w, group);
     if (w->source.kind == POINTS_ADJACENT) {
-        for (int64_t n = 0; n < w->length; n += ELEMENTS) {
+        for (int64_t done = 0; done < w->length; done += ELEMENTS) {
+            int64_t n = square_at(w, done);
             vector square[LANES];
             UNROLLED
             for (int lane = 0; lane < LANES; lane++)
                 square[lane] = load(base + lane * w->source.lane + 2 * n);
             transpose(square);
             transpose(square + ELEMENTS);
-            int64_t position = reverse_bits(n, w->levels);
             UNROLLED
             for (int i = 0; i < ELEMENTS; i++)
-                points[position + reverse_bits(i, w->levels)] =
-                    part(square[i], square[ELEMENTS + i]);
+                points[w->position[n + i]] = part(square[i], square[ELEMENTS + i]);
         }
         return;
     }
@@ -260,7 +277,7 @@ static void load_group(const work *shared, int group)
             x.re[lane] = element[0];
             x.im[lane] = element[1];
         }
-        points[reverse_bits(n, w->levels)] = x;
+        points[w->position[n]] = x;
     }
 }
 
@@ -270,7 +287,8 @@ static void store_group(const work *shared, int group)
     real *base = w->target.base + w->target.lane * group * LANES;
     const cvector *points = group_points(w, group);
     if (w->target.kind == POINTS_ADJACENT) {
-        for (int64_t k = 0; k < w->length; k += ELEMENTS) {
+        for (int64_t done = 0; done < w->length; done += ELEMENTS) {
+            int64_t k = square_at(w, done);
             vector square[LANES];
             UNROLLED
             for (int i = 0; i < ELEMENTS; i++) {
@@ -298,56 +316,69 @@ static void store_group(const work *shared, int group)
     }
 }
 
-/* `levels` levels from level `first` on, over `count` points of a group, in scratch. */
-INLINE void sweep(const work *w, cvector *points, int64_t count, const cvector *shifts, int first,
-                  int levels, lookahead *shared_ahead)
+/* The butterflies that start at `level`, over `count` points of a group, in scratch. */
+INLINE void sweep(const work *w, cvector *points, int64_t count, const cvector *shifts, int level,
+                  lookahead *shared_ahead, int radix)
 {
     lookahead ahead = *shared_ahead;
-    int64_t span = bf_pow2(first);
+    int64_t span = w->radices->span[level];
+    const real *roots = roots_of_level(w, level);
+    shifts += w->radices->shift[level];
     for (int64_t j = 0; j < span; j++) {
-        cvector twiddles[MAX_RADIX / 2];
+        cvector twiddles[MAX_TWIDDLES];
         if (w->twiddled)
-            make_twiddles(twiddles, levels, w->table, span, j, shifts + first);
+            make_twiddles(twiddles, radix, w->table, span, j, shifts);
         else
-            make_twiddles(twiddles, levels, w->table, span, j, NULL);
-        for (int64_t start = j; start < count; start += span << levels) {
+            make_twiddles(twiddles, radix, w->table, span, j, NULL);
+        for (int64_t start = j; start < count; start += span * radix) {
             cvector x[MAX_RADIX];
             advance(&ahead);
-            if (levels > 3)
+            if (radix > 8)
                 advance(&ahead);
             UNROLLED
-            for (int p = 0; p < 1 << levels; p++) {
+            for (int p = 0; p < radix; p++) {
                 x[p] = points[start + p * span];
-                absorb(x, p, levels, twiddles);
+                absorb(x, p, radix, twiddles);
             }
             UNROLLED
-            for (int i = 0; i < 1 << levels; i++) {
-                int k = emit(x, i, levels, twiddles);
-                points[start + k * span] = x[k];
-            }
+            for (int i = 0; i < radix; i++)
+                points[start + bin_at(i, radix) * span] = emit(x, i, radix, twiddles, roots);
         }
     }
     *shared_ahead = ahead;
 }
 
-/* Levels `first` to `last` - 1 over `count` points, in as few sweeps as the registers allow. */
+/* Levels `first` to `last` - 1 over `count` points, in as few sweeps as the registers allow, and
+ * in blocks that fit the level-1 cache. */
 static void run_levels(const work *w, cvector *points, int64_t count, const cvector *shifts,
                        int first, int last, lookahead *ahead)
 {
     if (first == last)
         return;
-    int levels = (last - first) / (int)bf_ceil_div(last - first, INNER_LEVELS);
-    int64_t block = bf_min(count, bf_pow2((int)bf_max(last, L1_LEVELS)));
+    const bf_radices *radices = w->radices;
+    int twos = 0, top = last;
+    while (twos < last - first && radices->radix[last - 1 - twos] == 2)
+        twos++;
+    int level = last - (twos ? twos / (int)bf_ceil_div(twos, INNER_LEVELS) : 1);
+    while (top < radices->levels && radices->span[top + 1] <= bf_min(count, L1_POINTS))
+        top++;
+    int64_t block = radices->span[top];
     for (cvector *at = points; at < points + count; at += block) {
-        run_levels(w, at, block, shifts, first, last - levels, ahead);
-        if (levels == 1)
-            sweep(w, at, block, shifts, last - 1, 1, ahead);
-        else if (levels == 2)
-            sweep(w, at, block, shifts, last - 2, 2, ahead);
-        else if (levels == 3)
-            sweep(w, at, block, shifts, last - 3, 3, ahead);
-        else
-            sweep(w, at, block, shifts, last - INNER_LEVELS, INNER_LEVELS, ahead);
+        run_levels(w, at, block, shifts, first, level, ahead);
+        switch (radices->span[last] / radices->span[level]) {
+            WITH_RADIX(13, sweep, w, at, block, shifts, level, ahead);
+            WITH_RADIX(11, sweep, w, at, block, shifts, level, ahead);
+            WITH_RADIX(7, sweep, w, at, block, shifts, level, ahead);
+            WITH_RADIX(5, sweep, w, at, block, shifts, level, ahead);
+            WITH_RADIX(3, sweep, w, at, block, shifts, level, ahead);
+            WITH_RADIX(2, sweep, w, at, block, shifts, level, ahead);
+            WITH_RADIX(4, sweep, w, at, block, shifts, level, ahead);
+#if BF_VECTOR_BYTES == 64
+            WITH_RADIX(16, sweep, w, at, block, shifts, level, ahead);
+#endif
+        default:
+            sweep(w, at, block, shifts, level, ahead, 8);
+        }
     }
 }
 
@@ -380,35 +411,39 @@ static view make_view(const bf_pass *pass, bf_side side, const void *array)
     return v;
 }
 
-static bool fills_whole_lines(const view *v)
+static bool fills_whole_lines(const view *v, int64_t length)
 {
-    int64_t pitch = v->kind == LANES_ADJACENT ? v->point : v->lane;
-    return (uintptr_t)v->base % 64 == 0 && pitch % LINE_REALS == 0;
+    int64_t pitches = v->kind == LANES_ADJACENT ? v->point : v->lane | 2 * length;
+    return (uintptr_t)v->base % 64 == 0 && pitches % LINE_REALS == 0;
 }
 
 static void transform(const bf_tile *tile)
 {
     const bf_pass *pass = &tile->pass;
+    const bf_radices *radices = tile->radices;
     work w = {.source = make_view(pass, BF_SOURCE, tile->source),
               .target = make_view(pass, BF_TARGET, tile->target),
               .length = pass->axis[BF_POINTS].count,
-              .levels = bf_log2(pass->axis[BF_POINTS].count),
+              .radices = radices,
+              .shifts = radices->shift[radices->levels],
+              .pitch = bf_tile_pitch(radices),
+              .position = radices->position,
               .lanes = (int)pass->axis[BF_LANES].count,
               .groups = (int)bf_ceil_div(pass->axis[BF_LANES].count, LANES),
               .order = pass->inverse ? -1 : 1,
               .twiddled = pass->twiddle || pass->axis[BF_LANES].twiddle,
               .scaled = pass->scale != 1,
               .scale = (real)pass->scale,
-              .table = tile->butterflies,
+              .table = radices->table,
               .scratch = tile->scratch};
-    w.streaming = pass->streaming && fills_whole_lines(&w.target);
+    w.streaming = pass->streaming && fills_whole_lines(&w.target, w.length);
     if (w.twiddled)
         make_shifts(&w, tile);
 
     bool fused_load = w.source.kind == LANES_ADJACENT,
          fused_store = w.target.kind == LANES_ADJACENT;
-    int stored = fused_store ? (int)bf_min(w.levels, FUSED_LEVELS) : 0;
-    int loaded = fused_load && w.levels - stored >= FUSED_LEVELS ? FUSED_LEVELS : 0;
+    int stored = fused_store ? radices->last_butterfly : radices->levels;
+    int loaded = fused_load && radices->first_butterfly <= stored ? radices->first_butterfly : 0;
     if (fused_load)
         load_lanes(&w, loaded);
 
@@ -416,8 +451,8 @@ static void transform(const bf_tile *tile)
         lookahead ahead = next_rows(&w, group);
         if (!fused_load)
             load_group(&w, group);
-        run_levels(&w, group_points(&w, group), w.length, group_shifts(&w, group), loaded,
-                   w.levels - stored, &ahead);
+        run_levels(&w, group_points(&w, group), w.length, group_shifts(&w, group), loaded, stored,
+                   &ahead);
         if (!fused_store)
             store_group(&w, group);
     }
@@ -428,9 +463,9 @@ static void transform(const bf_tile *tile)
         finish_streaming();
 }
 
-bf_tile_kernel BF_KERNEL_NAME;
+bf_tile_kernel VARIANT(tile);
 
-void BF_KERNEL_NAME(const bf_tile *tile)
+void VARIANT(tile)(const bf_tile *tile)
 {
     /* Whole groups take the vector paths; the lanes left over follow as a tile of their own. */
     int64_t lanes = tile->pass.axis[BF_LANES].count, whole = lanes / LANES * LANES;

@@ -1,8 +1,8 @@
 /* bigfft: distributed FFTs of the largest sizes.
  *
  * Describe a transform with options, plan it on a communicator, ask for the local share,
- * allocate, execute as often as needed, and destroy. Arrays hold complex doubles, real part
- * first, as `double complex`, `fftw_complex` and `std::complex<double>` do.
+ * allocate, execute as often as needed, and destroy. A complex element has its real part first,
+ * as `double complex`, `fftw_complex` and `std::complex` do. Rows follow one another, unpadded.
  *
  * The library never prints, exits or aborts. A call marked collective is made by every rank of
  * the plan's communicator, from a thread that may call MPI, and returns the same status and
@@ -24,7 +24,7 @@ extern "C" {
 
 #define BIGFFT_API __attribute__((visibility("default")))
 
-/* The longest transform has 2^BIGFFT_MAX_LOG2N points; a rank has at most so many threads and
+/* A plan has at most 2^BIGFFT_MAX_LOG2N points; a rank has at most so many threads and
  * devices; an OpenCL device's length is at most 2^BIGFFT_MAX_ACCEL_LOG2N. */
 enum {
     BIGFFT_MAX_LOG2N = 48,
@@ -49,12 +49,14 @@ enum bigfft_direction { BIGFFT_FORWARD = -1, BIGFFT_INVERSE = 1 };
 
 enum bigfft_side { BIGFFT_INPUT = 0, BIGFFT_OUTPUT = 1 };
 
-/* Where an element lives depends on the length, the layout, the shares and the rank count P, and on
- * nothing else. */
+enum bigfft_precision { BIGFFT_DOUBLE = 0, BIGFFT_SINGLE = 1 };
+
+/* Where an element lives depends on the shape, real or complex, the layout, the shares and the rank
+ * count P, and on nothing else. In 2-D and in a batch, an index counts row by row. */
 enum bigfft_layout {
-    BIGFFT_BLOCK = 0,  /* natural order, in contiguous shares */
-    BIGFFT_CYCLIC = 1, /* element i on rank i mod P; saves an exchange if P^2 divides the length */
-    BIGFFT_TRANSPOSED = 2 /* for the spectrum: an order that saves an exchange on any P */
+    BIGFFT_BLOCK = 0,     /* natural order, in contiguous shares of whole rows */
+    BIGFFT_CYCLIC = 1,    /* 1-D: element i on rank i mod P; saves an exchange if P^2 divides N */
+    BIGFFT_TRANSPOSED = 2 /* for the spectrum: an order that saves an exchange; in 2-D, columns */
 };
 
 /* A device's failure is a warning too: the CPU has done its work. */
@@ -81,6 +83,18 @@ BIGFFT_API void bigfft_options_destroy(bigfft_options *options);
 /* Default: BIGFFT_FORWARD. */
 BIGFFT_API void bigfft_set_direction(bigfft_options *options, int direction);
 
+/* Of the arrays and the arithmetic. Default: BIGFFT_DOUBLE. */
+BIGFFT_API void bigfft_set_precision(bigfft_options *options, int precision);
+
+/* Whether the time domain is real: the input of a forward transform, or the output of an inverse.
+ * Its elements are then reals, and a series or row of N has the bins 0 to N / 2, as in NumPy's
+ * rfft. Default: 0. */
+BIGFFT_API void bigfft_set_real(bigfft_options *options, int real);
+
+/* So many 1-D transforms, one after another in the array. From 2 on, each is a row, which one rank
+ * holds and computes. Default: 1. */
+BIGFFT_API void bigfft_set_batch(bigfft_options *options, int64_t count);
+
 /* A factor on the output, at no cost. Default: 1, so that both directions are unnormalised. */
 BIGFFT_API void bigfft_set_scale(bigfft_options *options, double scale);
 
@@ -95,8 +109,8 @@ BIGFFT_API void bigfft_set_overwrite_input(bigfft_options *options, int may_over
 BIGFFT_API void bigfft_set_layout(bigfft_options *options, int side, int layout);
 
 /* How many elements of a side that is not cyclic this rank holds. Either all ranks say so or none;
- * their shares follow one another in rank order. Default: -1, for ceil(N / P) on all but the last.
- */
+ * their shares follow one another in rank order. Default: -1, for ceil(N / P) elements, rows or
+ * pairs of reals on all but the last. */
 BIGFFT_API void bigfft_set_share(bigfft_options *options, int side, int64_t count);
 
 /* Whether the ranks of a node may work in each other's arrays from bigfft_alloc, instead of sending
@@ -133,7 +147,8 @@ BIGFFT_API void bigfft_set_callback(bigfft_options *options, bigfft_callback *ca
 BIGFFT_API void bigfft_set_accel(bigfft_options *options, const char *name);
 
 /* The OpenCL devices' fixed length: a power of two from 2 on, or BIGFFT_CHINA_ACCELERATOR.
- * Default: 0, which leaves it to the plan. A rank with fewer points than that uses no device. */
+ * Default: 0, which leaves it to the plan. A plan uses a device only for DFTs that its length
+ * divides. */
 BIGFFT_API void bigfft_set_accel_length(bigfft_options *options, int64_t length);
 
 /* How blocks are dealt: "faia", "static" or "dynamic". Default: null, which is FAIA unless a share
@@ -175,11 +190,15 @@ BIGFFT_API int bigfft_survey(MPI_Comm comm, const bigfft_options *options,
 
 /* ---- Plans ---- */
 
-/* Collective. Plans a transform of `shape[0] x ... x shape[dimensions - 1]` points; at present
- * that is one dimension, of a power of two. The communicator is duplicated, the options are
+/* Collective. Plans a transform of `shape[0] x ... x shape[dimensions - 1]` time-domain
+ * points, in one or two dimensions of any lengths. The communicator is duplicated, the options are
  * copied, and no user data is touched. On failure *plan is null. */
 BIGFFT_API int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *shape,
                                   const bigfft_options *options, bigfft_plan **plan);
+
+/* The same with a communicator's Fortran handle, which other languages can pass. */
+BIGFFT_API int bigfft_plan_create_f(MPI_Fint comm, int dimensions, const int64_t *shape,
+                                    const bigfft_options *options, bigfft_plan **plan);
 
 /* The plan that rank 0 of `machine` would get without devices. It needs no MPI, allocates nothing
  * large, and cannot run. The queries below answer as after an execution, with predicted phases that
@@ -206,8 +225,10 @@ BIGFFT_API int64_t bigfft_index_run(const bigfft_plan *plan, int side, int64_t l
 /* The rank that holds element `index`, as its element *local; -1 if there is no such element. */
 BIGFFT_API int bigfft_locate(const bigfft_plan *plan, int side, int64_t index, int64_t *local);
 
-/* How many elements each array needs room for: the larger share, or more for a baseline. */
+/* The room that an array needs, in complex elements and in bytes: the larger share, or more for a
+ * baseline. Out of place, the pipeline uses only each side's own share of it. */
 BIGFFT_API int64_t bigfft_array_length(const bigfft_plan *plan);
+BIGFFT_API int64_t bigfft_array_bytes(const bigfft_plan *plan);
 
 /* The memory that this rank's plan takes beside the arrays. */
 BIGFFT_API int64_t bigfft_workspace_bytes(const bigfft_plan *plan);

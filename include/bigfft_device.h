@@ -23,7 +23,7 @@ typedef struct bigfft_device {
 
     int64_t length;    /* points in a transform: a power of two, 2 or more */
     int64_t max_batch; /* transforms in a call */
-    int element_bytes; /* 16: complex doubles, real part first */
+    int element_bytes; /* the plan's: 16 for complex doubles, 8 for singles; real part first */
     int slots;         /* calls in flight at once */
 
     /* Starts to transform `batch` consecutive arrays of `length` points at `data`, in place, with

@@ -1,7 +1,5 @@
 #include "mpi/shared.h"
 
-#include "core/shares.h"
-
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -90,9 +88,8 @@ static void populate(const mapping *map, bf_range share, int threads)
     }
 }
 
-bf_seat bf_shared_seat(const bf_team *team, int64_t elements, int64_t element_bytes)
+bf_seat bf_shared_seat(const bf_team *team, bf_shares blocks, int64_t element_bytes)
 {
-    bf_shares blocks = bf_equal_blocks(elements, team->ranks);
     bf_range own = bf_block_of(blocks, team->rank);
     bf_range whole =
         bf_block_of(bf_grouped(blocks, team->group_ranks), team->rank / team->group_ranks);

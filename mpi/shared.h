@@ -5,7 +5,7 @@
 #ifndef BF_SHARED_H
 #define BF_SHARED_H
 
-#include "core/arith.h"
+#include "core/shares.h"
 #include "mpi/team.h"
 
 /* A group's array, and this rank's share of it, in bytes. */
@@ -14,8 +14,8 @@ typedef struct {
     bf_range share;
 } bf_seat;
 
-/* Where the team has equal blocks of so many elements. */
-bf_seat bf_shared_seat(const bf_team *team, int64_t elements, int64_t element_bytes);
+/* Where the team has these equal blocks. */
+bf_seat bf_shared_seat(const bf_team *team, bf_shares blocks, int64_t element_bytes);
 
 /* Collective. Returns this rank's share of a zeroed array; or null on every rank of the team, where
  * the system denies shared memory. */

@@ -6,6 +6,7 @@
 #include "core/layout.h"
 #include "core/phases.h"
 #include "cpu/kernels.h"
+#include "mpi/shared.h"
 #include "sixstep/recruit.h"
 
 #include <stdio.h>
@@ -13,7 +14,7 @@
 /* It outlives the algorithm's state. */
 typedef struct {
     bf_team team;
-    int64_t points;
+    bf_shape shape;
     bf_layout layout[BF_SIDES]; /* as asked for */
     bf_precision precision;
     bool inverse, in_place, overwrite_input, shared_memory;
@@ -32,6 +33,12 @@ typedef struct {
     void *context;
 } bf_problem;
 
+static inline int64_t bf_side_element_bytes(const bf_problem *problem, bf_side side)
+{
+    bool real = problem->shape.real && side != bf_spectrum_side(problem->inverse);
+    return bf_element_bytes(problem->precision) / (real ? 2 : 1);
+}
+
 /* What this rank's devices did. */
 typedef struct {
     int devices, failures;
@@ -42,10 +49,12 @@ typedef struct {
 /* This rank's part in the transform. */
 typedef struct {
     bf_layout layout[BF_SIDES];
-    int64_t array_length;
+    int64_t array_length;         /* in complex elements */
+    int64_t used_bytes[BF_SIDES]; /* of each side's array */
     int64_t workspace_bytes;
     int planning_arrays; /* allocated while it prepares, and freed again */
     bool shares_arrays;  /* it gains from arrays that its whole group maps */
+    bf_seat seat;        /* in those */
     const char *kernels;
     bool cut_short;
     const bf_device_use *device_use; /* null for a baseline */

@@ -1,33 +1,35 @@
 #include "sixstep/calibration.h"
 
+#include "core/element.h"
 #include "core/pages.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* The same noise in every block, from a linear congruential generator. */
-static void fill(double *data, int64_t reals)
+static void fill(void *data, int64_t reals, bf_precision precision)
 {
     uint64_t state = 1;
     for (int64_t i = 0; i < reals; i++) {
         state = state * 6364136223846793005U + 1442695040888963407U;
-        data[i] = (double)(state >> 11) * 0x1p-52 - 1;
+        for (int b = 0; b < BF_ENGINE_DEPTH; b++)
+            bf_set_real(data, b * reals + i, precision, (double)(state >> 11) * 0x1p-52 - 1);
     }
-    for (int b = 1; b < BF_ENGINE_DEPTH; b++)
-        memcpy(data + b * reals, data, (size_t)reals * sizeof *data);
 }
 
-/* To 1e-14, thirty times the rounding error. */
-static bool agrees(const double *data, const double *expected, int64_t reals)
+/* To about thirty times the rounding error. */
+static bool agrees(const void *data, const void *expected, int64_t reals, bf_precision precision)
 {
-    double error = 0, norm = 0;
-    for (const double *block = data; block < data + BF_ENGINE_DEPTH * reals; block += reals) {
+    double error = 0, norm = 0, limit = precision == BF_DOUBLE ? 1e-14 : 5e-6;
+    for (int b = 0; b < BF_ENGINE_DEPTH; b++) {
         for (int64_t i = 0; i < reals; i++) {
-            error += (block[i] - expected[i]) * (block[i] - expected[i]);
-            norm += expected[i] * expected[i];
+            double wanted = bf_real_at(expected, i, precision);
+            double difference = bf_real_at(data, b * reals + i, precision) - wanted;
+            error += difference * difference;
+            norm += wanted * wanted;
         }
     }
-    return error <= 1e-28 * norm;
+    return error <= limit * limit * norm;
 }
 
 /* Gives one worker all the blocks, as fast as it takes them. */
@@ -45,29 +47,34 @@ static void run_alone(bf_scheduler *scheduler, int w, const bf_block *blocks, in
     scheduler->worker[w] = *tried;
 }
 
-bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, int threads, bool *wrong)
+bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, bf_precision precision,
+                       int threads, bool *wrong)
 {
     int64_t reals = 2 * bf_pass_elements(block), slabs = block->axis[BF_SLABS].count;
-    void *memory;
-    bf_status status = bf_pages_allocate(BF_CALIBRATION_BLOCKS * reals * (int64_t)sizeof(double),
-                                         threads, &memory);
+    int64_t bytes = reals / 2 * bf_element_bytes(precision);
+    void *data;
+    bf_status status = bf_pages_allocate(BF_CALIBRATION_BLOCKS * bytes, threads, &data);
     if (status)
         return status;
-    double *data = memory, *expected = data + BF_ENGINE_DEPTH * reals;
+    char *expected = (char *)data + BF_ENGINE_DEPTH * bytes;
     bf_block blocks = {*block, data, data};
-    blocks.pass.origin[BF_SOURCE] = blocks.pass.origin[BF_TARGET] = 0;
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+        blocks.pass.origin[side] = 0;
+        blocks.pass.axis[BF_SLABS].stride[side] = block->axis[BF_POINTS].count;
+    }
+    blocks.pass.scale = 1;
     blocks.pass.axis[BF_SLABS].count *= BF_ENGINE_DEPTH;
 
     for (int w = 0; w < scheduler->workers; w++) {
         /* The first round is checked; the second, which finds everything warm, is the timing. */
-        fill(data, reals);
+        fill(data, reals, precision);
         run_alone(scheduler, w, &blocks, slabs);
         if (w == BF_CPU_WORKER)
-            memcpy(expected, data, (size_t)reals * sizeof *data);
-        wrong[w] = !agrees(data, expected, reals);
+            memcpy(expected, data, (size_t)bytes);
+        wrong[w] = !agrees(data, expected, reals, precision);
         scheduler->worker[w].failed |= wrong[w];
         run_alone(scheduler, w, &blocks, slabs);
     }
-    free(memory);
+    free(data);
     return BF_OK;
 }

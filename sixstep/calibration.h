@@ -10,6 +10,7 @@ enum { BF_CALIBRATION_BLOCKS = BF_ENGINE_DEPTH + 1 };
 
 /* Gives each worker its costs for blocks like this one. A device that disagrees with the CPU is
  * marked as failed, and in `wrong`. */
-bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, int threads, bool *wrong);
+bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, bf_precision precision,
+                       int threads, bool *wrong);
 
 #endif

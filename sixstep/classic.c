@@ -1,6 +1,7 @@
 /* The classic six-step baseline. With N = N1 N2, n = n1 N2 + n2 and k = k1 + k2 N1: transpose,
  * DFTs over n1, multiply by w_N^(k1 n2), transpose, DFTs over n2, transpose. FFTW computes the
  * DFTs, and the data alternates between the output and one work array. */
+#include "core/factors.h"
 #include "core/pages.h"
 #include "mpi/agree.h"
 #include "sixstep/classic_transpose.h"
@@ -30,8 +31,11 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
 {
     classic *self = state;
     int ranks = problem->team.ranks;
-    int64_t n1 = bf_pow2(bf_log2(problem->points) / 2), n2 = problem->points / n1;
-    bf_shares blocks = bf_equal_blocks(problem->points, ranks);
+    int64_t n1 = bf_root_divisor(problem->shape.points), n2 = problem->shape.points / n1;
+    if (problem->shape.rows)
+        return bf_fail(BF_UNSUPPORTED,
+                       "the classic six-step is for one 1-D transform; use the pipeline");
+    bf_shares blocks = bf_equal_blocks(problem->shape.points, ranks);
     /* Equal blocks of whole rows, as the first transpose leaves them. */
     bf_shares rows = bf_equal_blocks(bf_round_up(n2, ranks) * n1, ranks);
     *self = (classic){.problem = problem,
@@ -45,12 +49,14 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
     if (ranks > 1 && length > INT_MAX)
         return bf_fail(BF_UNSUPPORTED, "the classic six-step's all-to-all overflows from 2^31 "
                                        "points a rank; use more ranks");
-    *footprint = (bf_footprint){.layout = {{.shares = blocks}, {.shares = blocks}},
-                                .array_length = length,
-                                .workspace_bytes = length * (int64_t)sizeof(bf_complex) +
-                                                   bf_roots_bytes(problem->points),
-                                .planning_arrays = 1,
-                                .kernels = "fftw"};
+    *footprint = (bf_footprint){
+        .layout = {{.shares = blocks}, {.shares = blocks}},
+        .array_length = length,
+        .used_bytes = {length * (int64_t)sizeof(bf_complex), length * (int64_t)sizeof(bf_complex)},
+        .workspace_bytes =
+            length * (int64_t)sizeof(bf_complex) + bf_roots_bytes(problem->shape.points),
+        .planning_arrays = 1,
+        .kernels = "fftw"};
     return BF_OK;
 }
 
@@ -71,7 +77,7 @@ static bf_status prepare(void *state, bf_footprint *footprint)
     bf_status status = bf_pages_allocate(footprint->array_length * (int64_t)sizeof(bf_complex),
                                          problem->threads, &self->work);
     self->counts = calloc(4 * (size_t)problem->team.ranks, sizeof(int));
-    if (!status && (!self->counts || !bf_roots_init(&self->roots, problem->points)))
+    if (!status && (!self->counts || !bf_roots_init(&self->roots, problem->shape.points)))
         status = bf_fail(BF_NO_MEMORY, "cannot allocate the classic six-step's tables");
     bf_fftw_planning planning;
     if ((status = bf_agree(problem->team.comm, status)) ||
@@ -85,15 +91,10 @@ static bf_status prepare(void *state, bf_footprint *footprint)
     return BF_OK;
 }
 
-static bf_complex multiply(bf_complex a, bf_complex b)
-{
-    return (bf_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-
 static bf_complex root(const classic *self, int64_t exponent, double scale)
 {
-    bf_complex d = bf_root_minus_one(&self->roots, exponent);
-    return (bf_complex){scale * (1 + d.re), scale * (self->problem->inverse ? -d.im : d.im)};
+    bf_complex w = bf_root_of(&self->roots, exponent, self->problem->inverse);
+    return (bf_complex){scale * w.re, scale * w.im};
 }
 
 /* w^(n2 (k + j)) = w^(n2 k) w^(n2 j), so a row needs few table look-ups. */
@@ -108,8 +109,8 @@ static void twiddle(const classic *self, bf_complex *data)
             within[j] = root(self, n2 * j, 1);
         for (int64_t k = 0; k < n1; k += run) {
             bf_complex first = root(self, n2 * k, self->problem->scale);
-            for (int64_t j = 0; j < run; j++)
-                row[k + j] = multiply(row[k + j], multiply(first, within[j]));
+            for (int64_t j = 0; j < bf_min(run, n1 - k); j++)
+                row[k + j] = bf_times(row[k + j], bf_times(first, within[j]));
         }
     }
 }

@@ -39,24 +39,27 @@ static int64_t length_of(const bf_crew *crew, int candidate)
     return length <= crew->recruits->longest ? length : 0;
 }
 
-void bf_crew_expect(bf_crew *crew, const bf_pass *portion)
+void bf_crew_expect(bf_crew *crew, bf_cpu_config *config, const bf_pass *portion, bool offered)
 {
     bf_pass block = first_block(crew, portion);
-    crew->block_elements = bf_max(crew->block_elements, bf_pass_elements(&block));
+    int64_t length = block.axis[BF_POINTS].count;
     crew->buffer_elements = bf_max(crew->buffer_elements, bf_nested_buffer(&block));
-    crew->max_length = bf_max(crew->max_length, bf_nested_max_length(&block));
+    bf_nested_expect(config, &block);
+    if (!offered)
+        return;
+    crew->block_elements = bf_max(crew->block_elements, bf_pass_elements(&block));
     for (int c = 0; c < candidates(crew); c++)
         if (length_of(crew, c))
-            crew->max_length =
-                bf_max(crew->max_length, block.axis[BF_POINTS].count / length_of(crew, c));
+            bf_cpu_expect(config, &(bf_pass){.axis = {{.count = length / length_of(crew, c)}}});
 }
 
 /* A device in the host's memory takes about a block of it. */
 int64_t bf_crew_bytes(const bf_crew *crew)
 {
-    int64_t blocks = candidates(crew) * (BF_ENGINE_DEPTH + 1) + BF_CALIBRATION_BLOCKS;
-    return (crew->buffer_elements + blocks * crew->block_elements) *
-           bf_element_bytes(crew->problem->precision);
+    int64_t size = bf_element_bytes(crew->problem->precision), block = crew->block_elements * size;
+    return bf_pages_bytes(crew->buffer_elements * size) +
+           candidates(crew) * (BF_ENGINE_DEPTH + 1) * bf_pages_bytes(block) +
+           bf_pages_bytes(BF_CALIBRATION_BLOCKS * block);
 }
 
 /* ---- The host, and its clock ---- */
@@ -128,15 +131,14 @@ static void enlist(bf_crew *crew, int candidate)
     const bf_problem *problem = crew->problem;
     const bf_recruits *recruits = crew->recruits;
     bf_member *member = &crew->member[crew->members];
-    *member = (bf_member){.adapter = {.host = crew->nested.host,
-                                      .order = problem->points,
-                                      .timeout = problem->accel.timeout},
+    *member = (bf_member){.adapter = {.host = crew->nested.host, .timeout = problem->accel.timeout},
                           .owned = candidate >= problem->accel.supplied};
     if (member->owned) {
         const bf_found_device *found =
             &recruits->granted.device[candidate - problem->accel.supplied];
         int64_t batch = bf_min(recruits->max_batch, crew->block_elements / recruits->length);
-        if (bf_opencl_open(found, recruits->length, batch, &member->adapter.device)) {
+        if (bf_opencl_open(found, problem->precision, recruits->length, batch,
+                           &member->adapter.device)) {
             mourn(crew, found->name, bf_message());
             return;
         }
@@ -153,7 +155,7 @@ bf_status bf_crew_init(bf_crew *crew, bf_cpu *cpu, const bf_pass *portion)
 {
     const bf_problem *problem = crew->problem;
     crew->cpu = cpu;
-    crew->nested = (bf_nested){.host = {run_on_host, crew}, .order = problem->points};
+    crew->nested = (bf_nested){.host = {run_on_host, crew}};
     crew->scheduler = (bf_scheduler){.schedule = problem->accel.schedule,
                                      .share = problem->accel.share,
                                      .clock = {wall_time, doze, NULL},
@@ -161,19 +163,20 @@ bf_status bf_crew_init(bf_crew *crew, bf_cpu *cpu, const bf_pass *portion)
                                      .worker = {{.engine = bf_nested_engine(&crew->nested)}}};
     if (crew->recruits->absence[0])
         mourn(crew, "OpenCL", crew->recruits->absence);
-    if (!portion)
-        return BF_OK;
     bf_status status =
         bf_pages_allocate(crew->buffer_elements * bf_element_bytes(problem->precision),
                           problem->threads, &crew->nested.buffer);
-    for (int c = 0; c < candidates(crew) && !status; c++)
+    if (status || !portion)
+        return status;
+    for (int c = 0; c < candidates(crew); c++)
         if (length_of(crew, c))
             enlist(crew, c);
 
     bf_pass block = first_block(crew, portion);
     bool wrong[1 + BF_MAX_DEVICES] = {0};
-    if (!status && crew->members)
-        status = bf_calibrate(&crew->scheduler, &block, problem->threads, wrong);
+    if (crew->members)
+        status =
+            bf_calibrate(&crew->scheduler, &block, problem->precision, problem->threads, wrong);
     for (int m = 0; m < crew->members; m++) {
         bf_adapter *adapter = &crew->member[m].adapter;
         if (wrong[1 + m])
@@ -185,16 +188,21 @@ bf_status bf_crew_init(bf_crew *crew, bf_cpu *cpu, const bf_pass *portion)
     return status;
 }
 
-void bf_crew_release(bf_crew *crew)
+void bf_crew_dismiss_devices(bf_crew *crew)
 {
     bf_scheduler_settle(&crew->scheduler, true);
     for (bf_member *member = crew->member; member < crew->member + crew->members; member++)
         if (bf_adapter_release(&member->adapter) && member->owned)
             bf_opencl_close(&member->adapter.device);
-    free(crew->nested.buffer);
-    crew->nested.buffer = NULL;
     crew->members = crew->use.devices = 0;
     crew->scheduler.workers = 1;
+}
+
+void bf_crew_release(bf_crew *crew)
+{
+    bf_crew_dismiss_devices(crew);
+    free(crew->nested.buffer);
+    crew->nested.buffer = NULL;
 }
 
 bool bf_crew_has_devices(const bf_crew *crew)
@@ -225,12 +233,18 @@ void bf_crew_begin(bf_crew *crew)
         crew->scheduler.worker[w].transforms = 0;
 }
 
-void bf_crew_run(bf_crew *crew, const bf_block *block, int64_t first, bf_poll poll)
+void bf_crew_run(bf_crew *crew, const bf_block *block, bool offered, int64_t first, bf_poll poll)
 {
     int64_t slabs = block_slabs(crew, &block->pass);
     crew->poll = poll;
     crew->target = block->target;
-    bf_scheduler_run(&crew->scheduler, block, slabs, first / slabs);
+    bf_range all = {0, block->pass.axis[BF_SLABS].count};
+    if (offered)
+        bf_scheduler_run(&crew->scheduler, block, slabs, first / slabs);
+    for (int64_t i = 0; !offered && i * slabs < all.end; i++)
+        bf_nested_run(&crew->nested,
+                      &(bf_block){bf_pass_slice(block->pass, BF_SLABS, bf_piece(all, slabs, i)),
+                                  block->source, block->target});
     crew->poll = (bf_poll){0};
 }
 

@@ -18,8 +18,8 @@ typedef struct {
     const bf_recruits *recruits;
     bf_device_use use;
 
-    int64_t block_elements;              /* the most in a block */
-    int64_t buffer_elements, max_length; /* what the CPU needs */
+    int64_t block_elements;  /* the most in a block that is offered */
+    int64_t buffer_elements; /* what the CPU needs */
 
     bf_cpu *cpu;
     bf_nested nested;
@@ -31,15 +31,16 @@ typedef struct {
     const void *target;
 } bf_crew;
 
-/* Makes room for this rank's `portion` of a pass that is offered to the devices. Set `problem` and
+/* Makes room, in the CPU too, for this rank's `portion` of a pass of long DFTs. Set `problem` and
  * `recruits` first. */
-void bf_crew_expect(bf_crew *crew, const bf_pass *portion);
+void bf_crew_expect(bf_crew *crew, bf_cpu_config *config, const bf_pass *portion, bool offered);
 int64_t bf_crew_bytes(const bf_crew *crew);
 
 /* Opens, checks and times the devices, on blocks like those of `portion`, which is null if no
  * pass is offered. Those that fail are reported and left out. Release the crew after a failure too.
  */
 bf_status bf_crew_init(bf_crew *crew, bf_cpu *cpu, const bf_pass *portion);
+void bf_crew_dismiss_devices(bf_crew *crew);
 void bf_crew_release(bf_crew *crew);
 
 /* Whether this rank has a sound device; and whether a plan with it should beat one without. */
@@ -47,7 +48,7 @@ bool bf_crew_has_devices(const bf_crew *crew);
 bool bf_crew_helps(const bf_crew *crew, const bf_pass *portion);
 
 /* `first` is the number of the block's first DFT among those of all ranks. */
-void bf_crew_run(bf_crew *crew, const bf_block *block, int64_t first, bf_poll poll);
+void bf_crew_run(bf_crew *crew, const bf_block *block, bool offered, int64_t first, bf_poll poll);
 
 /* Around an execution. The second reports the devices that have failed. */
 void bf_crew_begin(bf_crew *crew);

@@ -1,6 +1,7 @@
 #include "sixstep/executor.h"
 
 #include "core/pages.h"
+#include "mpi/agree.h"
 #include "mpi/shared.h"
 
 #include <stdlib.h>
@@ -18,8 +19,7 @@ static int64_t slot_bytes(const bf_problem *problem, bf_plan_buffers buffers)
 
 static int64_t workspace_bytes(const bf_problem *problem, bf_plan_buffers buffers)
 {
-    return buffer_bytes(problem, buffers.overhang) + buffer_bytes(problem, buffers.work) +
-           buffers.slots * slot_bytes(problem, buffers);
+    return buffer_bytes(problem, buffers.overhang) + buffers.slots * slot_bytes(problem, buffers);
 }
 
 int64_t bf_executor_outline(bf_executor *executor, const bf_problem *problem,
@@ -28,24 +28,29 @@ int64_t bf_executor_outline(bf_executor *executor, const bf_problem *problem,
     *executor = (bf_executor){.problem = problem,
                               .buffers = bf_plan_buffers_of(plans, count, problem->team.rank),
                               .crew = {.problem = problem, .recruits = recruits}};
+    bf_cpu_config *config = &executor->config;
+    *config = (bf_cpu_config){.kernels = problem->kernels,
+                              .precision = problem->precision,
+                              .threads = problem->threads,
+                              .cache_bytes = problem->cache_bytes,
+                              .elements = problem->layout[BF_SOURCE].shares.total};
     for (const bf_plan *plan = plans; plan < plans + count; plan++) {
-        if (bf_plan_offer(plan)) {
-            bf_pass portion = bf_plan_portion(plan, bf_plan_offer(plan), problem->team.rank);
-            bf_crew_expect(&executor->crew, &portion);
+        for (const bf_stage *stage = plan->stage; stage < plan->stage + plan->stages; stage++) {
+            bf_pass portion = bf_plan_portion(plan, stage, problem->team.rank);
+            if (stage->is_long)
+                bf_crew_expect(&executor->crew, config, &portion, stage->offered);
+            else
+                bf_cpu_expect(config, &portion);
         }
     }
-    executor->config = (bf_cpu_config){
-        .kernels = problem->kernels,
-        .precision = problem->precision,
-        .threads = problem->threads,
-        .cache_bytes = problem->cache_bytes,
-        .order = problem->points,
-        .max_length = bf_max(bf_plan_max_length(plans, count), executor->crew.max_length)};
-    return bf_cpu_bytes(&executor->config) + bf_crew_bytes(&executor->crew) +
-           bf_pages_bytes(workspace_bytes(problem, executor->buffers));
+    int64_t bytes = bf_cpu_bytes(config) + bf_crew_bytes(&executor->crew) +
+                    bf_pages_bytes(workspace_bytes(problem, executor->buffers));
+    for (int a = 0; a < BF_ARRAYS; a++)
+        bytes += bf_pages_bytes(buffer_bytes(problem, executor->buffers.array[a]));
+    return bytes;
 }
 
-bf_status bf_executor_init(bf_executor *executor)
+static bf_status make_ring(bf_executor *executor)
 {
     const bf_problem *problem = executor->problem;
     bf_plan_buffers buffers = executor->buffers;
@@ -59,8 +64,7 @@ bf_status bf_executor_init(bf_executor *executor)
     executor->dealings = calloc((size_t)(BF_MAX_SLOTS * ranks), sizeof(bf_dealings));
     if (!executor->dealings)
         return bf_fail(BF_NO_MEMORY, "cannot allocate the exchanges' tables");
-    char *start = (char *)executor->workspace + buffer_bytes(problem, buffers.overhang) +
-                  buffer_bytes(problem, buffers.work);
+    char *start = (char *)executor->workspace + buffer_bytes(problem, buffers.overhang);
     for (int s = 0; s < buffers.slots; s++, start += slot_bytes(problem, buffers)) {
         char *second = start + buffer_bytes(problem, buffers.panel);
         executor->ring[s] =
@@ -75,15 +79,36 @@ bf_status bf_executor_init(bf_executor *executor)
     return BF_OK;
 }
 
-bool bf_executor_share(bf_executor *executor)
+/* Collective. Each rank's part is as long as the longest, so equal blocks follow one another. */
+static bool share(const bf_problem *problem, int64_t elements, int parts, bf_own_array *array)
 {
-    const bf_team *team = &executor->problem->team;
-    int64_t bytes = buffer_bytes(executor->problem, executor->buffers.overhang);
+    const bf_team *team = &problem->team;
+    int64_t bytes = elements * bf_element_bytes(problem->precision);
     MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_MAX, team->comm);
-    bf_seat seat = {bytes, {0, team->rank % team->group_ranks ? 0 : bytes}};
-    if (bytes)
-        executor->shared_spare = bf_shared_allocate(team, seat, executor->problem->threads);
-    return !bytes || executor->shared_spare;
+    bf_seat seat = {parts * bytes,
+                    bf_piece((bf_range){0, parts * bytes}, bytes, team->rank % team->group_ranks)};
+    if (bytes && (array->part = bf_shared_allocate(team, seat, problem->threads)))
+        array->whole = (char *)array->part - seat.share.begin;
+    return !bytes || array->part;
+}
+
+bf_status bf_executor_init(bf_executor *executor, bool *sharing)
+{
+    const bf_problem *problem = executor->problem;
+    const int64_t *elements = executor->buffers.array;
+    bf_status status = bf_agree(problem->team.comm, make_ring(executor));
+    if (status)
+        return status;
+    *sharing = *sharing && (problem->team.group_ranks == problem->team.ranks ||
+                            share(problem, executor->buffers.overhang, 1, &executor->shared_spare));
+    for (int a = BF_OUTPUT + 1; a < BF_ARRAYS; a++) {
+        bf_own_array *array = &executor->array[a];
+        *sharing = *sharing && share(problem, elements[a], problem->team.group_ranks, array);
+        if (!status && elements[a] && !array->part)
+            status = bf_pages_allocate(buffer_bytes(problem, elements[a]), problem->threads,
+                                       &array->part);
+    }
+    return bf_agree(problem->team.comm, status);
 }
 
 void bf_executor_release(bf_executor *executor)
@@ -91,7 +116,10 @@ void bf_executor_release(bf_executor *executor)
     bf_crew_release(&executor->crew);
     bf_cpu_release(&executor->cpu);
     bf_traffic_release(&executor->traffic);
-    bf_shared_free(executor->shared_spare);
+    bf_shared_free(executor->shared_spare.part);
+    for (int a = 0; a < BF_ARRAYS; a++)
+        if (!bf_shared_free(executor->array[a].part))
+            free(executor->array[a].part);
     free(executor->dealings);
     free(executor->workspace);
     *executor = (bf_executor){0};
@@ -104,7 +132,7 @@ typedef struct {
     int rank;
     char *array[BF_ARRAYS], *spare;
     bf_phases *phases;
-    int64_t elements_done;
+    int64_t elements_done, elements; /* of this rank, about */
 } execution;
 
 static void between_tiles(void *context, int64_t elements)
@@ -113,10 +141,9 @@ static void between_tiles(void *context, int64_t elements)
     const bf_problem *problem = run->executor->problem;
     bf_traffic_poll(&run->executor->traffic);
     run->elements_done += elements;
-    int64_t total = run->plan->stages * bf_ceil_div(problem->points, problem->team.ranks);
     if (problem->progress)
-        problem->progress(problem->context,
-                          (double)bf_min(run->elements_done, total) / (double)total);
+        problem->progress(problem->context, (double)bf_min(run->elements_done, run->elements) /
+                                                (double)run->elements);
 }
 
 static bf_holding holding_of(const execution *run, const bf_place *place)
@@ -199,8 +226,9 @@ static void compute(execution *run, const bf_stage *stage, int64_t chunk)
             block.origin[side] -= extent.range.begin;
         }
         bf_poll poll = {between_tiles, run};
-        if (stage->offered)
+        if (stage->is_long)
             bf_crew_run(&executor->crew, &(bf_block){block, memory[BF_SOURCE], memory[BF_TARGET]},
+                        stage->offered,
                         bf_plan_dealt(run->plan, stage, run->rank).begin + parts[e].begin, poll);
         else
             bf_cpu_run(&executor->cpu, &block, memory[BF_SOURCE], memory[BF_TARGET], poll);
@@ -247,14 +275,17 @@ bf_status bf_executor_run(bf_executor *executor, const bf_plan *plan, void *inpu
                           bf_phases *phases)
 {
     const bf_problem *problem = executor->problem;
-    char *work = (char *)executor->workspace + buffer_bytes(problem, executor->buffers.overhang);
+    bool grouped = plan->request.group > 1;
     execution run = {.executor = executor,
                      .plan = plan,
                      .rank = problem->team.rank,
-                     .array = {input, output, work},
-                     .spare =
-                         plan->request.group > 1 ? executor->shared_spare : executor->workspace,
+                     .array = {input, output},
+                     .spare = grouped ? executor->shared_spare.whole : executor->workspace,
                      .phases = phases};
+    for (int a = BF_OUTPUT + 1; a < BF_ARRAYS; a++)
+        run.array[a] = grouped ? executor->array[a].whole : executor->array[a].part;
+    for (int s = 0; s < plan->stages; s++)
+        run.elements += bf_ceil_div(bf_pass_elements(&plan->stage[s].pass), problem->team.ranks);
     bf_crew_begin(&executor->crew);
     for (const bf_stage *stage = plan->stage, *end = stage + plan->stages; stage < end; stage++)
         if (!stage->trails)

@@ -13,6 +13,11 @@ typedef struct {
     bf_exchange exchange;
 } bf_slot;
 
+/* This rank's part, and the whole if its group maps it. */
+typedef struct {
+    void *part, *whole;
+} bf_own_array;
+
 typedef struct {
     const bf_problem *problem;
     bf_cpu_config config;
@@ -20,8 +25,9 @@ typedef struct {
 
     bf_cpu cpu;
     bf_crew crew;
-    void *workspace;    /* the overhang, the work array, then the ring */
-    void *shared_spare; /* the overhang of a group */
+    void *workspace; /* the overhang, then the ring */
+    bf_own_array array[BF_ARRAYS];
+    bf_own_array shared_spare; /* the overhang of a group */
     bf_dealings *dealings;
     bf_traffic traffic;
     bf_slot ring[BF_MAX_SLOTS];
@@ -31,12 +37,10 @@ typedef struct {
 int64_t bf_executor_outline(bf_executor *executor, const bf_problem *problem,
                             const bf_recruits *recruits, const bf_plan *plans, int count);
 
-/* Allocates all but the crew. Release the executor after a failure too. */
-bf_status bf_executor_init(bf_executor *executor);
+/* Collective. Allocates all but the crew. With `*sharing` it prepares for plans of groups too, or
+ * clears that where shared memory is denied. Release the executor after a failure too. */
+bf_status bf_executor_init(bf_executor *executor, bool *sharing);
 void bf_executor_release(bf_executor *executor);
-
-/* Collective. Readies it for plans of several groups. False where shared memory is denied. */
-bool bf_executor_share(bf_executor *executor);
 
 /* Collective. Takes the arrays of this rank's holder. */
 bf_status bf_executor_run(bf_executor *executor, const bf_plan *plan, void *input, void *output,

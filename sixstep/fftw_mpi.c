@@ -3,6 +3,7 @@
 
 #ifdef BF_HAVE_FFTW_MPI
 
+#include "core/factors.h"
 #include "sixstep/fftw_planning.h"
 
 #include <fftw3-mpi.h>
@@ -20,12 +21,20 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
     self->problem = problem;
     if (bf_fftw_mpi_is_foreign())
         return bf_fail(BF_UNSUPPORTED, "FFTW-MPI was built for another MPI; load a matching one");
-    if (problem->points < 4)
+    const bf_shape *shape = &problem->shape;
+    if (shape->rows && !shape->planar)
+        return bf_fail(BF_UNSUPPORTED, "the baseline fftw takes no batch; use the pipeline");
+    if (!shape->rows && bf_root_divisor(shape->points) == 1)
         return bf_fail(BF_UNSUPPORTED, "FFTW-MPI needs a composite length; use the pipeline");
-    ptrdiff_t count[BF_SIDES], start[BF_SIDES];
-    ptrdiff_t length =
-        fftw_mpi_local_size_1d(problem->points, problem->team.comm, bf_fftw_sign(problem),
-                               FFTW_MEASURE, &count[0], &start[0], &count[1], &start[1]);
+    ptrdiff_t count[BF_SIDES], start[BF_SIDES], length;
+    if (shape->planar) {
+        length =
+            fftw_mpi_local_size_2d(shape->rows, shape->points, problem->team.comm, count, start);
+        count[BF_TARGET] = count[BF_SOURCE] *= shape->points;
+    } else {
+        length = fftw_mpi_local_size_1d(shape->points, problem->team.comm, bf_fftw_sign(problem),
+                                        FFTW_MEASURE, &count[0], &start[0], &count[1], &start[1]);
+    }
     int arrays = problem->in_place ? 1 : 2;
     /* Its transposes may buffer a whole share. */
     *footprint = (bf_footprint){.array_length = length,
@@ -33,8 +42,9 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
                                 .planning_arrays = arrays,
                                 .kernels = "fftw"};
     for (int side = 0; side < BF_SIDES; side++) {
+        footprint->used_bytes[side] = length * (int64_t)sizeof(fftw_complex);
         bf_shares *shares = &footprint->layout[side].shares;
-        *shares = bf_equal_blocks(problem->points, problem->team.ranks);
+        *shares = bf_equal_blocks(problem->layout[side].shares.total, problem->team.ranks);
         shares->block = count[side]; /* FFTW's blocks are equal too, but of whole rows */
         MPI_Bcast(&shares->block, 1, MPI_INT64_T, 0, problem->team.comm);
     }
@@ -55,9 +65,11 @@ static bf_status prepare(void *state, bf_footprint *footprint)
         return status;
     bf_fftw_planning_limit(&planning);
     unsigned flags = planning.flags | (problem->overwrite_input ? FFTW_DESTROY_INPUT : 0);
-    self->plan = fftw_mpi_plan_dft_1d(problem->points, planning.arrays[BF_SOURCE],
-                                      planning.arrays[BF_TARGET], problem->team.comm,
-                                      bf_fftw_sign(problem), flags);
+    const ptrdiff_t shape[] = {problem->shape.rows, problem->shape.points};
+    int dimensions = 1 + problem->shape.planar;
+    self->plan = fftw_mpi_plan_dft(dimensions, shape + 2 - dimensions, planning.arrays[BF_SOURCE],
+                                   planning.arrays[BF_TARGET], problem->team.comm,
+                                   bf_fftw_sign(problem), flags);
     bf_fftw_planning_end(&planning, footprint);
     if (!self->plan)
         return bf_fail(BF_UNSUPPORTED, "FFTW-MPI has no plan for this length and rank count");

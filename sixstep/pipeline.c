@@ -12,66 +12,93 @@ typedef struct {
     bf_recruits recruits;
     int plans;
     bool may_share;
-    bf_plan drafts[2 * PLANS]; /* so many for the CPU alone, then as many with devices */
-    const bf_plan *plan;       /* the set that is used */
+    bf_seat seat;
+    /* The prelude; so many plans for the CPU alone; and as many with devices. */
+    bf_plan drafts[1 + 2 * PLANS];
+    const bf_plan *plan; /* the set that is used */
     bf_executor executor;
 } pipeline;
 
-static bool has_equal_blocks(const bf_problem *problem)
+/* A rank's part of a shared array starts at the same byte on both sides. */
+static bool can_share(const bf_problem *problem)
 {
-    for (const bf_layout *layout = problem->layout; layout < problem->layout + BF_SIDES; layout++)
-        if (layout->shares.cyclic || layout->shares.borders)
+    int64_t block_bytes[BF_SIDES];
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+        const bf_shares *shares = &problem->layout[side].shares;
+        if (shares->cyclic || shares->borders)
             return false;
-    return true;
+        block_bytes[side] = shares->block * shares->weight * bf_side_element_bytes(problem, side);
+    }
+    return problem->shared_memory && problem->team.group_ranks > 1 &&
+           block_bytes[BF_SOURCE] == block_bytes[BF_TARGET];
 }
 
-static int64_t array_length(const bf_problem *problem)
+static bf_plan_request request_of(const bf_problem *problem, int group, int64_t cache_bytes)
 {
-    int rank = problem->team.rank;
-    return bf_max(bf_length(bf_block_of(problem->layout[BF_SOURCE].shares, rank)),
-                  bf_length(bf_block_of(problem->layout[BF_TARGET].shares, rank)));
+    int ranks = problem->team.ranks;
+    int64_t bytes =
+        problem->layout[BF_SOURCE].shares.total * bf_side_element_bytes(problem, BF_SOURCE);
+    return (bf_plan_request){.shape = problem->shape,
+                             .ranks = ranks,
+                             .group = group,
+                             .layout = {problem->layout[BF_SOURCE], problem->layout[BF_TARGET]},
+                             .precision = problem->precision,
+                             .inverse = problem->inverse,
+                             .in_place = problem->in_place,
+                             .scale = problem->scale,
+                             .chunk_bytes =
+                                 bf_plan_chunk_bytes(bytes / ranks, ranks / group, cache_bytes)};
+}
+
+static void measure_arrays(const bf_problem *problem, bf_footprint *footprint)
+{
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+        bf_shares shares = problem->layout[side].shares;
+        int64_t size = bf_side_element_bytes(problem, side);
+        int64_t bytes = bf_length(bf_block_of(shares, problem->team.rank)) * size;
+        footprint->layout[side] = problem->layout[side];
+        footprint->used_bytes[side] = bytes;
+        footprint->array_length = bf_max(footprint->array_length,
+                                         bf_ceil_div(bytes, bf_element_bytes(problem->precision)));
+    }
+    bf_side larger = bf_spectrum_side(problem->inverse);
+    footprint->seat = bf_shared_seat(&problem->team, problem->layout[larger].shares,
+                                     bf_element_bytes(problem->precision));
 }
 
 /* Calls no MPI. `cache_bytes` is of the rank that has most. */
 static void draft_plans(pipeline *self, int64_t cache_bytes, bf_footprint *footprint)
 {
     const bf_problem *problem = self->problem;
-    const bf_team *team = &problem->team;
-    int64_t share_bytes = problem->points * bf_element_bytes(problem->precision) / team->ranks;
-    bool sharing = problem->shared_memory && team->group_ranks > 1 && has_equal_blocks(problem);
+    bool sharing = can_share(problem);
     self->plans = 1 + sharing;
     int drafts = self->recruits.longest ? 2 * self->plans : self->plans;
     for (int i = 0; i < drafts; i++) {
-        int group = i % self->plans == BY_SHARING ? team->group_ranks : 1;
-        self->drafts[i] = bf_plan_make(&(bf_plan_request){
-            .points = problem->points,
-            .ranks = team->ranks,
-            .group = group,
-            .layout = {problem->layout[BF_SOURCE], problem->layout[BF_TARGET]},
-            .device_length = i < self->plans ? 0 : self->recruits.longest,
-            .precision = problem->precision,
-            .inverse = problem->inverse,
-            .in_place = problem->in_place,
-            .scale = problem->scale,
-            .chunk_bytes = bf_plan_chunk_bytes(share_bytes, team->ranks / group, cache_bytes)});
+        bf_plan_request request = request_of(
+            problem, i % self->plans == BY_SHARING ? problem->team.group_ranks : 1, cache_bytes);
+        request.device_length = i < self->plans ? 0 : self->recruits.longest;
+        self->drafts[1 + i] = bf_plan_make(&request);
     }
-    self->plan = self->drafts;
+    self->plan = &self->drafts[1];
+    self->drafts[0] = bf_plan_make_prelude(&self->plan[BY_MESSAGES].request);
     *footprint =
-        (bf_footprint){.layout = {problem->layout[BF_SOURCE], problem->layout[BF_TARGET]},
-                       .array_length = array_length(problem),
-                       .workspace_bytes = bf_executor_outline(
-                           &self->executor, problem, &self->recruits, self->drafts, drafts),
+        (bf_footprint){.workspace_bytes = bf_executor_outline(
+                           &self->executor, problem, &self->recruits, self->drafts, 1 + drafts),
                        .device_use = &self->executor.crew.use,
                        .shares_arrays = sharing,
                        .kernels = problem->kernels->name};
+    measure_arrays(problem, footprint);
+    self->seat = footprint->seat;
 }
 
 static bf_status outline(void *state, const bf_problem *problem, bf_footprint *footprint)
 {
     pipeline *self = state;
     self->problem = problem;
-    bf_status status = bf_recruit(&problem->team, &problem->topology, &problem->accel,
-                                  problem->layout, problem->precision, &self->recruits);
+    bf_plan_request request = request_of(problem, 1, 0);
+    bf_status status =
+        bf_recruit(&problem->team, &problem->topology, &problem->accel, problem->layout,
+                   bf_plan_device_room(&request), problem->precision, &self->recruits);
     if (status)
         return status;
     int64_t cache_bytes = problem->threads * problem->cache_bytes;
@@ -108,21 +135,16 @@ static bf_status gather_crew(pipeline *self, const bf_pass *portion)
     return status;
 }
 
-static bf_status prepare(void *state, bf_footprint *footprint)
+static bf_status choose_plans(pipeline *self)
 {
-    pipeline *self = state;
     const bf_team *team = &self->problem->team;
     bf_crew *crew = &self->executor.crew;
-    bf_status status = bf_agree(team->comm, bf_executor_init(&self->executor));
-    if (!status && footprint->shares_arrays && team->group_ranks < team->ranks)
-        footprint->shares_arrays = bf_executor_share(&self->executor);
-    self->may_share = footprint->shares_arrays;
-    if (status || !self->recruits.longest)
-        return status ? status : gather_crew(self, NULL);
-
-    const bf_plan *likeliest = &self->drafts[2 * self->plans - 1];
+    if (!self->recruits.longest)
+        return gather_crew(self, NULL);
+    const bf_plan *likeliest = &self->plan[2 * self->plans - 1];
     bf_pass portion = bf_plan_portion(likeliest, bf_plan_offer(likeliest), team->rank);
-    if ((status = gather_crew(self, &portion)))
+    bf_status status = gather_crew(self, &portion);
+    if (status)
         return status;
     /* The slowest rank sets the time, so optional devices must help on every one. */
     int any[] = {bf_crew_has_devices(crew) && !self->recruits.optional,
@@ -132,8 +154,18 @@ static bf_status prepare(void *state, bf_footprint *footprint)
     if (insisted || !unhelped)
         self->plan += self->plans;
     else
-        bf_crew_release(crew);
+        bf_crew_dismiss_devices(crew);
     return BF_OK;
+}
+
+static bf_status prepare(void *state, bf_footprint *footprint)
+{
+    pipeline *self = state;
+    bf_status status = bf_executor_init(&self->executor, &footprint->shares_arrays);
+    self->may_share = footprint->shares_arrays;
+    if (status || (status = choose_plans(self)) || !self->drafts[0].stages)
+        return status;
+    return bf_executor_run(&self->executor, &self->drafts[0], NULL, NULL, &(bf_phases){0});
 }
 
 static bf_status execute(void *state, void *input, void *output, bf_phases *phases)
@@ -141,8 +173,7 @@ static bf_status execute(void *state, void *input, void *output, bf_phases *phas
     pipeline *self = state;
     if (self->may_share) {
         const bf_problem *problem = self->problem;
-        int64_t size = bf_element_bytes(problem->precision);
-        bf_seat seat = bf_shared_seat(&problem->team, problem->points, size);
+        bf_seat seat = self->seat;
         void *source = bf_shared_whole(&problem->team, input, seat);
         void *target = problem->in_place ? source : bf_shared_whole(&problem->team, output, seat);
         if (source && target)

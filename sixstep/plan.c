@@ -17,12 +17,13 @@ const bf_stage *bf_plan_offer(const bf_plan *plan)
 bf_range bf_plan_dealt(const bf_plan *plan, const bf_stage *stage, int rank)
 {
     int ranks = plan->request.ranks, group = plan->request.group;
+    bf_range whole = {0, stage->pass.axis[stage->dealt].count};
     if (stage->dealing == BF_BY_ROWS) {
         bf_range share = bf_share_of(stage->rows, rank / group);
-        bf_range rows = {share.begin / stage->rows.unit, share.end / stage->rows.unit};
+        bf_range rows = {bf_min(share.begin / stage->rows.unit, whole.end),
+                         bf_min(share.end / stage->rows.unit, whole.end)};
         return bf_piece(rows, bf_ceil_div(bf_length(rows), group), rank % group);
     }
-    bf_range whole = {0, stage->pass.axis[stage->dealt].count};
     int64_t grain = stage->dealing == BF_IN_RUNS && stage->dealt == BF_LANES ? BF_LANE_GRAIN : 1;
     return bf_piece(whole, bf_round_up(bf_ceil_div(whole.end, ranks), grain), rank);
 }
@@ -51,8 +52,8 @@ bf_pass bf_plan_chunk(const bf_plan *plan, const bf_stage *stage, int rank, int6
     bf_pass pass = bf_plan_portion(plan, stage, rank);
     int64_t per_wave = stage->chunks / stage->waves;
     bf_range lanes = {0, pass.axis[BF_LANES].count};
-    pass =
-        bf_pass_slice(pass, BF_LANES, bf_piece(lanes, lanes.end / stage->waves, chunk / per_wave));
+    int64_t width = bf_round_up(bf_ceil_div(lanes.end, stage->waves), BF_LANE_GRAIN);
+    pass = bf_pass_slice(pass, BF_LANES, bf_piece(lanes, width, chunk / per_wave));
     bf_range whole = {0, pass.axis[stage->chunked].count};
     return bf_pass_slice(pass, stage->chunked, bf_piece(whole, stage->chunk, chunk % per_wave));
 }
@@ -65,7 +66,8 @@ static int sides_routed(const bf_stage *stage, bf_route route)
 bool bf_plan_turns_panel(const bf_stage *stage)
 {
     const int64_t *stride = stage->pass.axis[BF_POINTS].stride;
-    return !sides_routed(stage, BF_DIRECT) && stride[BF_SOURCE] != stride[BF_TARGET];
+    return !sides_routed(stage, BF_DIRECT) &&
+           (stride[BF_SOURCE] != stride[BF_TARGET] || stage->pass.operation == BF_MOVE);
 }
 
 int bf_plan_slots(const bf_plan *plan, const bf_stage *stage)
@@ -102,14 +104,17 @@ static void make_room(bf_plan_buffers *buffers, const bf_plan *plan, const bf_st
         const bf_place *place = &stage->place[side];
         buffers->overhang =
             bf_max(buffers->overhang, bf_length(bf_overhang_of(place->shares, holder)));
-        if (place->array == BF_WORK)
-            buffers->work = bf_max(buffers->work, bf_length(bf_block_of(place->shares, holder)));
+        int64_t *own = &buffers->array[place->array];
+        if (place->array > BF_OUTPUT)
+            *own = bf_max(*own, bf_ceil_div(bf_length(bf_block_of(place->shares, holder)),
+                                            plan->request.group));
         if (place->route == BF_DIRECT)
             continue;
-        buffers->panel = bf_max(buffers->panel, bf_pass_elements(&chunk));
+        bf_region region = bf_region_of(&chunk, side);
+        buffers->panel = bf_max(buffers->panel, bf_region_elements(&region));
         buffers->bounce = bf_max(buffers->bounce, bounce_elements(plan, stage, side, rank));
         if (place->shares.cyclic || bf_plan_turns_panel(stage))
-            buffers->second_panel = bf_max(buffers->second_panel, bf_pass_elements(&chunk));
+            buffers->second_panel = bf_max(buffers->second_panel, bf_region_elements(&region));
     }
 }
 
@@ -120,16 +125,6 @@ bf_plan_buffers bf_plan_buffers_of(const bf_plan *plans, int count, int rank)
         for (int s = 0; s < plan->stages; s++)
             make_room(&buffers, plan, &plan->stage[s], rank);
     return buffers;
-}
-
-int64_t bf_plan_max_length(const bf_plan *plans, int count)
-{
-    int64_t length = 1;
-    for (const bf_plan *plan = plans; plan < plans + count; plan++)
-        for (int s = 0; s < plan->stages; s++)
-            if (!plan->stage[s].offered && !plan->stage[s].pass.moves)
-                length = bf_max(length, plan->stage[s].pass.axis[BF_POINTS].count);
-    return length;
 }
 
 int bf_plan_exchanges(const bf_plan *plan)
@@ -153,21 +148,35 @@ static void print_exchange(const bf_plan *plan, const bf_stage *stage, bf_side s
             bf_format_bytes((double)bytes).text);
 }
 
+static void print_pass(const bf_stage *stage, FILE *stream)
+{
+    static const char *const operations[] = {"DFTs",       "moves",     "zeroed",  "widened",
+                                             "narrowed",   "one-sided", "chirped", "filled",
+                                             "multiplied", "untangled"};
+    const bf_pass *pass = &stage->pass;
+    const bf_axis *axis = pass->axis, *points = &axis[BF_POINTS];
+    int64_t count = axis[BF_LANES].count * axis[BF_SLABS].count;
+    fprintf(stream, "pass     %s: %" PRId64 " ", stage->name, count);
+    if (bf_pass_is_map(pass))
+        fprintf(stream, "points %s", operations[pass->operation]);
+    else
+        fprintf(stream, "%s of %" PRId64 " points, stride %" PRId64 " to %" PRId64,
+                operations[pass->operation], points->count, points->stride[BF_SOURCE],
+                points->stride[BF_TARGET]);
+    bool twiddled = pass->operation == BF_DFT &&
+                    (axis[BF_LANES].twiddle || axis[BF_SLABS].twiddle) &&
+                    !(pass->reality == BF_REAL_COLUMNS && pass->inverse);
+    fprintf(stream, "%s%s%s%s%s\n", twiddled ? ", twiddled" : "",
+            pass->reality == BF_COMPLEX ? "" : ", untangled", pass->scale != 1 ? ", scaled" : "",
+            stage->offered ? ", offered to the devices" : "",
+            stage->trails ? ", beside the pass before" : "");
+}
+
 void bf_plan_print(const bf_plan *plan, FILE *stream)
 {
     for (const bf_stage *stage = plan->stage; stage < plan->stage + plan->stages; stage++) {
-        const bf_axis *axis = stage->pass.axis, *points = &axis[BF_POINTS];
         print_exchange(plan, stage, BF_SOURCE, stream);
-        fprintf(stream,
-                "pass     %s: %" PRId64 " %s of %" PRId64 " points, stride %" PRId64 " to %" PRId64
-                "%s%s%s%s\n",
-                stage->name, axis[BF_LANES].count * axis[BF_SLABS].count,
-                stage->pass.moves ? "moves" : "DFTs", points->count, points->stride[BF_SOURCE],
-                points->stride[BF_TARGET],
-                axis[BF_LANES].twiddle || axis[BF_SLABS].twiddle ? ", twiddled" : "",
-                stage->pass.scale != 1 ? ", scaled" : "",
-                stage->offered ? ", offered to the devices" : "",
-                stage->trails ? ", beside the pass before" : "");
+        print_pass(stage, stream);
         print_exchange(plan, stage, BF_TARGET, stream);
     }
 }

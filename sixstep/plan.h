@@ -10,11 +10,11 @@
 
 #include <stdio.h>
 
-enum { BF_MAX_STAGES = 4 };
+enum { BF_MAX_STAGES = 16 };
 
 /* All that a plan depends on. The ranks agree on every field. */
 typedef struct {
-    int64_t points;
+    bf_shape shape;
     int ranks;
     int group; /* so many consecutive ranks map their arrays together; 1 unless blocks are equal */
     bf_layout layout[BF_SIDES];
@@ -22,15 +22,22 @@ typedef struct {
     bool inverse, in_place;
     double scale;
     int64_t chunk_bytes;   /* what a rank should compute between two exchanges */
-    int64_t device_length; /* if set, one pass has DFTs at least so long */
+    int64_t device_length; /* if set, a pass has DFTs whose length it divides */
 } bf_plan_request;
 
-typedef enum { BF_INPUT, BF_OUTPUT, BF_WORK, BF_ARRAYS } bf_array_name;
+/* The caller's, and then our own. A plan that works in place names no input. */
+typedef enum {
+    BF_INPUT,
+    BF_OUTPUT,
+    BF_FILTER_BINS, /* kept from the prelude */
+    BF_WORK,        /* the first of three */
+    BF_ARRAYS = BF_WORK + 3
+} bf_array_name;
 
 /* A pass works where the data lies, or on a panel that is fetched before or delivered after. */
 typedef enum {
     BF_DIRECT,
-    BF_NEIGHBOURS, /* only rows that straddle two holders travel */
+    BF_NEIGHBOURS, /* little travels: rows that straddle two holders, or a single column */
     BF_ALL_TO_ALL
 } bf_route;
 
@@ -52,7 +59,8 @@ typedef struct {
     const char *name;
     bf_pass pass;
     bf_place place[BF_SIDES];
-    bool offered; /* to the devices, in blocks of slabs */
+    bool is_long; /* its DFTs are not tiles: engines take them in blocks of slabs */
+    bool offered; /* devices are among those */
 
     bf_axis_name dealt;
     bf_dealing dealing;
@@ -78,23 +86,32 @@ typedef struct {
     int slots; /* of the ring, each with the next three */
     int64_t panel, bounce;
     int64_t second_panel; /* to sort a cyclic one in, or for a pass that turns it */
-    int64_t overhang, work;
+    int64_t overhang;
+    int64_t array[BF_ARRAYS]; /* of our own; where a group maps one, the rank's part */
 } bf_plan_buffers;
 
 /* A chunk size for ranks that each keep `cache_bytes` busy. */
 int64_t bf_plan_chunk_bytes(int64_t share_bytes, int holders, int64_t cache_bytes);
 
-/* The outer split that the transposed layout shows. */
-int64_t bf_plan_transposed_outer(int64_t points, int ranks);
+/* The powers of two that a device's length may be, at most; and should be, if it is free. */
+typedef struct {
+    int64_t longest, usual;
+} bf_device_room;
+
+/* Needs the shape, the direction, the layouts and the ranks. */
+bf_device_room bf_plan_device_room(const bf_plan_request *request);
 
 bf_plan bf_plan_make(const bf_plan_request *request);
+
+/* What must run once before that plan does. It has no stages unless there is a filter to make. */
+bf_plan bf_plan_make_prelude(const bf_plan_request *request);
 
 static inline int bf_plan_holders(const bf_plan_request *request)
 {
     return request->ranks / request->group;
 }
 
-/* The stage that is offered to the devices, or null. */
+/* The first stage that is offered to the devices, or null. */
 const bf_stage *bf_plan_offer(const bf_plan *plan);
 
 /* A rank's indices of the dealt axis. Those dealt in turn are counted rank by rank. */
@@ -112,7 +129,6 @@ int bf_plan_slots(const bf_plan *plan, const bf_stage *stage);
 
 /* Enough for any of `count` plans. */
 bf_plan_buffers bf_plan_buffers_of(const bf_plan *plans, int count, int rank);
-int64_t bf_plan_max_length(const bf_plan *plans, int count); /* of DFTs done as tiles */
 int bf_plan_exchanges(const bf_plan *plan);
 void bf_plan_print(const bf_plan *plan, FILE *stream);
 

@@ -1,22 +1,7 @@
-/* Chooses a plan's factors and steps.
- *
- * With N = A M B, input index n = (a M + m) B + b and output index k = p + A (q + M r), three
- * passes turn a into p, m into q and b into r. The twiddle index c of each is the part of k that
- * is known by then: 0, p, and p + A q, in units of N over the length of the digits done with it.
- * Each length is near the cube root of N, so that a tile of many lanes stays in cache.
- *
- * All but the self-sorting plan have B = A, and see the array as A rows of M A. A row belongs to
- * the holder in whose block it starts. A pass that swaps the outer digits goes slab by slab along
- * the middle one, so that it overwrites only what it has read. */
-#include "sixstep/stages.h"
-
-enum {
-    ONE_PASS_BITS = 5,  /* shorter transforms cannot fill the lanes of two passes */
-    TWO_PASS_BITS = 20, /* longer ones make tiles too narrow for the memory system */
-    SLAB_BITS = 26,     /* a rank's part of a slab, and so a panel, stays within 1 GiB */
-};
-
-/* ---- Sizes ---- */
+/* Chooses a plan's steps. Whatever is not one complex DFT with a split is brought to that form. */
+#include "core/factors.h"
+#include "sixstep/grid.h"
+#include "sixstep/series.h"
 
 int64_t bf_plan_chunk_bytes(int64_t share_bytes, int holders, int64_t cache_bytes)
 {
@@ -25,330 +10,158 @@ int64_t bf_plan_chunk_bytes(int64_t share_bytes, int holders, int64_t cache_byte
     return bf_clamp(bf_min(wanted, share_bytes / 64), BF_MIB / 2, 64 * BF_MIB);
 }
 
-static int rank_bits(int ranks)
+/* Real samples are taken two at a time if no rank holds half of a pair. */
+static bool is_paired(const bf_plan_request *request)
 {
-    return bf_log2(2 * (int64_t)ranks - 1);
+    return request->shape.real &&
+           request->layout[!bf_spectrum_side(request->inverse)].shares.weight == 2;
 }
 
-static int balanced_bits(int bits)
+static int64_t complex_points(const bf_plan_request *request)
 {
-    return bits <= 16 && bits % 2 == 0 ? bits / 2 : (bits + 1) / 3;
+    return request->shape.points / (is_paired(request) ? 2 : 1);
 }
 
-/* A rank should own enough rows to fill the lanes of a pass. */
-int64_t bf_plan_transposed_outer(int64_t points, int ranks)
-{
-    int bits = bf_log2(points);
-    int64_t wide = bf_min(rank_bits(ranks) + bf_log2(BF_LANE_GRAIN), bf_min(13, (bits - 4) / 2));
-    int64_t chosen = bf_max(bf_max(balanced_bits(bits), wide), rank_bits(ranks));
-    return bf_pow2((int)bf_min(chosen, bf_min(bits, SLAB_BITS + bf_log2(ranks)) / 2));
-}
+/* ---- Bluestein's transform. With the chirp h[n] = w_2N^(n^2), X = h ((x h) * conj h): a
+ * convolution, which is done at a length that has a split. ---- */
 
-static bool all_share(const bf_plan_request *request)
-{
-    return request->group > 1 && request->group == request->ranks;
-}
-
-/* Ranks that all share one memory take whole slabs, which should be small beside their parts. */
-static int64_t outer_on_cpu(const bf_plan_request *request)
-{
-    int bits = bf_log2(request->points);
-    if (!all_share(request))
-        return bf_plan_transposed_outer(request->points, request->ranks);
-    return bf_pow2((int)bf_clamp((bits - rank_bits(request->ranks) - 6) / 2, 0,
-                                 bf_min(balanced_bits(bits), SLAB_BITS / 2)));
-}
-
-/* With devices, rows are to be short, so that the adapter has little to add, as long as columns
- * stay cache-sized and slabs small. */
-static int64_t outer_with_devices(const bf_plan_request *request)
-{
-    int bits = bf_log2(request->points), of_ranks = rank_bits(request->ranks);
-    int64_t wanted = bf_min(12, (bits - 6 - (all_share(request) ? of_ranks : 0)) / 2);
-    return bf_min(bf_max(bf_pow2((int)bf_max(wanted, of_ranks)), outer_on_cpu(request)),
-                  bf_min(bf_pow2(bits / 2), request->points / request->device_length));
-}
-
-/* ---- Places ---- */
-
-typedef struct {
-    bf_plan *plan;
-    const bf_plan_request *request;
-    int64_t a, m, row;
-    bf_route far;            /* to an element of any row */
-    bf_place side[BF_SIDES]; /* by that route */
-    bf_place rows;           /* where the data stays between passes, row by row */
-} draft;
-
-static bf_place by(bf_route route, bf_place place)
-{
-    place.route = route;
-    return place;
-}
-
-static bool same_storage(bf_shares one, bf_shares other)
-{
-    return one.cyclic == other.cyclic && one.borders == other.borders;
-}
-
-/* The output array holds the data between passes if no element then lands on another. */
-static bf_place interim(const draft *d, bf_shares shares)
-{
-    bool fits = same_storage(shares, d->side[BF_TARGET].shares) &&
-                (!d->request->in_place || same_storage(shares, d->side[BF_SOURCE].shares));
-    return (bf_place){fits ? BF_OUTPUT : BF_WORK, shares, BF_DIRECT};
-}
-
-static draft begin_draft(bf_plan *plan)
+/* Forward and in place, into the transposed layout. */
+static bf_series convolution_in(const bf_plan *plan, bf_array_name array)
 {
     const bf_plan_request *request = &plan->request;
-    const bf_layout *layout = request->layout;
-    draft d = {.plan = plan,
-               .request = request,
-               .a = bf_max(layout[BF_SOURCE].outer, layout[BF_TARGET].outer),
-               .far = bf_plan_holders(request) > 1 ? BF_ALL_TO_ALL : BF_DIRECT};
-    if (!d.a)
-        d.a = request->device_length ? outer_with_devices(request) : outer_on_cpu(request);
-    d.row = request->points / d.a;
-    d.m = d.row / d.a;
-    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
-        d.side[side] = (bf_place){side == BF_SOURCE ? BF_INPUT : BF_OUTPUT,
-                                  bf_grouped(layout[side].shares, request->group), d.far};
-    bf_shares rows = d.side[BF_TARGET].shares;
-    rows.cyclic = false;
-    rows.unit = d.row;
-    d.rows = interim(&d, rows);
-    return d;
+    int64_t length = bf_convolution_length(complex_points(request));
+    bf_place place = {array, bf_grouped(bf_equal_blocks(length, request->ranks), request->group),
+                      BF_DIRECT};
+    return (bf_series){.points = length,
+                       .side = {place, place},
+                       .shown = {[BF_TARGET] = bf_transposed_split(length, request->ranks)},
+                       .scale = 1,
+                       .spare = array + 1};
 }
 
-static bool is_transposed(const draft *d, bf_side side)
+static void add_bluestein(bf_plan *plan, const bf_series *series)
 {
-    return d->request->layout[side].outer;
+    bf_series there = convolution_in(plan, series->spare), back = there;
+    bf_place padded = there.side[BF_SOURCE], filter = padded;
+    bf_pass chirp = bf_map_of(BF_CHIRP, series->points, 2 * series->points);
+    filter.array = BF_FILTER_BINS;
+    back.inverse = true;
+    back.shown[BF_SOURCE] = there.shown[BF_TARGET];
+    back.shown[BF_TARGET] = (bf_split){0};
+
+    bf_add_elementwise(plan, "chirp", bf_map_of(BF_ZERO, there.points, 0), padded, padded);
+    bf_add_elementwise(plan, "chirp", chirp, series->side[BF_SOURCE], padded);
+    bf_add_series(plan, &there);
+    bf_add_elementwise(plan, "filter", bf_map_of(BF_MULTIPLY, there.points, 0), filter, padded);
+    bf_add_series(plan, &back);
+    bf_add_elementwise(plan, "chirp", chirp, padded, series->side[BF_TARGET])->pass.scale =
+        series->scale;
 }
 
-/* A cyclic side whose rank is decided by the last digit alone. */
-static bool is_by_digit(const draft *d, bf_side side)
+bf_plan bf_plan_make_prelude(const bf_plan_request *request)
 {
-    return d->side[side].shares.cyclic && d->a % d->request->ranks == 0;
+    bf_plan plan = {.request = *request};
+    if (request->shape.rows || bf_has_split(complex_points(request)))
+        return plan;
+    bf_series there = convolution_in(&plan, BF_FILTER_BINS);
+    bf_pass fill = bf_map_of(BF_FILTER, there.points, 2 * complex_points(request));
+    fill.count = there.points;
+    there.scale = 1 / (double)there.points;
+    bf_add_elementwise(&plan, "filter", fill, there.side[BF_SOURCE], there.side[BF_SOURCE]);
+    bf_add_series(&plan, &there);
+    return plan;
 }
 
-/* A transposed side, for a pass dealt by rows. */
-static bf_place in_rows(const draft *d, bf_side side)
+static void add_complex(bf_plan *plan, const bf_series *series)
 {
-    bf_place place = d->side[side];
-    bool aligned = same_storage(place.shares, d->rows.shares);
-    for (int holder = 0; holder < place.shares.holders; holder++)
-        aligned &= bf_block_of(place.shares, holder).end % d->row == 0;
-    return by(aligned ? BF_DIRECT : BF_NEIGHBOURS, place);
+    (bf_has_split(series->points) ? bf_add_series : add_bluestein)(plan, series);
 }
 
-/* ---- Stages that several plans have ---- */
+/* ---- Real data ---- */
 
-/* DFTs down the columns. If they come last, the column's index is their twiddle. */
-static bf_stage *add_columns(const draft *d, bf_place source, bf_place target, bool last)
+/* Where no pass can untangle the pairs, columns of one point do. */
+static void add_paired(bf_plan *plan, bf_series series)
 {
-    int64_t points = d->request->points;
-    bf_pass pass = {
-        .axis = {{d->a, {d->row, d->row}, 0}, {d->row, {1, 1}, last}, {1, {points, points}, 0}}};
-    bf_stage *stage = bf_add_stage(d->plan, "columns", pass, source, target);
-    bf_cut_into_chunks(d->plan, stage, BF_LANES);
-    return stage;
-}
-
-/* DFTs over the middle digit, twiddled by the row or by the last digit. */
-static bf_stage *add_middle(const draft *d, bf_axis_name twiddled)
-{
-    bf_pass pass = {
-        .axis = {{d->m, {d->a, d->a}, 0}, {d->a, {1, 1}, 0}, {d->a, {d->row, d->row}, 0}}};
-    pass.axis[twiddled].twiddle = d->a;
-    bf_stage *stage = bf_add_stage(d->plan, "middle", pass, d->rows, d->rows);
-    bf_deal_by_rows(stage, BF_SLABS, d->rows.shares);
-    return stage;
-}
-
-/* A last pass, whose points lie `step` apart and whose lanes, p, are the other outer digit. It
- * writes (r, q, p), or (p, q, r) for the transposed layout. */
-static void add_last(const draft *d, const char *name, bf_place source, int64_t step)
-{
-    int64_t a = d->a, row = d->row;
-    bf_pass pass = {.axis = {{a, {step, row}, 0}, {a, {row / step, 1}, 1}, {d->m, {a, a}, a}}};
-    bf_place target = by(BF_ALL_TO_ALL, d->side[BF_TARGET]);
-    bool in_turn = is_by_digit(d, BF_TARGET);
-    if (is_transposed(d, BF_TARGET)) {
-        target = in_rows(d, BF_TARGET);
-        pass.axis[BF_POINTS].stride[BF_TARGET] = 1;
-        pass.axis[BF_LANES].stride[BF_TARGET] = row;
-    } else if (in_turn) {
-        target.route = BF_DIRECT;
-        pass.axis[BF_POINTS].stride[BF_TARGET] /= d->request->ranks;
-        pass.axis[BF_SLABS].stride[BF_TARGET] /= d->request->ranks;
+    bf_place *time = &series.side[!bf_spectrum_side(series.inverse)];
+    bf_place *spectrum = &series.side[bf_spectrum_side(series.inverse)];
+    bf_place bins = bf_from_afar(*spectrum);
+    time->shares = bf_reweighed(time->shares, 1);
+    if (bf_has_split(series.points) && !(series.inverse && plan->request.device_length)) {
+        series.untangles = true;
+        bf_add_series(plan, &series);
+        return;
     }
-    bf_stage *stage = bf_add_stage(d->plan, name, pass, source, target);
-    if (in_turn)
-        bf_deal_in_turn(stage, BF_LANES);
-    else
-        bf_deal_by_rows(stage, BF_LANES, d->rows.shares);
-    bf_cut_into_chunks(d->plan, stage, BF_SLABS);
+    bool in_target = bf_same_division(time->shares, spectrum->shares);
+    *spectrum = (bf_place){in_target ? BF_OUTPUT : series.spare++, time->shares, BF_DIRECT};
+    if (series.inverse)
+        bf_add_real_columns(plan, "untangle", 1, series.points, bins, bf_from_afar(*spectrum));
+    add_complex(plan, &series);
+    if (!series.inverse)
+        bf_add_real_columns(plan, "untangle", 1, series.points, bf_from_afar(*spectrum), bins);
 }
 
-/* Whole rows, with no twiddle, as devices want them. */
-static bf_stage *add_offer(const draft *d, bf_place source, bf_place target, int64_t fold)
+/* The samples become complex ones where they lie. An inverse keeps the real part of the DFT of a
+ * one-sided spectrum. */
+static void add_widened(bf_plan *plan, bf_series series)
 {
-    bf_pass pass = {.axis = {{d->row, {1, 1}, 0}, {1, {1, 1}, 0}, {d->a, {d->row, d->row}, 0}},
-                    .fold = fold};
-    bf_stage *stage = bf_add_stage(d->plan, "rows", pass, source, target);
-    bf_deal_by_rows(stage, BF_SLABS, d->rows.shares);
-    stage->offered = true;
-    return stage;
-}
-
-/* A pass into the rows, along the last digit of each. */
-static void add_into_rows(const draft *d, const char *name, bool moves, bf_place source,
-                          int64_t step)
-{
-    int64_t a = d->a, row = d->row;
-    bf_pass pass = {.axis = {{a, {step, 1}, 0}, {a, {row / step, row}, 0}, {d->m, {a, a}, 0}},
-                    .moves = moves};
-    bf_stage *stage = bf_add_stage(d->plan, name, pass, source, d->rows);
-    bf_deal_by_rows(stage, BF_LANES, d->rows.shares);
-    bf_cut_into_chunks(d->plan, stage, BF_SLABS);
+    bf_place source = series.side[BF_SOURCE], target = series.side[BF_TARGET];
+    bf_place wide = {series.spare++, (series.inverse ? target : source).shares, BF_DIRECT};
+    int64_t points = series.points, bins = points / 2 + 1;
+    series.side[BF_SOURCE] = series.side[BF_TARGET] = wide;
+    if (series.inverse) {
+        bf_add_elementwise(plan, "widen", bf_map_of(BF_ZERO, points, 0), wide, wide);
+        bf_add_elementwise(plan, "widen", bf_map_of(BF_ONE_SIDED, bins, points), source, wide);
+    } else {
+        bf_add_elementwise(plan, "widen", bf_map_of(BF_WIDEN, points, 0), source, wide);
+    }
+    add_complex(plan, &series);
+    bf_add_elementwise(plan, "narrow",
+                       series.inverse ? bf_map_of(BF_NARROW, points, 0)
+                                      : bf_map_of(BF_MOVE, bins, 0),
+                       wide, target);
 }
 
 /* ---- Plans ---- */
 
-/* Two arrays in one memory: the first pass turns (a, m, b) into (b, m, p), and the others work in
- * place, leaving (r, q, p). */
-static void plan_self_sorting(const draft *d)
+bf_device_room bf_plan_device_room(const bf_plan_request *request)
 {
-    int bits = bf_log2(d->request->points);
-    int a_bits = bits <= ONE_PASS_BITS ? bits : bits <= TWO_PASS_BITS ? bits / 2 : (bits + 2) / 3;
-    int b_bits = bits <= TWO_PASS_BITS ? bits - a_bits : bits / 3;
-    int64_t a = bf_pow2(a_bits), b = bf_pow2(b_bits), m = bf_pow2(bits - a_bits - b_bits);
-    const bf_place input = d->side[BF_SOURCE], output = d->side[BF_TARGET];
-
-    bf_add_stage(d->plan, "columns",
-                 (bf_pass){.axis = {{a, {m * b, 1}, 0}, {b, {1, m * a}, 0}, {m, {b, a}, 0}}}, input,
-                 output);
-    if (m > 1)
-        bf_add_stage(d->plan, "middle",
-                     (bf_pass){.axis = {{m, {a, a}, 0}, {a, {1, 1}, b}, {b, {m * a, m * a}, 0}}},
-                     output, output);
-    if (b > 1)
-        bf_add_stage(d->plan, "rows",
-                     (bf_pass){.axis = {{b, {m * a, m * a}, 0}, {a, {1, 1}, 1}, {m, {a, a}, a}}},
-                     output, output);
-}
-
-/* Panels of columns are fetched, transformed and delivered back; the other two passes run along
- * the rows. */
-static void plan_columns_first(const draft *d)
-{
-    bf_stage *columns = add_columns(d, d->side[BF_SOURCE], by(d->far, d->rows), false);
-    if (d->m > 1)
-        bf_overlap(d->plan, columns, add_middle(d, BF_SLABS));
-    add_last(d, "rows", d->rows, 1);
-}
-
-/* Leaves the DFT of subsequence a in row a. From natural order, a transposition puts it there. In
- * place, that swaps a with the subsequence's top digit, which leaves each row folded, as the
- * transposed layout has it. */
-static void offer_subsequences(const draft *d)
-{
-    int64_t a = d->a, row = d->row, fold = a;
-    bf_place source = d->rows;
-    if (is_transposed(d, BF_SOURCE) && in_rows(d, BF_SOURCE).route == BF_DIRECT) {
-        source = in_rows(d, BF_SOURCE);
-    } else if (is_transposed(d, BF_SOURCE)) {
-        add_into_rows(d, "gather", true, in_rows(d, BF_SOURCE), 1);
-    } else if (d->far != BF_DIRECT || d->request->in_place) {
-        add_into_rows(d, "transpose", true, by(BF_ALL_TO_ALL, d->side[BF_SOURCE]), row);
-    } else {
-        bf_pass sort = {.axis = {{d->m, {a, 1}, 0}, {a, {1, row}, 0}, {a, {row, d->m}, 0}},
-                        .moves = true};
-        bf_add_stage(d->plan, "transpose", sort, d->side[BF_SOURCE], d->rows)->dealt = BF_SLABS;
-        fold = 0;
+    if (request->shape.rows)
+        return bf_grid_device_room(&request->shape);
+    const bf_layout *layout = request->layout;
+    int64_t points = complex_points(request);
+    int64_t rows = bf_max(layout[BF_SOURCE].outer, layout[BF_TARGET].inner);
+    if (!bf_has_split(points)) {
+        points = bf_convolution_length(points);
+        bf_split split = bf_transposed_split(points, request->ranks);
+        rows = bf_max(bf_power_of_two_in(split.a), bf_power_of_two_in(split.b));
     }
-    add_offer(d, source, d->rows, fold);
-}
-
-/* The mirrored order, with n = a + A j: the rows are transformed over j, and then the columns. */
-static void plan_rows_first(const draft *d)
-{
-    bf_stage *middle = NULL;
-    if (d->request->device_length) {
-        offer_subsequences(d);
-    } else {
-        add_into_rows(d, "rows", false, in_rows(d, BF_SOURCE), 1);
-        middle = d->m > 1 ? add_middle(d, BF_LANES) : NULL;
-    }
-    if (is_transposed(d, BF_TARGET) || is_by_digit(d, BF_TARGET)) {
-        add_last(d, "columns", by(BF_ALL_TO_ALL, d->rows), d->row);
-        return;
-    }
-    bf_stage *columns = add_columns(d, by(d->far, d->rows), d->side[BF_TARGET], true);
-    if (middle)
-        bf_overlap(d->plan, columns, middle);
-}
-
-static bf_stage *add_in_turn(const draft *d, const char *name, bf_pass pass, bf_place source,
-                             bf_place target)
-{
-    bf_stage *stage = bf_add_stage(d->plan, name, pass, source, target);
-    bf_deal_in_turn(stage, BF_LANES);
-    return stage;
-}
-
-/* A rank's B / P subsequences are made contiguous for the devices, and spread out again. */
-static void offer_cyclic(const draft *d, bf_place between)
-{
-    int64_t a = d->a, row = d->row, own = a / d->request->ranks;
-    bf_place work = {BF_WORK, between.shares, BF_DIRECT}, done = work;
-    done.array = between.array == BF_WORK ? BF_OUTPUT : BF_WORK;
-    add_in_turn(
-        d, "transpose",
-        (bf_pass){.axis = {{row, {own, 1}, 0}, {a, {1, row}, 0}, {1, {0, 0}, 0}}, .moves = true},
-        by(BF_DIRECT, d->side[BF_SOURCE]), work);
-    bf_deal_in_turn(add_offer(d, work, done, 0), BF_SLABS);
-    add_in_turn(d, "transpose",
-                (bf_pass){.axis = {{a, {1, d->m * own}, 0}, {a, {row, 1}, 0}, {d->m, {a, own}, 0}},
-                          .moves = true},
-                done, between);
-}
-
-/* Rank b mod P has all of a and m, so only the last pass needs the other ranks' data. */
-static void plan_cyclic(const draft *d)
-{
-    int64_t a = d->a, m = d->m, row = d->row, own = a / d->request->ranks;
-    bf_shares cyclic = d->side[is_by_digit(d, BF_SOURCE) ? BF_SOURCE : BF_TARGET].shares;
-    bf_place source = d->side[BF_SOURCE], between = interim(d, cyclic);
-    source.route = is_by_digit(d, BF_SOURCE) ? BF_DIRECT : BF_ALL_TO_ALL;
-    if (d->request->device_length) {
-        offer_cyclic(d, between);
-    } else {
-        int64_t points = d->request->points, step = source.route == BF_DIRECT ? m * own : row;
-        bf_pass columns = {
-            .axis = {{a, {step, m * own}, 0}, {row, {1, 1}, 0}, {1, {points, points}, 0}}};
-        bf_pass middle = {.axis = {{m, {own, own}, 0}, {a, {1, 1}, 0}, {a, {m * own, m * own}, a}}};
-        bf_cut_into_chunks(d->plan, add_in_turn(d, "columns", columns, source, between), BF_LANES);
-        if (m > 1)
-            add_in_turn(d, "middle", middle, between, between);
-    }
-    add_last(d, d->request->device_length ? "columns" : "rows", by(BF_ALL_TO_ALL, between), 1);
+    int64_t longest = bf_min(points / request->ranks, bf_power_of_two_in(points / bf_max(rows, 1)));
+    return (bf_device_room){longest, longest};
 }
 
 bf_plan bf_plan_make(const bf_plan_request *request)
 {
     bf_plan plan = {.request = *request};
-    draft d = begin_draft(&plan);
-    bool rows_first = request->device_length || is_transposed(&d, BF_SOURCE);
-    if (is_by_digit(&d, BF_SOURCE) || (is_by_digit(&d, BF_TARGET) && !rows_first))
-        plan_cyclic(&d);
-    else if (rows_first)
-        plan_rows_first(&d);
-    else if (d.far == BF_DIRECT && !request->in_place && !is_transposed(&d, BF_TARGET))
-        plan_self_sorting(&d);
+    bf_series series = {.points = complex_points(request),
+                        .inverse = request->inverse,
+                        .scale = request->scale,
+                        .spare = BF_WORK};
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+        const bf_layout *layout = &request->layout[side];
+        series.side[side] =
+            (bf_place){side == BF_SOURCE && !request->in_place ? BF_INPUT : BF_OUTPUT,
+                       bf_grouped(layout->shares, request->group), BF_DIRECT};
+        if (layout->outer)
+            series.shown[side] = (bf_split){
+                layout->outer, layout->shares.total / layout->outer / layout->inner, layout->inner};
+    }
+    if (request->shape.rows)
+        bf_add_grid(&plan, series.side[BF_SOURCE], series.side[BF_TARGET]);
+    else if (is_paired(request))
+        add_paired(&plan, series);
+    else if (request->shape.real)
+        add_widened(&plan, series);
     else
-        plan_columns_first(&d);
-    plan.stage[plan.stages - 1].pass.scale = request->scale;
+        add_complex(&plan, &series);
     return plan;
 }

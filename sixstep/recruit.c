@@ -73,14 +73,11 @@ bool bf_seeks_devices(const bf_accel_request *request, const bf_layout layout[BF
 
 bf_status bf_recruit(const bf_team *team, const bf_topology *topology,
                      const bf_accel_request *request, const bf_layout layout[BF_SIDES],
-                     bf_precision precision, bf_recruits *recruits)
+                     bf_device_room room, bf_precision precision, bf_recruits *recruits)
 {
-    /* The transposed layout fixes the length of a row. */
-    int64_t points = layout->shares.total, share = points / team->ranks;
-    int64_t room =
-        points / bf_max(team->ranks, bf_max(layout[BF_SOURCE].outer, layout[BF_TARGET].outer));
+    int64_t share = layout->shares.total / team->ranks;
     bf_device_choice choice = request->choice;
-    *recruits = (bf_recruits){.length = fixed_length(request->length, share, room, precision),
+    *recruits = (bf_recruits){.length = fixed_length(request->length, share, room.usual, precision),
                               .max_batch = request->length == BF_CHINA_ACCELERATOR ? 1 : INT64_MAX,
                               .optional = is_optional(request)};
     if (!bf_seeks_devices(request, layout))
@@ -93,12 +90,12 @@ bf_status bf_recruit(const bf_team *team, const bf_topology *topology,
         return status;
 
     bf_device_list *granted = &recruits->granted;
-    for (int d = 0; d < claim.count && recruits->length <= room; d++)
+    for (int d = 0; d < claim.count && recruits->length <= room.longest; d++)
         if (claim.device[d].granted && granted->count + request->supplied < BF_MAX_DEVICES)
             granted->device[granted->count++] = list.device[claim.device[d].listed];
     recruits->longest = granted->count ? recruits->length : 0;
     for (int d = 0; d < request->supplied; d++)
-        if (request->supply[d].length <= room)
+        if (request->supply[d].length <= room.longest)
             recruits->longest = bf_max(recruits->longest, request->supply[d].length);
     MPI_Allreduce(MPI_IN_PLACE, &recruits->longest, 1, MPI_INT64_T, MPI_MAX, team->comm);
     return BF_OK;

@@ -5,6 +5,7 @@
 #include "accel/opencl.h"
 #include "core/layout.h"
 #include "mpi/team.h"
+#include "sixstep/plan.h"
 #include "sixstep/scheduler.h"
 
 /* The China Accelerator takes 2^22 bytes, one transform a call. */
@@ -38,6 +39,6 @@ bool bf_seeks_devices(const bf_accel_request *request, const bf_layout layout[BF
 /* Collective. Opens nothing. */
 bf_status bf_recruit(const bf_team *team, const bf_topology *topology,
                      const bf_accel_request *request, const bf_layout layout[BF_SIDES],
-                     bf_precision precision, bf_recruits *recruits);
+                     bf_device_room room, bf_precision precision, bf_recruits *recruits);
 
 #endif

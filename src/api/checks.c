@@ -7,8 +7,9 @@
 #include <string.h>
 
 _Static_assert((int)BIGFFT_MAX_DEVICES == BF_MAX_DEVICES &&
-                   (int)BIGFFT_CHINA_ACCELERATOR == BF_CHINA_ACCELERATOR,
-               "both are passed on as they are");
+                   (int)BIGFFT_CHINA_ACCELERATOR == BF_CHINA_ACCELERATOR &&
+                   (int)BIGFFT_SINGLE == BF_SINGLE,
+               "these are passed on as they are");
 
 bf_status bf_check_communicator(MPI_Comm comm)
 {
@@ -22,20 +23,27 @@ bf_status bf_check_communicator(MPI_Comm comm)
     return BF_OK;
 }
 
-bf_status bf_check_shape(int dimensions, const int64_t *shape)
+bf_status bf_check_shape(int dimensions, const int64_t *shape, int64_t batch)
 {
     if (dimensions < 1 || !shape)
         return bf_fail(BF_INVALID, "the shape needs at least one dimension");
-    if (dimensions > 1)
-        return bf_fail(BF_UNSUPPORTED, "only 1-D transforms are supported, not %d-D", dimensions);
-    if (shape[0] < 1 || shape[0] > bf_pow2(BIGFFT_MAX_LOG2N))
-        return bf_fail(BF_INVALID, "the length must be from 1 to 2^%d, not %" PRId64,
-                       BIGFFT_MAX_LOG2N, shape[0]);
-    if (!bf_is_pow2(shape[0]))
-        return bf_fail(BF_UNSUPPORTED,
-                       "the length %" PRId64 " is not a power of two; pad the data to %" PRId64
-                       " or cut it to %" PRId64,
-                       shape[0], bf_pow2(bf_log2(shape[0]) + 1), bf_pow2(bf_log2(shape[0])));
+    if (dimensions > 2)
+        return bf_fail(BF_UNSUPPORTED, "transforms have one or two dimensions, not %d", dimensions);
+    if (batch < 1)
+        return bf_fail(BF_INVALID, "a batch has at least one transform, not %" PRId64, batch);
+    if (dimensions == 2 && batch > 1)
+        return bf_fail(BF_UNSUPPORTED, "a batch has 1-D transforms; do 2-D ones one at a time");
+    int64_t room = bf_pow2(BIGFFT_MAX_LOG2N) / batch;
+    for (int d = 0; d < dimensions; room /= shape[d++]) {
+        if (shape[d] < 1 || shape[d] > bf_pow2(BIGFFT_MAX_LOG2N))
+            return bf_fail(BF_INVALID, "the length must be from 1 to 2^%d, not %" PRId64,
+                           BIGFFT_MAX_LOG2N, shape[d]);
+        if (shape[d] > room)
+            return bf_fail(BF_INVALID, "a plan has at most 2^%d points in all", BIGFFT_MAX_LOG2N);
+    }
+    if ((dimensions == 2 || batch > 1) && bf_max(shape[0], shape[dimensions - 1]) > INT32_MAX)
+        return bf_fail(BF_UNSUPPORTED, "one rank computes a row or a column, so it has under 2^31 "
+                                       "points; transform longer series one at a time");
     return BF_OK;
 }
 
@@ -64,6 +72,8 @@ bf_status bf_check_options(const bigfft_options *options)
         return bf_fail(BF_INVALID, "the options are null; take them from bigfft_options_create");
     if (options->direction != BIGFFT_FORWARD && options->direction != BIGFFT_INVERSE)
         return bf_fail(BF_INVALID, "the direction must be BIGFFT_FORWARD or BIGFFT_INVERSE");
+    if (options->precision != BIGFFT_DOUBLE && options->precision != BIGFFT_SINGLE)
+        return bf_fail(BF_INVALID, "the precision must be BIGFFT_DOUBLE or BIGFFT_SINGLE");
     if (!isfinite(options->scale))
         return bf_fail(BF_INVALID, "the scale must be finite");
     if (options->threads < 0 || options->threads > BIGFFT_MAX_THREADS)
@@ -109,6 +119,9 @@ bf_status bf_check_accel(const bigfft_options *options, bf_accel_request *reques
         return bf_fail(BF_INVALID, "a rank takes at most %d devices", BIGFFT_MAX_DEVICES);
     bf_status status = find_schedule(options, &request->schedule);
     for (int d = 0; d < options->devices && !status; d++)
-        status = bf_device_check(&options->device[d], BF_DOUBLE);
-    return status ? status : bf_choice_parse(options->accel, &request->choice);
+        status = bf_device_check(&options->device[d], (bf_precision)options->precision);
+    if (!status)
+        status = bf_choice_parse(options->accel, &request->choice);
+    request->choice.single = options->precision == BIGFFT_SINGLE;
+    return status;
 }

@@ -6,8 +6,8 @@
 #include "src/api/options.h"
 
 bf_status bf_check_communicator(MPI_Comm comm);
-bf_status bf_check_shape(int dimensions, const int64_t *shape);
 bf_status bf_check_options(const bigfft_options *options);
+bf_status bf_check_shape(int dimensions, const int64_t *shape, int64_t batch);
 
 /* The request points into the options. */
 bf_status bf_check_accel(const bigfft_options *options, bf_accel_request *request);

@@ -2,6 +2,7 @@
 #include "mpi/agree.h"
 #include "src/api/checks.h"
 #include "src/api/describe.h"
+#include "src/api/layouts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,16 +15,20 @@ static bf_status check_consensus(const bigfft_plan *plan)
     const bf_problem *problem = &plan->problem;
     char summary[256];
     const bigfft_options *options = &plan->options;
-    snprintf(summary, sizeof summary, "%s %" PRId64 " %d %d %d %d %a %a %d %d %d %d",
-             plan->algorithm->name, problem->points, problem->inverse, problem->in_place,
-             problem->overwrite_input, problem->shared_memory, problem->scale,
+    snprintf(summary, sizeof summary,
+             "%s %" PRId64 " %" PRId64 " %d %d %d %d %d %d %d %a %a %d %d %d %d",
+             plan->algorithm->name, problem->shape.points, problem->shape.rows,
+             problem->shape.planar, problem->shape.real, problem->precision, problem->inverse,
+             problem->in_place, problem->overwrite_input, problem->shared_memory, problem->scale,
              problem->plan_seconds, options->layout[0], options->layout[1], options->share[0] < 0,
              options->share[1] < 0);
     if (bf_same_everywhere(problem->team.comm, summary, strlen(summary)))
         return BF_OK;
-    return bf_fail(BF_INVALID, "the ranks ask for different transforms; give them the same shape, "
-                               "direction, scale, layouts, placement, sharing, algorithm and "
-                               "planning time, and shares on all or none");
+    return bf_fail(
+        BF_INVALID,
+        "the ranks ask for different transforms; give them the same shape, "
+        "batch, kind, precision, direction, scale, layouts, placement, sharing, algorithm and "
+        "planning time, and shares on all or none");
 }
 
 static bf_status take_processors(bigfft_plan *plan)
@@ -47,7 +52,7 @@ static bf_status check_memory(const bigfft_plan *plan)
     int measured_on = plan->problem.plan_seconds > 0 ? footprint->planning_arrays : 0;
     int64_t arrays = bf_max(plan->options.planned_arrays, measured_on);
     return bf_team_check_memory(&plan->problem.team,
-                                footprint->workspace_bytes + arrays * bf_array_bytes(plan));
+                                footprint->workspace_bytes + arrays * bigfft_array_bytes(plan));
 }
 
 static bf_status build(bigfft_plan *plan, int dimensions, const int64_t *shape,
@@ -95,6 +100,13 @@ int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *shape,
     else
         *plan = made;
     return status;
+}
+
+int bigfft_plan_create_f(MPI_Fint comm, int dimensions, const int64_t *shape,
+                         const bigfft_options *options, bigfft_plan **plan)
+{
+    MPI_Comm converted = bf_check_communicator(MPI_COMM_SELF) ? MPI_COMM_NULL : MPI_Comm_f2c(comm);
+    return bigfft_plan_create(converted, dimensions, shape, options, plan);
 }
 
 void bigfft_plan_destroy(bigfft_plan *plan)

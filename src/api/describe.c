@@ -1,10 +1,8 @@
 #include "src/api/describe.h"
 
-#include "mpi/agree.h"
-#include "sixstep/plan.h"
 #include "src/api/checks.h"
+#include "src/api/layouts.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,36 +33,23 @@ static void report_device_failure(void *context, const char *warning)
     options->callback(BIGFFT_DEVICE_FAILURE, warning, 0, options->context);
 }
 
-static bf_status describe_layouts(bigfft_plan *plan)
-{
-    bf_problem *problem = &plan->problem;
-    int ranks = problem->team.ranks;
-    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-        int kind = plan->options.layout[side];
-        if (plan->algorithm != &bf_pipeline &&
-            (kind != BIGFFT_BLOCK || plan->options.share[side] >= 0))
-            return bf_fail(BF_UNSUPPORTED, "the baseline %s has only its own block layout",
-                           plan->algorithm->name);
-        bf_layout *layout = &problem->layout[side];
-        layout->shares = bf_equal_blocks(problem->points, ranks);
-        layout->shares.cyclic = kind == BIGFFT_CYCLIC && ranks > 1;
-        if (kind == BIGFFT_TRANSPOSED)
-            layout->outer = bf_plan_transposed_outer(problem->points, ranks);
-    }
-    return BF_OK;
-}
-
 bf_status bf_describe_problem(bigfft_plan *plan, int dimensions, const int64_t *shape,
                               const bigfft_options *options)
 {
     bf_status status;
-    if ((status = bf_check_shape(dimensions, shape)) || (status = bf_check_options(options)))
+    if ((status = bf_check_options(options)) ||
+        (status = bf_check_shape(dimensions, shape, options->batch)))
         return status;
     plan->options = *options;
     plan->problem =
         (bf_problem){.team = plan->problem.team,
-                     .points = shape[0],
-                     .precision = BF_DOUBLE,
+                     .shape = {.points = shape[dimensions - 1],
+                               .rows = dimensions == 2      ? shape[0]
+                                       : options->batch > 1 ? options->batch
+                                                            : 0,
+                               .planar = dimensions == 2,
+                               .real = options->real},
+                     .precision = (bf_precision)options->precision,
                      .inverse = options->direction == BIGFFT_INVERSE,
                      .in_place = options->in_place,
                      .overwrite_input = options->overwrite_input && !options->in_place,
@@ -79,43 +64,11 @@ bf_status bf_describe_problem(bigfft_plan *plan, int dimensions, const int64_t *
         (status = bf_check_accel(&plan->options, &plan->problem.accel)) ||
         (status = choose_algorithm(plan)))
         return status;
-    return describe_layouts(plan);
-}
-
-/* Shares that are the usual ones, or the same on both sides, are known as such by their pointers.
- */
-static bf_status gather_side(bigfft_plan *plan, bf_side side, int64_t *borders)
-{
-    bf_problem *problem = &plan->problem;
-    bf_shares *shares = &problem->layout[side].shares;
-    MPI_Allgather(&plan->options.share[side], 1, MPI_INT64_T, borders + 1, 1, MPI_INT64_T,
-                  problem->team.comm);
-    bool usual = true;
-    for (int rank = 0; rank < shares->holders; rank++) {
-        borders[rank + 1] = borders[rank] + bf_min(borders[rank + 1], INT64_MAX - borders[rank]);
-        usual &= borders[rank + 1] == bf_block_of(*shares, rank).end;
-    }
-    if (borders[shares->holders] != problem->points)
-        return bf_fail(
-            BF_INVALID, "the shares of the %s add up to %" PRId64 ", but its length is %" PRId64,
-            side == BF_SOURCE ? "input" : "output", borders[shares->holders], problem->points);
-    const int64_t *other = problem->layout[BF_SOURCE].shares.borders;
-    bool same = other && memcmp(other, borders, (size_t)shares->holders * sizeof *borders) == 0;
-    shares->borders = usual ? NULL : same ? other : borders;
-    return BF_OK;
-}
-
-bf_status bf_gather_own_shares(bigfft_plan *plan)
-{
-    size_t count = (size_t)plan->problem.team.ranks + 1;
-    plan->borders = calloc(BF_SIDES * count, sizeof *plan->borders);
-    bf_status status =
-        bf_agree(plan->problem.team.comm,
-                 plan->borders ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate a plan"));
-    for (bf_side side = BF_SOURCE; side < BF_SIDES && !status; side++)
-        if (plan->options.share[side] >= 0)
-            status = gather_side(plan, side, plan->borders + side * count);
-    return status;
+    if (plan->algorithm != &bf_pipeline && (options->real || options->precision != BIGFFT_DOUBLE))
+        return bf_fail(BF_UNSUPPORTED,
+                       "the baseline %s takes complex doubles only; use the pipeline",
+                       plan->algorithm->name);
+    return bf_describe_layouts(plan);
 }
 
 bf_status bf_write_plan_text(bigfft_plan *plan)

@@ -8,9 +8,6 @@
 bf_status bf_describe_problem(bigfft_plan *plan, int dimensions, const int64_t *shape,
                               const bigfft_options *options);
 
-/* Collective, once the ranks agree on the sides that have them. */
-bf_status bf_gather_own_shares(bigfft_plan *plan);
-
 bf_status bf_write_plan_text(bigfft_plan *plan);
 
 #endif

@@ -19,14 +19,12 @@ int bigfft_alloc(bigfft_plan *plan, void **array)
     *array = NULL;
     if (plan->predicted)
         return refuse_prediction();
-    bf_status status = bf_team_check_memory(&problem->team, bf_array_bytes(plan));
-    bf_seat seat =
-        bf_shared_seat(&problem->team, problem->points, bf_element_bytes(problem->precision));
+    bf_status status = bf_team_check_memory(&problem->team, bigfft_array_bytes(plan));
     if (!status && plan->footprint.shares_arrays)
-        *array = bf_shared_allocate(&problem->team, seat, problem->threads);
+        *array = bf_shared_allocate(&problem->team, plan->footprint.seat, problem->threads);
     if (!status && !*array)
         status = bf_agree(problem->team.comm,
-                          bf_pages_allocate(bf_array_bytes(plan), problem->threads, array));
+                          bf_pages_allocate(bigfft_array_bytes(plan), problem->threads, array));
     if (status) {
         free(*array);
         *array = NULL;
@@ -43,14 +41,17 @@ void bigfft_free(bigfft_plan *plan, void *array)
 
 static bf_status check_arrays(const bigfft_plan *plan, uintptr_t input, uintptr_t output)
 {
-    uintptr_t bytes = (uintptr_t)bf_array_bytes(plan);
-    if (!bytes)
+    const bf_footprint *footprint = &plan->footprint;
+    uintptr_t read = (uintptr_t)footprint->used_bytes[BF_SOURCE];
+    uintptr_t written = (uintptr_t)footprint->used_bytes[BF_TARGET];
+    if (!read && !written)
         return BF_OK;
-    if (!input || !output)
+    if ((read && !input) || (written && !output))
         return bf_fail(BF_INVALID, "an array is null on rank %d", plan->problem.team.rank);
     if (plan->problem.in_place && input != output)
         return bf_fail(BF_INVALID, "an in-place plan takes one array as input and output");
-    if (!plan->problem.in_place && input < output + bytes && output < input + bytes)
+    if (!plan->problem.in_place && read && written && input < output + written &&
+        output < input + read)
         return bf_fail(BF_INVALID, "the arrays overlap; plan with bigfft_set_in_place for that");
     return BF_OK;
 }

@@ -9,6 +9,7 @@ bigfft_options *bigfft_options_create(void)
     bigfft_options *options = malloc(sizeof *options);
     if (options)
         *options = (bigfft_options){.direction = BIGFFT_FORWARD,
+                                    .batch = 1,
                                     .share = {-1, -1},
                                     .shared_memory = true,
                                     .scale = 1,
@@ -30,6 +31,24 @@ void bigfft_set_direction(bigfft_options *options, int direction)
 {
     if (options)
         options->direction = direction;
+}
+
+void bigfft_set_precision(bigfft_options *options, int precision)
+{
+    if (options)
+        options->precision = precision;
+}
+
+void bigfft_set_real(bigfft_options *options, int real)
+{
+    if (options)
+        options->real = real;
+}
+
+void bigfft_set_batch(bigfft_options *options, int64_t count)
+{
+    if (options)
+        options->batch = count;
 }
 
 void bigfft_set_scale(bigfft_options *options, double scale)

@@ -9,11 +9,11 @@
 
 /* A string too long for its field is cut to one that is still wrong. */
 struct bigfft_options {
-    int direction, threads, planned_arrays;
+    int direction, precision, threads, planned_arrays;
     int layout[2];
-    int64_t share[2];
+    int64_t batch, share[2];
     bool wrong_side; /* a setter was given one */
-    bool in_place, overwrite_input, shared_memory;
+    bool real, in_place, overwrite_input, shared_memory;
     double scale, plan_seconds;
     char algorithm[64], kernels[64], wisdom_file[PATH_MAX + 1];
     char accel[64], schedule[64];

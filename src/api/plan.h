@@ -21,9 +21,4 @@ struct bigfft_plan {
     bool predicted;   /* it has no communicator */
 };
 
-static inline int64_t bf_array_bytes(const bigfft_plan *plan)
-{
-    return plan->footprint.array_length * bf_element_bytes(plan->problem.precision);
-}
-
 #endif

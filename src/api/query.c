@@ -33,7 +33,7 @@ int64_t bigfft_index_run(const bigfft_plan *plan, int side, int64_t local, int64
 
 int bigfft_locate(const bigfft_plan *plan, int side, int64_t index, int64_t *local)
 {
-    if (index < 0 || index >= plan->problem.points)
+    if (index < 0 || index >= layout_of(plan, side)->shares.total)
         return -1;
     return bf_layout_locate(layout_of(plan, side), index, local);
 }
@@ -46,6 +46,11 @@ int64_t bigfft_workspace_bytes(const bigfft_plan *plan)
 int64_t bigfft_array_length(const bigfft_plan *plan)
 {
     return plan->footprint.array_length;
+}
+
+int64_t bigfft_array_bytes(const bigfft_plan *plan)
+{
+    return plan->footprint.array_length * bf_element_bytes(plan->problem.precision);
 }
 
 const char *bigfft_plan_text(const bigfft_plan *plan)

@@ -48,7 +48,7 @@ static double error_of(const double *result, int length, int64_t first_real, int
 static void check_length(const bf_found_device *found, int length)
 {
     bigfft_device device;
-    if (bf_opencl_open(found, length, 2, &device))
+    if (bf_opencl_open(found, BF_DOUBLE, length, 2, &device))
         fail_msg("%s", bf_message());
     int64_t reals = 2 * (int64_t)length, batch = device.max_batch;
     size_t bytes = (size_t)((batch + 1) * reals) * sizeof(double);
@@ -97,7 +97,7 @@ static void any_other_call_is_refused(void **state)
 {
     bigfft_device device;
     double data[64] = {0};
-    assert_int_equal(bf_opencl_open(&best, 8, 1, &device), BF_OK);
+    assert_int_equal(bf_opencl_open(&best, BF_DOUBLE, 8, 1, &device), BF_OK);
     assert_int_equal(device.submit(device.context, 0, data, 4, 1, -1), BIGFFT_CALL_FAILED);
     assert_int_equal(device.submit(device.context, 0, data, 16, 1, -1), BIGFFT_CALL_FAILED);
     assert_int_equal(device.submit(device.context, 0, data, 8, 2, -1), BIGFFT_CALL_FAILED);
@@ -108,7 +108,7 @@ static void any_other_call_is_refused(void **state)
 
     bf_found_device small = best;
     small.memory_bytes = BF_MIB;
-    assert_int_equal(bf_opencl_open(&small, 1 << 18, 1, &device), BF_NO_MEMORY);
+    assert_int_equal(bf_opencl_open(&small, BF_DOUBLE, 1 << 18, 1, &device), BF_NO_MEMORY);
 }
 
 int main(int argc, char **argv)

@@ -50,21 +50,30 @@ static inline void check_indices(const bigfft_plan *plan, int side)
     assert_int_equal(wrong, 0);
 }
 
+/* Other lengths may go through a convolution, which is three transforms. */
+static inline double error_limit(trial t)
+{
+    return t.single ? 5e-7 : t.length ? 1.2e-15 : 6e-16;
+}
+
 static inline traffic check_arrangement(trial t, arrangement a, fftwl_complex *exact)
 {
-    int64_t n = INT64_C(1) << t.bits, share[2];
+    int64_t share[2];
     bigfft_options *options = bigfft_options_create();
-    strict_device strict = {.length = a.device_length, .max_batch = 4};
+    strict_device strict = {.length = a.device_length, .max_batch = 4, .single = t.single};
     bigfft_device device = strict_interface(&strict);
     if (a.device_length) {
         bigfft_add_device(options, &device);
         bigfft_set_accel_share(options, 1);
     }
     for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT; side++) {
+        bool turned = t.planar && a.layout[side] == BIGFFT_TRANSPOSED;
+        int64_t unit = turned ? t.rows : t.rows ? row_length(t, side) : 1;
+        int64_t n = reals_on(t, side) / reals_in_element(t, side) / unit;
         share[side] = -1;
         if (a.skew[side] && a.layout[side] != BIGFFT_CYCLIC)
-            share[side] =
-                skewed_border(n, a.skew[side], rank + 1) - skewed_border(n, a.skew[side], rank);
+            share[side] = unit * (skewed_border(n, a.skew[side], rank + 1) -
+                                  skewed_border(n, a.skew[side], rank));
         bigfft_set_layout(options, side, a.layout[side]);
         bigfft_set_share(options, side, share[side]);
     }
@@ -74,9 +83,11 @@ static inline traffic check_arrangement(trial t, arrangement a, fftwl_complex *e
         check_indices(plan, side);
     }
     double error = error_of(MPI_COMM_WORLD, plan, t, exact);
-    if (!(error <= 6e-16))
-        fail_msg("error %g at 2^%d, in place %d, layouts %d and %d, by this plan:\n%s", error,
-                 t.bits, t.in_place, a.layout[0], a.layout[1], bigfft_plan_text(plan));
+    if (!(error <= error_limit(t)))
+        fail_msg(
+            "error %g at %d x %d, direction %d, in place %d, layouts %d and %d, by this plan:\n%s",
+            error, t.rows, length_of(t), t.direction, t.in_place, a.layout[0], a.layout[1],
+            bigfft_plan_text(plan));
     assert_int_equal(bigfft_device_transforms(plan), bigfft_offered_transforms(plan));
     int64_t sums[] = {bigfft_sent_bytes(plan), bigfft_sent_messages(plan),
                       bigfft_offered_transforms(plan)};
@@ -90,8 +101,11 @@ static inline traffic check_arrangement(trial t, arrangement a, fftwl_complex *e
 /* The first `pairs` pairs of layouts, in and out of place. */
 static inline void check_pairs(trial t, arrangement a, int pairs)
 {
-    fftwl_complex *exact = exact_spectrum(MPI_COMM_WORLD, 1 << t.bits, t.direction);
+    fftwl_complex *exact = exact_output(MPI_COMM_WORLD, t);
     for (int i = 0; i < 2 * pairs; i++) {
+        int time_side = t.direction == BIGFFT_FORWARD ? BIGFFT_INPUT : BIGFFT_OUTPUT;
+        if (t.real && layout_pairs[i / 2][time_side] == BIGFFT_TRANSPOSED)
+            continue;
         t.in_place = i % 2;
         memcpy(a.layout, layout_pairs[i / 2], sizeof a.layout);
         assert_int_equal(check_arrangement(t, a, exact).offered > 0, a.device_length > 0);

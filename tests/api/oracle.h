@@ -2,6 +2,7 @@
 #ifndef TESTS_ORACLE_H
 #define TESTS_ORACLE_H
 
+#include "core/element.h"
 #include "tests/check_mpi.h"
 
 #include <bigfft.h>
@@ -12,33 +13,86 @@ typedef struct {
     int bits, direction, in_place;
     double scale;
     int own_arrays; /* from malloc, and off the cache lines */
+    int length;     /* if set, in place of 2^bits */
+    int rows;       /* if set, of a batch or a 2-D array */
+    bool planar, real, single;
 } trial;
 
-/* Rank 0 computes the whole spectrum; the ranks may be sharing few cores. */
-static inline fftwl_complex *exact_spectrum(MPI_Comm comm, int n, int direction)
+static inline int length_of(trial t)
+{
+    return t.length ? t.length : 1 << t.bits;
+}
+
+static inline int reals_in_element(trial t, int side)
+{
+    return t.real && (side == BIGFFT_INPUT) == (t.direction == BIGFFT_FORWARD) ? 1 : 2;
+}
+
+static inline int row_length(trial t, int side)
+{
+    return t.real && reals_in_element(t, side) == 2 ? length_of(t) / 2 + 1 : length_of(t);
+}
+
+static inline int reals_on(trial t, int side)
+{
+    return (t.rows ? t.rows : 1) * row_length(t, side) * reals_in_element(t, side);
+}
+
+static inline double sample(trial t, int64_t real)
+{
+    return t.single ? (float)noise((uint64_t)real) : noise((uint64_t)real);
+}
+
+static inline fftwl_plan plan_oracle(trial t, void *input, void *output)
+{
+    const int shape[] = {t.rows, length_of(t)}, *n = shape + !t.planar, dimensions = 1 + t.planar;
+    int batch = t.rows && !t.planar ? t.rows : 1;
+    int read = row_length(t, BIGFFT_INPUT), written = row_length(t, BIGFFT_OUTPUT);
+    if (!t.real)
+        return fftwl_plan_many_dft(dimensions, n, batch, input, NULL, 1, read, output, NULL, 1,
+                                   written, t.direction, FFTW_ESTIMATE);
+    if (t.direction == BIGFFT_FORWARD)
+        return fftwl_plan_many_dft_r2c(dimensions, n, batch, input, NULL, 1, read, output, NULL, 1,
+                                       written, FFTW_ESTIMATE);
+    return fftwl_plan_many_dft_c2r(dimensions, n, batch, input, NULL, 1, read, output, NULL, 1,
+                                   written, FFTW_ESTIMATE);
+}
+
+/* Rank 0 computes the whole output; the ranks may be sharing few cores. */
+static inline void *exact_output(MPI_Comm comm, trial t)
 {
     int own_rank;
     MPI_Comm_rank(comm, &own_rank);
-    fftwl_complex *exact = fftwl_alloc_complex((size_t)n);
+    long double *exact = fftwl_alloc_real((size_t)reals_on(t, BIGFFT_OUTPUT));
     if (own_rank == 0) {
-        fftwl_plan plan = fftwl_plan_dft_1d(n, exact, exact, direction, FFTW_ESTIMATE);
-        for (int i = 0; i < 2 * n; i++)
-            exact[i / 2][i % 2] = noise((uint64_t)i);
+        long double *input = fftwl_alloc_real((size_t)reals_on(t, BIGFFT_INPUT));
+        fftwl_plan plan = plan_oracle(t, input, exact);
+        for (int i = 0; i < reals_on(t, BIGFFT_INPUT); i++)
+            input[i] = sample(t, i);
         fftwl_execute(plan);
         fftwl_destroy_plan(plan);
+        fftwl_free(input);
     }
-    MPI_Bcast(exact, 2 * n, MPI_LONG_DOUBLE, 0, comm);
+    MPI_Bcast(exact, reals_on(t, BIGFFT_OUTPUT), MPI_LONG_DOUBLE, 0, comm);
     return exact;
+}
+
+static inline fftwl_complex *exact_spectrum(MPI_Comm comm, int n, int direction)
+{
+    return exact_output(comm, (trial){.direction = direction, .length = n});
 }
 
 static inline bigfft_plan *plan_trial(MPI_Comm comm, bigfft_options *options, trial t)
 {
-    int64_t n = INT64_C(1) << t.bits;
+    const int64_t shape[] = {t.rows, length_of(t)};
     bigfft_plan *plan;
     bigfft_set_direction(options, t.direction);
     bigfft_set_in_place(options, t.in_place);
     bigfft_set_scale(options, t.scale);
-    if (bigfft_plan_create(comm, 1, &n, options, &plan))
+    bigfft_set_real(options, t.real);
+    bigfft_set_precision(options, t.single ? BIGFFT_SINGLE : BIGFFT_DOUBLE);
+    bigfft_set_batch(options, t.rows && !t.planar ? t.rows : 1);
+    if (bigfft_plan_create(comm, 1 + t.planar, shape + !t.planar, options, &plan))
         fail_msg("%s", bigfft_error_message());
     return plan;
 }
@@ -47,7 +101,7 @@ static inline double *take_array(bigfft_plan *plan, trial t)
 {
     void *array = NULL;
     if (t.own_arrays)
-        array = malloc(16 * (size_t)(bigfft_array_length(plan) + 1));
+        array = malloc(16 + (size_t)bigfft_array_bytes(plan));
     else
         assert_int_equal(bigfft_alloc(plan, &array), BIGFFT_OK);
     return (double *)array + (t.own_arrays ? 2 : 0);
@@ -61,36 +115,45 @@ static inline void return_array(bigfft_plan *plan, trial t, double *array)
         bigfft_free(plan, array);
 }
 
-/* The value of a rank's real number i, which is half of an element. */
-static inline double input_at(const bigfft_plan *plan, int64_t i)
+/* The place in the whole array of a rank's real number i. */
+static inline int64_t global_real(const bigfft_plan *plan, trial t, int side, int64_t i)
 {
-    return noise((uint64_t)(2 * bigfft_global_index(plan, BIGFFT_INPUT, i / 2) + i % 2));
+    int parts = reals_in_element(t, side);
+    return parts * bigfft_global_index(plan, side, i / parts) + i % parts;
+}
+
+static inline int64_t local_reals(const bigfft_plan *plan, trial t, int side)
+{
+    return reals_in_element(t, side) * bigfft_local_count(plan, side);
 }
 
 /* The relative L2 error of the second of two executions. The input must survive them. */
-static inline double error_of(MPI_Comm comm, bigfft_plan *plan, trial t, fftwl_complex *exact)
+static inline double error_of(MPI_Comm comm, bigfft_plan *plan, trial t, const void *exact)
 {
+    bf_precision precision = t.single ? BF_SINGLE : BF_DOUBLE;
     double *x = take_array(plan, t), *y = t.in_place ? x : take_array(plan, t);
-    int64_t reals = 2 * bigfft_local_count(plan, BIGFFT_INPUT), changed = 0;
+    int64_t reals = local_reals(plan, t, BIGFFT_INPUT), changed = 0;
     for (int run = 0; run < 2; run++) {
         for (int64_t i = 0; i < reals; i++)
-            x[i] = run ? input_at(plan, i) : 1;
+            bf_set_real(x, i, precision,
+                        run ? sample(t, global_real(plan, t, BIGFFT_INPUT, i)) : 1);
         assert_int_equal(bigfft_execute(plan, x, y), BIGFFT_OK);
     }
     for (int64_t i = 0; !t.in_place && i < reals; i++)
-        changed += x[i] != input_at(plan, i);
+        changed += bf_real_at(x, i, precision) != sample(t, global_real(plan, t, BIGFFT_INPUT, i));
     assert_int_equal(changed, 0);
 
-    int64_t count = bigfft_local_count(plan, BIGFFT_OUTPUT);
-    double sums[3] = {0, 0, (double)count};
-    for (int64_t i = 0; i < 2 * count; i++) {
+    reals = local_reals(plan, t, BIGFFT_OUTPUT);
+    double sums[3] = {0, 0, (double)reals};
+    for (int64_t i = 0; i < reals; i++) {
         long double expected =
-            t.scale * exact[bigfft_global_index(plan, BIGFFT_OUTPUT, i / 2)][i % 2];
-        sums[0] += (double)((y[i] - expected) * (y[i] - expected));
+            t.scale * ((const long double *)exact)[global_real(plan, t, BIGFFT_OUTPUT, i)];
+        long double difference = bf_real_at(y, i, precision) - expected;
+        sums[0] += (double)(difference * difference);
         sums[1] += (double)(expected * expected);
     }
     MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_DOUBLE, MPI_SUM, comm);
-    assert_true(sums[2] == ldexp(1, t.bits));
+    assert_true(sums[2] == reals_on(t, BIGFFT_OUTPUT));
     if (!t.in_place)
         return_array(plan, t, y);
     return_array(plan, t, x);

@@ -2,6 +2,7 @@
 #ifndef TESTS_STRICT_DEVICE_H
 #define TESTS_STRICT_DEVICE_H
 
+#include "core/element.h"
 #include "tests/check.h"
 
 #include <bigfft_device.h>
@@ -23,6 +24,7 @@ typedef struct {
         int batch, sign, polls;
         bool defective;
     } slot[STRICT_SLOTS];
+    bool single;
 } strict_device;
 
 static int strict_submit(void *context, int slot, void *data, int64_t length, int64_t batch,
@@ -68,10 +70,17 @@ static int strict_poll(void *context, int slot)
         self->broken = self->defect == FAILS;
         return self->broken ? BIGFFT_CALL_FAILED : BIGFFT_CALL_RUNNING;
     }
-    for (int t = 0; t < self->slot[slot].batch; t++)
-        fftw_execute_dft(strict_plan(length, self->slot[slot].sign, data), data + t * length,
-                         data + t * length);
-    data[1][0] *= self->slot[slot].defective ? 1 + 1e-9 : 1;
+    bf_precision precision = self->single ? BF_SINGLE : BF_DOUBLE;
+    fftw_complex *wide = fftw_alloc_complex((size_t)length);
+    for (int t = 0; t < self->slot[slot].batch; t++) {
+        for (int i = 0; i < 2 * length; i++)
+            wide[i / 2][i % 2] = bf_real_at(data, 2 * t * length + i, precision);
+        fftw_execute_dft(strict_plan(length, self->slot[slot].sign, wide), wide, wide);
+        wide[1][0] *= self->slot[slot].defective && !t ? 1 + 1e-9 : 1;
+        for (int i = 0; i < 2 * length; i++)
+            bf_set_real(data, 2 * t * length + i, precision, wide[i / 2][i % 2]);
+    }
+    fftw_free(wide);
     self->slot[slot].data = NULL;
     return BIGFFT_CALL_DONE;
 }
@@ -83,7 +92,7 @@ static inline bigfft_device strict_interface(strict_device *device)
                            .context = device,
                            .length = device->length,
                            .max_batch = device->max_batch,
-                           .element_bytes = 16,
+                           .element_bytes = device->single ? 8 : 16,
                            .slots = STRICT_SLOTS,
                            .submit = strict_submit,
                            .poll = strict_poll};

@@ -29,7 +29,6 @@ static void bad_lengths_are_refused(void **state)
     assert_refused(*state, 0, BIGFFT_INVALID, "from 1 to 2^48");
     assert_refused(*state, INT64_MIN, BIGFFT_INVALID, "from 1 to 2^48");
     assert_refused(*state, INT64_C(1) << 49, BIGFFT_INVALID, "from 1 to 2^48");
-    assert_refused(*state, 1000, BIGFFT_UNSUPPORTED, "pad the data to 1024");
 }
 
 static void one_ranks_mistake_reaches_all(void **state)

@@ -6,7 +6,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { ORDER_BITS = 34, MAX_LEVELS = 13, UNTOUCHED = 7 };
+enum { UNTOUCHED = 7 };
+
+/* Each butterfly comes first, last and in between; the last three lengths are FFTW's. */
+static const int64_t lengths[] = {1,    2,    4,   8,   16,  32,  64,   128, 256, 512, 1024, 2048,
+                                  4096, 8192, 3,   5,   7,   11,  13,   6,   12,  26,  27,   33,
+                                  48,   125,  176, 343, 400, 576, 1287, 17,  74,  1009};
+static const int64_t twiddles = 1 << 21; /* the order, over the length */
 
 typedef enum { COLUMNS, ROWS, SPREAD, LAYOUTS } layout;
 
@@ -39,7 +45,7 @@ static int64_t address(const bf_pass *pass, bf_side side, int64_t point, int64_t
 static long double complex plain_bin(const bf_cpu *cpu, const bf_pass *pass, const void *source,
                                      int64_t k, int64_t lane)
 {
-    int64_t length = pass->axis[BF_POINTS].count, order = cpu->config.order;
+    int64_t length = pass->axis[BF_POINTS].count, order = pass->order;
     int64_t frequency = k * (order / length) + pass->twiddle + lane * pass->axis[BF_LANES].twiddle;
     long double complex sum = 0;
     for (int64_t n = 0; n < length; n++) {
@@ -62,10 +68,11 @@ static int64_t lay_out(bf_pass *pass, bf_side side, layout kind, bool aligned)
     return address(pass, side, length - 1, lanes - 1) + 1;
 }
 
-static void check_pass(const bf_cpu *cpu, int levels, int64_t lanes, int layouts, unsigned variety)
+static void check_pass(const bf_cpu *cpu, int64_t length, int64_t lanes, int layouts,
+                       unsigned variety)
 {
-    int64_t length = bf_pow2(levels), twiddles = cpu->config.order / length;
     bf_pass pass = {.axis = {{.count = length}, {.count = lanes}, {.count = 1}},
+                    .order = length * twiddles,
                     .inverse = variety & 1U,
                     .scale = variety & 2U ? 0.375 : 1};
     pass.twiddle = variety % 3 ? twiddles / 3 : 0;
@@ -99,21 +106,21 @@ static void check_pass(const bf_cpu *cpu, int levels, int64_t lanes, int layouts
 
 static void check_variant(const char *name)
 {
-    bf_cpu_config config = {.threads = 2,
-                            .cache_bytes = 256 * BF_KIB,
-                            .order = bf_pow2(ORDER_BITS),
-                            .max_length = bf_pow2(MAX_LEVELS)};
+    bf_cpu_config config = {.threads = 2, .cache_bytes = 256 * BF_KIB, .elements = bf_pow2(34)};
     if (bf_kernels_find(name, &config.kernels))
         skip();
     const int64_t lane_counts[] = {1, 32, 83};
     unsigned variety = 0;
     for (config.precision = BF_DOUBLE; config.precision < BF_PRECISIONS; config.precision++) {
         bf_cpu cpu;
+        for (const int64_t *length = lengths; length < lengths + BF_COUNT(lengths); length++)
+            bf_cpu_expect(&config,
+                          &(bf_pass){.axis = {{.count = *length}}, .order = *length * twiddles});
         assert_int_equal(bf_cpu_init(&cpu, &config), BF_OK);
-        for (int levels = 0; levels <= MAX_LEVELS; levels++)
+        for (const int64_t *length = lengths; length < lengths + BF_COUNT(lengths); length++)
             for (int layouts = 0; layouts < LAYOUTS * LAYOUTS; layouts++, variety += 4)
                 for (int i = 0; i < BF_COUNT(lane_counts); i++)
-                    check_pass(&cpu, levels, lane_counts[i], layouts, variety++);
+                    check_pass(&cpu, *length, lane_counts[i], layouts, variety++);
         bf_cpu_release(&cpu);
     }
 }

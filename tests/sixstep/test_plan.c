@@ -1,6 +1,7 @@
 /* Plans for machines that are not here: no MPI, and no arrays. */
 #include "core/region.h"
 #include "sixstep/plan.h"
+#include "sixstep/split.h"
 #include "tests/check.h"
 
 #include <stdlib.h>
@@ -10,7 +11,7 @@ typedef enum { BLOCK, TRANSPOSED_OUT, TRANSPOSED_IN, CYCLIC, LAYOUTS } layouts;
 static bf_plan plan_for(int bits, int ranks, int group, bool in_place, layouts kind)
 {
     int64_t points = bf_pow2(bits);
-    bf_plan_request request = {.points = points,
+    bf_plan_request request = {.shape = {.points = points},
                                .ranks = ranks,
                                .group = group,
                                .in_place = in_place,
@@ -21,7 +22,8 @@ static bf_plan plan_for(int bits, int ranks, int group, bool in_place, layouts k
         request.layout[side].shares = bf_equal_blocks(points, ranks);
         request.layout[side].shares.cyclic = kind == CYCLIC && ranks > 1;
         if (kind == (side == BF_SOURCE ? TRANSPOSED_IN : TRANSPOSED_OUT))
-            request.layout[side].outer = bf_plan_transposed_outer(points, ranks);
+            request.layout[side].outer = request.layout[side].inner =
+                bf_transposed_split(points, ranks).a;
     }
     return bf_plan_make(&request);
 }
@@ -29,7 +31,7 @@ static bf_plan plan_for(int bits, int ranks, int group, bool in_place, layouts k
 static int64_t workspace(const bf_plan *plan, int rank)
 {
     bf_plan_buffers buffers = bf_plan_buffers_of(plan, 1, rank);
-    return buffers.overhang + buffers.work +
+    return buffers.overhang + buffers.array[BF_WORK] +
            buffers.slots * (buffers.panel + buffers.second_panel + buffers.bounce);
 }
 
@@ -98,7 +100,7 @@ static void check_stage(const bf_plan *plan, const bf_stage *stage)
         elements += bf_pass_elements(&portion);
         assert_at_most(portion.axis[stage->chunked].count, per_wave * stage->chunk);
     }
-    assert_int_equal(elements, plan->request.points);
+    assert_int_equal(elements, plan->request.shape.points);
     const int sampled[] = {0, ranks / 2, ranks - 1};
     for (int i = 0; i < BF_COUNT(sampled); i++) {
         bf_plan_buffers buffers = bf_plan_buffers_of(plan, 1, sampled[i]);
@@ -136,7 +138,7 @@ static void the_transposed_layouts_split_is_fixed(void **state)
     const int cases[][3] = {{0, 1, 0},    {5, 7, 2},    {16, 1, 8},     {24, 2, 8},
                             {24, 64, 10}, {36, 64, 12}, {40, 1024, 13}, {40, 20000, 15}};
     for (int i = 0; i < BF_COUNT(cases); i++)
-        assert_int_equal(bf_plan_transposed_outer(bf_pow2(cases[i][0]), cases[i][1]),
+        assert_int_equal(bf_transposed_split(bf_pow2(cases[i][0]), cases[i][1]).a,
                          bf_pow2(cases[i][2]));
 }
 
@@ -147,7 +149,7 @@ static void in_place_workspace_is_small_beside_the_share(void **state)
         int ranks = cases[i][1];
         bf_plan plan = plan_for(cases[i][0], ranks, 1, true, BLOCK);
         for (int rank = 0; rank < ranks; rank++)
-            assert_at_most(workspace(&plan, rank), 0.1 * (double)plan.request.points / ranks);
+            assert_at_most(workspace(&plan, rank), 0.1 * (double)plan.request.shape.points / ranks);
     }
 }
 
