@@ -134,8 +134,8 @@ internals = static_library(
   gnu_symbol_visibility: 'hidden',
 )
 
-libbigfft = shared_library(
-  'bigfft',
+api = static_library(
+  'bigfft_api',
   'src/api/checks.c',
   'src/api/create.c',
   'src/api/describe.c',
@@ -149,6 +149,48 @@ libbigfft = shared_library(
   dependencies: library_dependencies,
   include_directories: includes,
   gnu_symbol_visibility: 'hidden',
+)
+
+# The command without its entry point, which the Python package has too.
+jansson = dependency('jansson', version: '>=2.13')
+command_parts = static_library(
+  'bigfft_command',
+  'src/cli/console.c',
+  'src/cli/contender.c',
+  'src/cli/gather.c',
+  'src/cli/probe.c',
+  'src/cli/report.c',
+  'src/cli/run.c',
+  'src/cli/settings.c',
+  'src/cli/source.c',
+  'src/cli/spread.c',
+  'src/cli/table.c',
+  'src/cli/task.c',
+  'src/cli/verify.c',
+  'src/cli/walk.c',
+  'src/io/contents.c',
+  'src/io/file.c',
+  'src/io/input.c',
+  'src/io/npy.c',
+  'src/io/output.c',
+  'src/io/partial.c',
+  'src/io/presto.c',
+  'src/io/sigmf.c',
+  'src/io/types.c',
+  dependencies: [mpi, openmp, jansson],
+  include_directories: includes,
+  gnu_symbol_visibility: 'hidden',
+)
+
+subdir('python/bigfft')
+if get_option('python_package')
+  subdir_done()
+endif
+
+libbigfft = shared_library(
+  'bigfft',
+  link_whole: api,
+  dependencies: library_dependencies,
   version: meson.project_version(),
   install: true,
 )
@@ -157,7 +199,12 @@ bigfft = declare_dependency(
   include_directories: 'include',
   dependencies: [mpi, maths],
 )
-install_headers('include/bigfft.h', 'include/bigfft_device.h', 'include/bigfft_machine.h')
+install_headers(
+  'include/bigfft.f90',
+  'include/bigfft.h',
+  'include/bigfft_device.h',
+  'include/bigfft_machine.h',
+)
 import('pkgconfig').generate(
   name: 'bigfft',
   description: 'Distributed FFTs of the largest sizes; compile with mpicc',
@@ -168,28 +215,13 @@ command = executable(
   'bigfft',
   support_sources,
   'src/cli/calibrate.c',
-  'src/cli/console.c',
-  'src/cli/contender.c',
   'src/cli/devices.c',
   'src/cli/dry_run.c',
-  'src/cli/gather.c',
   'src/cli/launcher.c',
   'src/cli/machine.c',
   'src/cli/main.c',
-  'src/cli/probe.c',
-  'src/cli/report.c',
-  'src/cli/run.c',
-  'src/cli/settings.c',
-  'src/cli/source.c',
-  'src/cli/spread.c',
-  'src/cli/table.c',
-  'src/cli/verify.c',
-  'src/cli/walk.c',
-  'src/io/file.c',
-  'src/io/input.c',
-  'src/io/npy.c',
-  'src/io/output.c',
-  dependencies: [bigfft, openmp, dependency('jansson', version: '>=2.13')],
+  link_with: command_parts,
+  dependencies: [bigfft, openmp, jansson],
   install: true,
   install_rpath: get_option('prefix') / get_option('libdir'),
 )

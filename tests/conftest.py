@@ -3,10 +3,25 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[1]
 BUILD = Path(os.environ.get("BIGFFT_BUILD", ROOT / "build"))
+INF = """ Data file name without suffix          =  {}
+ Telescope used                         =  none
+ Number of bins in the time series      =  {}
+ Width of each time series bin (sec)    =  6.4e-05
+"""
+
+
+def noise(shape):
+    return np.random.default_rng(shape).standard_normal((*np.ravel(shape), 2)).view(complex)[..., 0]
+
+
+def error(got, expected):
+    unit = np.abs(expected).max()
+    return np.linalg.norm((got - expected) / unit) / np.linalg.norm(expected / unit)
 
 
 class Outcome:

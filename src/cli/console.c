@@ -6,6 +6,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 static struct {
     MPI_Comm comm;
@@ -22,6 +23,7 @@ enum { QUIET_SECONDS = 5 };
 
 void bf_console_init(MPI_Comm comm)
 {
+    memset(&console, 0, sizeof console);
     console.comm = comm;
     MPI_Comm_rank(comm, &console.rank);
     console.started = MPI_Wtime();

@@ -3,7 +3,6 @@
 #include "src/cli/console.h"
 #include "src/cli/walk.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,16 +13,6 @@ static double slowest_since(const bf_job *job, double start)
     double seconds = MPI_Wtime() - start;
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, job->comm);
     return seconds;
-}
-
-static int sign_of(bool inverse)
-{
-    return inverse ? BIGFFT_INVERSE : BIGFFT_FORWARD;
-}
-
-static double scale_of(int64_t points, bool inverse)
-{
-    return inverse ? 1 / (double)points : 1;
 }
 
 static bool is_baseline(const char *algorithm)
@@ -81,14 +70,17 @@ static void ask_for_devices(const bf_settings *settings, bigfft_options *options
         bigfft_set_accel_timeout(options, settings->accel_timeout);
 }
 
-bigfft_options *bf_options_for(const bf_settings *settings, const char *algorithm, int64_t points,
-                               bool in_place, bool way_back)
+bigfft_options *bf_options_for(const bf_settings *settings, const char *algorithm,
+                               const bf_task *task, bool in_place, bool way_back)
 {
-    bool inverse = settings->inverse != way_back;
+    bool inverse = task->inverse != way_back;
     bigfft_options *options = bigfft_options_create();
     bigfft_set_algorithm(options, algorithm);
-    bigfft_set_direction(options, sign_of(inverse));
-    bigfft_set_scale(options, scale_of(points, inverse));
+    bigfft_set_direction(options, inverse ? BIGFFT_INVERSE : BIGFFT_FORWARD);
+    bigfft_set_scale(options, bf_scale_of(task, inverse));
+    bigfft_set_precision(options, task->precision);
+    bigfft_set_real(options, task->real);
+    bigfft_set_batch(options, bf_task_batch(task));
     for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT; side++)
         bigfft_set_layout(options, side,
                           layout_of_side(bf_layout_of(settings, algorithm), side, inverse));
@@ -108,11 +100,13 @@ static bf_status make_plan(const bf_contender *contender, const bf_job *job, boo
                            bigfft_plan **plan)
 {
     bigfft_options *options =
-        bf_options_for(job->settings, contender->name, job->source.points, job->in_place, way_back);
+        bf_options_for(job->settings, contender->name, &job->task, job->in_place, way_back);
     bigfft_set_callback(options, bf_console_callback, NULL);
     if (is_baseline(contender->name))
         choose_wisdom_file(options);
-    int status = bigfft_plan_create(job->comm, 1, &job->source.points, options, plan);
+    const int64_t shape[] = {job->task.rows, job->task.length};
+    int status = bigfft_plan_create(job->comm, 1 + job->task.planar, shape + !job->task.planar,
+                                    options, plan);
     bigfft_options_destroy(options);
     return bf_from_library(status);
 }
@@ -124,7 +118,7 @@ bf_status bf_contender_plan(bf_contender *contender, const bf_job *job)
     bf_status status = BF_OK;
     if (settings->verify == BF_VERIFY_FULL)
         status = make_plan(contender, job, true, &contender->way_back);
-    if (!status && is_baseline(contender->name) && job->source.points >= bf_pow2(22)) {
+    if (!status && is_baseline(contender->name) && bf_task_points(&job->task) >= bf_pow2(22)) {
         bf_console_begin("planning %s, within --plan-time %g", contender->name,
                          settings->plan_seconds);
         bf_console_announce();
@@ -189,24 +183,28 @@ static bf_array_view view_of(const bf_job *job, const bf_contender *contender, i
                              bool way_back)
 {
     const bigfft_plan *plan = way_back ? contender->way_back : contender->plan;
-    int layout = layout_of_side(bf_layout_of(job->settings, contender->name), side,
-                                job->settings->inverse != way_back);
+    bool inverse = job->task.inverse != way_back, spectrum = (side == BIGFFT_INPUT) == inverse;
+    int layout = layout_of_side(bf_layout_of(job->settings, contender->name), side, inverse);
+    bool natural =
+        layout == BIGFFT_TRANSPOSED && !job->task.planar && (job->task.real || job->task.rows > 1);
     return (bf_array_view){.plan = plan,
                            .side = side,
-                           .in_blocks = layout == BIGFFT_BLOCK,
+                           .in_blocks = layout == BIGFFT_BLOCK || natural,
+                           .task = &job->task,
+                           .spectrum = spectrum,
+                           .kind = bf_task_kind(&job->task, spectrum),
+                           .columns = bf_task_columns(&job->task, spectrum),
                            .data = (side == BIGFFT_INPUT) != way_back ? contender->input
                                                                       : contender->output,
                            .count = bigfft_local_count(plan, side),
-                           .points = job->source.points,
                            .comm = job->comm,
                            .threads = job->source.threads};
 }
 
 static bf_status write_piece(const void *output, const bf_array_view *array, bf_range piece,
-                             double *data)
+                             void *data)
 {
-    (void)array;
-    return bf_output_write(output, piece, data);
+    return bf_output_write(output, piece, array->kind.precision, data);
 }
 
 bf_status bf_contender_run(bf_contender *contender, const bf_job *job, const char *label,
@@ -215,13 +213,13 @@ bf_status bf_contender_run(bf_contender *contender, const bf_job *job, const cha
     bf_array_view input = view_of(job, contender, BIGFFT_INPUT, false);
     bf_console_begin("%s, %s: %s the data", contender->name, label,
                      job->source.file ? "reading" : "generating");
-    bf_status status =
-        bf_walk(&input, &(bf_walker){job->source.file, true, bf_source_read, &job->source});
+    bf_walker reader = bf_source_walker(&job->source);
+    bf_status status = bf_walk(&input, &reader);
     if (status)
         return status;
     if (before) {
         double start = MPI_Wtime();
-        *before = bf_probe(&input, sign_of(job->settings->inverse));
+        *before = bf_probe(&input);
         contender->verify_seconds = slowest_since(job, start);
     }
     bf_console_begin("%s, %s: transforming", contender->name, label);
@@ -235,12 +233,10 @@ bf_status bf_contender_run(bf_contender *contender, const bf_job *job, const cha
 
 static bf_status check(bf_contender *contender, const bf_job *job, const bf_probes *before)
 {
-    bool inverse = job->settings->inverse;
     bf_array_view output = view_of(job, contender, BIGFFT_OUTPUT, false);
     bf_console_begin("%s: verifying", contender->name);
-    bf_probes after = bf_probe(&output, sign_of(!inverse));
-    contender->errors =
-        bf_compare_probes(before, &after, output.points, scale_of(output.points, inverse));
+    bf_probes after = bf_probe(&output);
+    contender->errors = bf_compare_probes(&job->task, before, &after);
     if (!contender->way_back)
         return BF_OK;
     bf_status status =
@@ -248,19 +244,16 @@ static bf_status check(bf_contender *contender, const bf_job *job, const bf_prob
     bf_array_view returned = view_of(job, contender, BIGFFT_OUTPUT, true);
     bf_console_begin("%s: comparing the round trip", contender->name);
     return status ? status
-                  : bf_compare_round_trip(
-                        &job->source, &returned,
-                        bf_recoverable_norm(before, scale_of(output.points, inverse)),
-                        &contender->errors);
+                  : bf_compare_round_trip(&job->source, &returned, before, &contender->errors);
 }
 
 static bf_status judge(bf_contender *contender, const bf_job *job, const bf_probes *before)
 {
     double error = bf_worst_error(&contender->errors), residual = contender->errors.hpcc_residual;
-    /* No partial sum exceeds sqrt(N) times the norm. */
-    if (isinf(error) && before->norm * sqrtl(job->source.points) > DBL_MAX / 4)
+    if (isinf(error) && bf_may_overflow(&job->task, before))
         return bf_fail(BF_INVALID,
-                       "the data is so large that its transform overflows; scale it down");
+                       "the data is so large that its transform overflows; scale it down%s",
+                       job->task.precision == BF_SINGLE ? ", or use --precision double" : "");
     if (error > contender->error_limit)
         snprintf(contender->reason, sizeof contender->reason,
                  "the relative error %.1e is over the limit of %.1e", error,
@@ -276,13 +269,13 @@ bf_status bf_contender_conclude(bf_contender *contender, const bf_job *job, cons
                                 const bf_output *output)
 {
     double tolerance = job->settings->tolerance;
-    contender->error_limit = tolerance > 0 ? tolerance : bf_default_tolerance(job->source.points);
+    contender->error_limit = tolerance > 0 ? tolerance : bf_default_tolerance(&job->task);
     contender->errors = (bf_errors){-1, -1, -1, -1};
     bf_status status = BF_OK;
     if (output) {
         bf_array_view result = view_of(job, contender, BIGFFT_OUTPUT, false);
         bf_console_begin("writing the output");
-        status = bf_walk(&result, &(bf_walker){true, false, write_piece, output});
+        status = bf_walk(&result, &(bf_walker){true, false, false, write_piece, output});
     }
     if (status || !before)
         return status;

@@ -11,6 +11,7 @@
 typedef struct {
     const bf_settings *settings;
     MPI_Comm comm;
+    bf_task task;
     bf_source source;
     bool in_place;
 } bf_job;
@@ -46,8 +47,8 @@ static inline bf_status bf_from_library(int status)
 int bf_layout_of(const bf_settings *settings, const char *algorithm);
 
 /* For the transform that the flags ask for, or for its way back. */
-bigfft_options *bf_options_for(const bf_settings *settings, const char *algorithm, int64_t points,
-                               bool in_place, bool way_back);
+bigfft_options *bf_options_for(const bf_settings *settings, const char *algorithm,
+                               const bf_task *task, bool in_place, bool way_back);
 
 /* The rest are collective, with the same status on every rank. */
 

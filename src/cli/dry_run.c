@@ -10,7 +10,7 @@ enum { SMALL_MESSAGE_BYTES = 64 * 1024 };
 typedef struct {
     const bf_settings *settings;
     bf_machine machine;
-    int64_t points;
+    bf_task task;
 } question;
 
 typedef struct {
@@ -24,8 +24,10 @@ static bf_status predict_plan(const question *asked, const bigfft_machine *machi
 {
     const bf_settings *settings = asked->settings;
     bigfft_options *options =
-        bf_options_for(settings, settings->algorithm[0], asked->points, in_place, way_back);
-    int status = bigfft_plan_predict(machine, 1, &asked->points, options, plan);
+        bf_options_for(settings, settings->algorithm[0], &asked->task, in_place, way_back);
+    const int64_t shape[] = {asked->task.rows, asked->task.length};
+    int status = bigfft_plan_predict(machine, 1 + asked->task.planar, shape + !asked->task.planar,
+                                     options, plan);
     bigfft_options_destroy(options);
     return bf_from_library(status);
 }
@@ -45,7 +47,7 @@ static bf_status predict_placement(const question *asked, int ranks, bool in_pla
         return status;
     result->rank_bytes = value[BF_BASE_BYTES] + (double)bigfft_workspace_bytes(result->plan) +
                          (double)(way_back ? bigfft_workspace_bytes(way_back) : 0) +
-                         (in_place ? 16.0 : 32.0) * (double)bigfft_array_length(result->plan);
+                         (in_place ? 1 : 2) * (double)bigfft_array_bytes(result->plan);
     result->node_bytes = result->rank_bytes * machine.ranks_per_node;
     result->fits = result->node_bytes <= value[BF_MEMORY_BYTES];
     bigfft_plan_destroy(way_back);
@@ -78,7 +80,7 @@ static int64_t fewest_nodes(const question *asked)
 {
     const double *value = asked->machine.value;
     int64_t most = BIGFFT_MAX_PREDICTED_RANKS / (int64_t)value[BF_RANKS_PER_NODE];
-    int64_t too_few = (int64_t)(16 * (double)asked->points / value[BF_MEMORY_BYTES]), enough = 1;
+    int64_t too_few = (int64_t)(bf_task_bytes(&asked->task) / value[BF_MEMORY_BYTES]), enough = 1;
     for (; enough <= too_few || !fits_on(asked, enough); enough = bf_min(2 * enough, most)) {
         if (enough == most)
             return 0;
@@ -94,16 +96,17 @@ static int64_t fewest_nodes(const question *asked)
 static json_t *describe_time(const question *asked, const bigfft_plan *plan)
 {
     json_t *phases = json_object();
-    double seconds = 0, points = (double)asked->points;
+    double seconds = 0;
     for (int p = 0; p < bigfft_phase_count(plan); p++) {
         json_object_set_new(phases, bigfft_phase_name(plan, p),
                             json_real(bigfft_phase_seconds(plan, p)));
         seconds += bigfft_phase_seconds(plan, p);
     }
     /* An exchange takes all but a node's own part of its data over its link. */
-    double nodes = bigfft_plan_nodes(plan), bits = 128 * points / nodes * (1 - 1 / nodes);
+    double nodes = bigfft_plan_nodes(plan),
+           bits = 8 * bf_task_bytes(&asked->task) / nodes * (1 - 1 / nodes);
     return json_pack("{sf sf sf so}", "predicted_seconds", seconds, "predicted_tflops",
-                     bf_tflops(points, seconds), "link_seconds",
+                     bf_tflops(&asked->task, seconds), "link_seconds",
                      bigfft_exchanges(plan) * bits / (asked->machine.value[BF_LINK_GBIT] * 1e9),
                      "phases", phases);
 }
@@ -113,14 +116,13 @@ static json_t *make_record(const question *asked, int ranks, const answer *resul
     const bigfft_plan *plan = result->plan;
     json_int_t fewest = fewest_nodes(asked), sent = bigfft_sent_bytes(plan);
     json_t *record =
-        bf_describe_run(asked->settings, &(bf_run_facts){.status = "predicted",
-                                                         .algorithm = bigfft_plan_algorithm(plan),
-                                                         .layout = asked->settings->layout,
-                                                         .points = asked->points,
-                                                         .in_place = result->in_place,
-                                                         .ranks = ranks,
-                                                         .nodes = bigfft_plan_nodes(plan),
-                                                         .threads = bigfft_plan_threads(plan)});
+        bf_describe_run(&asked->task, &(bf_run_facts){.status = "predicted",
+                                                      .algorithm = bigfft_plan_algorithm(plan),
+                                                      .layout = asked->settings->layout,
+                                                      .in_place = result->in_place,
+                                                      .ranks = ranks,
+                                                      .nodes = bigfft_plan_nodes(plan),
+                                                      .threads = bigfft_plan_threads(plan)});
     json_object_update_new(record, describe_time(asked, plan));
     json_object_update_new(
         record,
@@ -151,7 +153,7 @@ static void warn(const bf_settings *settings, const json_t *record)
 
 static bf_status pose(question *asked, const bf_settings *settings)
 {
-    *asked = (question){settings, bf_machine_assumed(), settings->points};
+    *asked = (question){.settings = settings, .machine = bf_machine_assumed()};
     bf_status status =
         settings->machine ? bf_machine_read(&asked->machine, settings->machine) : BF_OK;
     if (settings->ranks_per_node)
@@ -160,9 +162,10 @@ static bf_status pose(question *asked, const bf_settings *settings)
         bf_machine_set(&asked->machine, BF_MEMORY_BYTES, settings->memory_bytes);
     if (settings->link_gbit > 0)
         bf_machine_set(&asked->machine, BF_LINK_GBIT, settings->link_gbit);
+    bf_contents input;
     if (!status && settings->input)
-        status = bf_input_length(settings->input, &asked->points);
-    return status;
+        status = bf_input_inspect(bf_input_request_of(settings), &input);
+    return status ? status : bf_task_of(settings, settings->input ? &input : NULL, &asked->task);
 }
 
 bf_status bf_dry_run(const bf_settings *settings, int copies)

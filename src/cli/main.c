@@ -12,18 +12,6 @@
 
 enum { EXIT_WRONG = 1, EXIT_USAGE = 2, EXIT_RESOURCES = 3 };
 
-/* Ranks may differ in threads, kernels and devices, but not in what makes them call MPI. */
-static bf_status check_same_settings(const bf_settings *s)
-{
-    char summary[256];
-    int length = snprintf(summary, sizeof summary, "%d %d %d %d %d %d %d %d %d %a", s->command,
-                          s->help, s->version, !s->input, !s->output, s->contenders, s->placement,
-                          s->verify, s->repeat, s->tolerance);
-    if (bf_same_everywhere(MPI_COMM_WORLD, summary, (size_t)length))
-        return BF_OK;
-    return bf_fail(BF_INVALID, "the ranks were given different flags; give them all the same");
-}
-
 static bf_status inform(const bf_settings *settings)
 {
     if (settings->help)
@@ -37,7 +25,7 @@ static bf_status run_on_all_ranks(const bf_settings *settings, bf_status parsed,
                                   bool *wrong)
 {
     bf_status status = bf_agree(MPI_COMM_WORLD, parsed);
-    if (status || (status = check_same_settings(settings)))
+    if (status || (status = bf_check_same_settings(settings, MPI_COMM_WORLD)))
         return status;
     if (settings->help || settings->version)
         return rank == 0 ? inform(settings) : BF_OK;
@@ -45,7 +33,7 @@ static bf_status run_on_all_ranks(const bf_settings *settings, bf_status parsed,
         return bf_list_devices(settings, MPI_COMM_WORLD);
     if (settings->command == BF_CALIBRATE)
         return bf_calibrate_machine(settings, MPI_COMM_WORLD);
-    return bf_run(settings, MPI_COMM_WORLD, wrong);
+    return bf_run(settings, MPI_COMM_WORLD, NULL, wrong);
 }
 
 static int exit_code(bf_status status, int rank, bool wrong)

@@ -2,42 +2,73 @@
  * in long double; and the spans. Each level's roots come from exactly reduced exponents. */
 #include "src/cli/probe.h"
 
+#include "core/element.h"
 #include "src/cli/source.h"
 #include "src/cli/sweep.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { BLOCK = 128, BLOCKS = 128, SPAN = BLOCK * BLOCKS, DOTS = 2 * BF_PROBES, WIDTH = 8 };
+enum { BLOCK = 128, BLOCKS = 128, DOTS = 2 * BF_PROBES, WIDTH = 8 };
 
 __extension__ typedef unsigned __int128 wide_product;
 typedef double vector __attribute__((vector_size(WIDTH * sizeof(double))));
 
 typedef struct {
+    int64_t row, column;
+} spot;
+
+typedef struct {
     /* A block's real and imaginary sums are dot products of its doubles with these. */
     vector within[2 * BLOCK / WIDTH][DOTS];
     long double complex across[BLOCKS][BF_PROBES];
+    spot frequency[BF_PROBES];
+    /* A root is the product of those of a block's start and of the distance from it, if the block
+     * is within a row, or starts one. So short rows go in blocks of whole ones. */
+    int64_t block;
+    bool within_rows;
 } root_tables;
 
 /* Most are odd, since an odd index tells apart any two positions of a power-of-two length. */
-static int64_t probe_index(int probe, int64_t points)
+static int64_t pick(uint64_t seed, int probe, int64_t count)
 {
-    return (int64_t)((bf_scramble(~(uint64_t)probe - 1) | (probe % 2 == 0)) % (uint64_t)points);
+    return (int64_t)((bf_scramble(~(uint64_t)probe - seed) | (probe % 2 == 0)) % (uint64_t)count);
 }
 
-static long double complex root(int probe, int64_t n, int64_t points, int sign)
+/* The edges of half a spectrum are avoided: an inverse transform ignores a part of them. */
+static spot spot_of(const bf_task *task, bool spectrum, int probe)
+{
+    int64_t inside = spectrum && task->real ? (task->length - 1) / 2 : 0;
+    return (spot){task->planar ? pick(1 + BF_PROBES, probe, task->rows) : 0,
+                  inside ? 1 + pick(1, probe, inside)
+                         : pick(1, probe, bf_task_columns(task, spectrum))};
+}
+
+static double sign_of_row(const bf_task *task, int64_t row)
+{
+    return task->planar || !row || bf_scramble((uint64_t)row) >> 63 ? 1 : -1;
+}
+
+static long double complex root(const bf_array_view *array, spot frequency, int64_t index)
 {
     const long double full_turn = 6.28318530717958647692528676655900577L;
-    int64_t exponent = (int64_t)((wide_product)probe_index(probe, points) * n % points);
-    long double angle = sign * full_turn * exponent / points;
+    int64_t rows = array->task->rows, length = array->task->length, points = rows * length;
+    wide_product along = (wide_product)frequency.column * (index % array->columns) * rows;
+    wide_product down = (wide_product)frequency.row * (index / array->columns) * length;
+    long double angle =
+        (array->spectrum ? full_turn : -full_turn) * (int64_t)((along + down) % points) / points;
     return cosl(angle) + sinl(angle) * I;
 }
 
-static void fill_tables(root_tables *tables, int64_t points, int64_t step, int sign)
+static void fill_tables(root_tables *tables, const bf_array_view *array, int64_t step)
 {
+    bool short_rows = array->in_blocks && array->columns <= BLOCK && array->task->rows > 1;
+    tables->block = short_rows ? BLOCK / array->columns * array->columns : BLOCK;
+    tables->within_rows = !short_rows && step == 1;
     for (int probe = 0; probe < BF_PROBES; probe++) {
+        spot frequency = tables->frequency[probe] = spot_of(array->task, !array->spectrum, probe);
         for (int j = 0; j < BLOCK; j++) {
-            long double complex w = root(probe, j * step, points, sign);
+            long double complex w = root(array, frequency, j * step);
             vector *row = &tables->within[2 * j / WIDTH][2 * probe];
             int lane = 2 * j % WIDTH;
             row[0][lane] = row[1][lane + 1] = (double)creall(w);
@@ -45,7 +76,7 @@ static void fill_tables(root_tables *tables, int64_t points, int64_t step, int s
             row[0][lane + 1] = -row[1][lane];
         }
         for (int64_t b = 0; b < BLOCKS; b++)
-            tables->across[b][probe] = root(probe, b * BLOCK * step, points, sign);
+            tables->across[b][probe] = root(array, frequency, b * tables->block * step);
     }
 }
 
@@ -56,7 +87,6 @@ BF_SWEEP static void sum_block(const root_tables *tables, const double *block, d
     for (int64_t i = 0; i < 2 * BLOCK / WIDTH; i++) {
         vector x;
         memcpy(&x, block + i * WIDTH, sizeof x);
-        __builtin_prefetch(block + i * WIDTH + 4 * BLOCK, 0, 2);
 #pragma GCC unroll 16
         for (int d = 0; d < DOTS; d++)
             sums[d] += x * tables->within[i][d];
@@ -80,21 +110,59 @@ static long double energy_of(const double *block, double quick)
     return energy;
 }
 
-/* A span is within one run of indices, which starts at `index`. `totals` has the probes' real and
- * imaginary parts, and last the energy. */
-static void sum_span(const root_tables *tables, const bf_array_view *array, bf_range span,
-                     int64_t index, int sign, long double totals[DOTS + 1])
+/* Gives a batch's rows their signs, and halves the edges of half a spectrum, whose sums are doubled
+ * in the end. Returns what that leaves missing from half of the energy. */
+static long double weigh(const bf_array_view *array, bf_run_of_indices run, double *block)
 {
-    double dots[BLOCKS][DOTS + 1];
-    int64_t blocks = bf_ceil_div(bf_length(span), BLOCK);
+    int64_t columns = array->columns, row = run.index / columns, column = run.index % columns;
+    bool halves = bf_is_half_spectrum(array);
+    bool inside = run.step == 1 && column > 0 && column + run.count < columns;
+    long double missing = 0;
+    if ((!halves || inside) && bf_task_batch(array->task) == 1)
+        return 0;
+    int64_t down = run.step / columns, along = run.step % columns;
+    for (double *x = block; x < block + 2 * run.count; x += 2, row += down, column += along) {
+        row += column >= columns;
+        column -= column >= columns ? columns : 0;
+        bool edge = halves && bf_is_edge(array, column);
+        double weight = sign_of_row(array->task, row) * (edge ? 0.5 : 1);
+        x[0] *= weight;
+        x[1] *= weight;
+        if (edge)
+            missing += (long double)x[0] * x[0] + (long double)x[1] * x[1];
+    }
+    return missing;
+}
+
+/* As complex doubles, padded with zeros. */
+BF_SWEEP static void widen(const void *data, bf_element_kind kind, int64_t count, double *block)
+{
+    if (kind.parts == 2 && kind.precision == BF_DOUBLE) {
+        memcpy(block, data, 2 * sizeof *block * (size_t)count);
+    } else if (kind.parts == 2) {
+#pragma omp simd
+        for (int64_t i = 0; i < 2 * count; i++)
+            block[i] = ((const float *)data)[i];
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            bf_set_element(block, i, BF_DOUBLE,
+                           (bf_complex){bf_real_at(data, i, kind.precision), 0});
+    }
+    memset(block + 2 * count, 0, 2 * sizeof *block * (size_t)(BLOCK - count));
+}
+
+/* A span is one run of indices, from the local position `first` on. `totals` has the probes' real
+ * and imaginary parts, and last the energy. */
+static void sum_span(const root_tables *tables, const bf_array_view *array, int64_t first,
+                     bf_run_of_indices span, long double totals[DOTS + 1])
+{
+    double dots[BLOCKS][DOTS + 1], block[2 * BLOCK];
+    int64_t blocks = bf_ceil_div(span.count, tables->block), size = bf_kind_bytes(array->kind);
     for (int64_t b = 0; b < blocks; b++) {
-        bf_range range = bf_piece(span, BLOCK, b);
-        const double *block = array->data + 2 * range.begin;
-        double padded[2 * BLOCK];
-        if (bf_length(range) < BLOCK) {
-            memset(padded, 0, sizeof padded);
-            block = memcpy(padded, block, 2 * sizeof(double) * (size_t)bf_length(range));
-        }
+        bf_range range = bf_piece((bf_range){0, span.count}, tables->block, b);
+        bf_run_of_indices run = {span.index + range.begin * span.step, span.step, bf_length(range)};
+        widen(array->data + (first + range.begin) * size, array->kind, run.count, block);
+        totals[DOTS] += weigh(array, run, block);
         sum_block(tables, block, dots[b]);
         totals[DOTS] += energy_of(block, dots[b][DOTS]);
     }
@@ -105,41 +173,62 @@ static void sum_span(const root_tables *tables, const bf_array_view *array, bf_r
             re += dots[b][2 * probe] * creall(w) - dots[b][2 * probe + 1] * cimagl(w);
             im += dots[b][2 * probe] * cimagl(w) + dots[b][2 * probe + 1] * creall(w);
         }
-        long double complex sum = (re + im * I) * root((int)probe, index, array->points, sign);
+        long double complex sum = (re + im * I) * root(array, tables->frequency[probe], span.index);
         totals[2 * probe] += creall(sum);
         totals[2 * probe + 1] += cimagl(sum);
     }
 }
 
-bf_probes bf_probe(const bf_array_view *array, int sign)
+/* This rank's part in the value of a probe. */
+static long double complex value_at(const bf_array_view *array, spot at)
+{
+    const bf_task *task = array->task;
+    int rank;
+    int64_t local, first_row = 0, rows = 1;
+    MPI_Comm_rank(array->comm, &rank);
+    if (bf_task_batch(task) > 1) {
+        first_row = bigfft_global_index(array->plan, array->side, 0) / array->columns;
+        rows = array->count / array->columns;
+        local = at.column;
+    } else if (bigfft_locate(array->plan, array->side, at.row * array->columns + at.column,
+                             &local) != rank) {
+        return 0;
+    }
+    long double complex value = 0;
+    for (int64_t row = first_row; row < first_row + rows; row++, local += array->columns)
+        for (int part = 0; part < array->kind.parts; part++)
+            value +=
+                sign_of_row(task, row) * (part ? I : 1) *
+                bf_real_at(array->data, local * array->kind.parts + part, array->kind.precision);
+    return value;
+}
+
+bf_probes bf_probe(const bf_array_view *array)
 {
     root_tables tables;
-    fill_tables(&tables, array->points, bf_first_run(array, (bf_range){0, array->count}).step,
-                sign);
-    long double totals[DOTS + 1] = {0}, values[DOTS] = {0};
-    int64_t spans = bf_ceil_div(array->count, SPAN);
+    bf_range all = {0, array->count};
+    fill_tables(&tables, array, bf_first_run(array, all).step);
+    long double totals[DOTS + 1] = {0};
+    int64_t span = BLOCKS * tables.block, spans = bf_ceil_div(array->count, span);
 #pragma omp parallel for num_threads(array->threads) schedule(static) reduction(+ : totals)
-    for (int64_t span = 0; span < spans; span++) {
-        for (bf_range left = bf_piece((bf_range){0, array->count}, SPAN, span); bf_length(left);) {
+    for (int64_t s = 0; s < spans; s++) {
+        for (bf_range left = bf_piece(all, span, s); bf_length(left);) {
             bf_run_of_indices run = bf_first_run(array, left);
-            sum_span(&tables, array, (bf_range){left.begin, left.begin + run.count}, run.index,
-                     sign, totals);
+            if (tables.within_rows)
+                run.count = bf_min(run.count, array->columns - run.index % array->columns);
+            sum_span(&tables, array, left.begin, run, totals);
             left.begin += run.count;
         }
     }
-
-    int rank;
-    MPI_Comm_rank(array->comm, &rank);
-    for (int d = 0; d < DOTS; d++) {
-        int64_t index = probe_index(d / 2, array->points), local;
-        if (bigfft_locate(array->plan, array->side, index, &local) == rank)
-            values[d] = array->data[2 * local + d % 2];
-    }
     MPI_Allreduce(MPI_IN_PLACE, totals, DOTS + 1, MPI_LONG_DOUBLE, MPI_SUM, array->comm);
-    MPI_Allreduce(MPI_IN_PLACE, values, DOTS, MPI_LONG_DOUBLE, MPI_SUM, array->comm);
 
-    bf_probes probes = {.norm = sqrtl(totals[DOTS])};
-    memcpy(probes.sum, totals, sizeof probes.sum);
-    memcpy(probes.value, values, sizeof probes.value);
+    bool halves = bf_is_half_spectrum(array);
+    bf_probes probes = {.norm = sqrtl((halves ? 2 : 1) * totals[DOTS])};
+    for (int probe = 0; probe < BF_PROBES; probe++) {
+        const long double *sum = &totals[2 * probe];
+        probes.sum[probe] = halves ? 2 * sum[0] : sum[0] + sum[1] * I;
+        probes.value[probe] = value_at(array, spot_of(array->task, array->spectrum, probe));
+    }
+    MPI_Allreduce(MPI_IN_PLACE, probes.value, DOTS, MPI_LONG_DOUBLE, MPI_SUM, array->comm);
     return probes;
 }

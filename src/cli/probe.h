@@ -9,13 +9,16 @@
 
 enum { BF_PROBES = 5 };
 
+/* The probes k are a few elements of each domain. In a batch they are columns, and the rows are
+ * added up with fixed random signs. Half a spectrum counts as the whole that it stands for. */
 typedef struct {
-    long double complex sum[BF_PROBES];   /* of x[n] exp(sign 2 pi i n k / N), at the probes k */
-    long double complex value[BF_PROBES]; /* x[k] at the same indices */
+    long double complex
+        sum[BF_PROBES]; /* of x[n] exp(sign 2 pi i n k / N), at the other domain's k */
+    long double complex value[BF_PROBES]; /* x[k] at this domain's */
     long double norm;                     /* L2 */
 } bf_probes;
 
-/* Collective. */
-bf_probes bf_probe(const bf_array_view *array, int sign);
+/* Collective. The sign is -1 in the time domain, and 1 in the spectrum. */
+bf_probes bf_probe(const bf_array_view *array);
 
 #endif

@@ -23,15 +23,18 @@ static json_t *measured(double value)
     return value >= 0 && isfinite(value) ? json_real(value) : json_null();
 }
 
-json_t *bf_describe_run(const bf_settings *settings, const bf_run_facts *facts)
+json_t *bf_describe_run(const bf_task *task, const bf_run_facts *facts)
 {
-    json_int_t points = facts->points;
-    return json_pack("{si ss ss ss? ss sI s[I] ss ss ss sb si si si}", "schema", BF_SCHEMA,
+    json_int_t rows = task->rows, length = task->length;
+    json_t *shape = task->planar ? json_pack("[II]", rows, length) : json_pack("[I]", length);
+    return json_pack("{si ss ss ss? ss sI so sI sb ss ss ss sb si si si}", "schema", BF_SCHEMA,
                      "version", bigfft_version(), "status", facts->status, "reason", facts->reason,
-                     "algorithm", facts->algorithm, "n", points, "shape", points, "direction",
-                     settings->inverse ? "inverse" : "forward", "precision", "double", "layout",
-                     bf_layout_names[facts->layout], "in_place", facts->in_place, "ranks",
-                     facts->ranks, "nodes", facts->nodes, "threads", facts->threads);
+                     "algorithm", facts->algorithm, "n", (json_int_t)bf_task_points(task), "shape",
+                     shape, "batch", (json_int_t)bf_task_batch(task), "real", task->real,
+                     "direction", task->inverse ? "inverse" : "forward", "precision",
+                     bf_precision_names[task->precision], "layout", bf_layout_names[facts->layout],
+                     "in_place", facts->in_place, "ranks", facts->ranks, "nodes", facts->nodes,
+                     "threads", facts->threads);
 }
 
 static json_t *describe_contender(const bf_job *job, const bf_contender *contender,
@@ -42,12 +45,11 @@ static json_t *describe_contender(const bf_job *job, const bf_contender *contend
                           .reason = contender->reason[0] ? contender->reason : NULL,
                           .algorithm = contender->name,
                           .layout = bf_layout_of(job->settings, contender->name),
-                          .points = job->source.points,
                           .in_place = job->in_place,
                           .nodes = bigfft_plan_nodes(any_plan),
                           .threads = (int)largest(job, bigfft_plan_threads(any_plan))};
     MPI_Comm_size(job->comm, &facts.ranks);
-    return bf_describe_run(job->settings, &facts);
+    return bf_describe_run(&job->task, &facts);
 }
 
 static json_t *describe_speed(const bf_job *job, const bf_contender *contender)
@@ -58,9 +60,9 @@ static json_t *describe_speed(const bf_job *job, const bf_contender *contender)
     double seconds = bf_median(contender->seconds, contender->runs);
     return json_pack(
         "{sf sf so so sf sb ss}", "seconds", seconds, "seconds_best", contender->seconds[0],
-        "seconds_all", all, "tflops", measured(bf_tflops((double)job->source.points, seconds)),
-        "plan_seconds", contender->plan_seconds, "plan_cut_short",
-        bigfft_plan_cut_short(contender->plan), "kernels", bigfft_plan_kernels(contender->plan));
+        "seconds_all", all, "tflops", measured(bf_tflops(&job->task, seconds)), "plan_seconds",
+        contender->plan_seconds, "plan_cut_short", bigfft_plan_cut_short(contender->plan),
+        "kernels", bigfft_plan_kernels(contender->plan));
 }
 
 static json_t *describe_checks(const bf_job *job, const bf_contender *contender)
@@ -159,7 +161,8 @@ bf_status bf_print_json_lines(const json_t *records)
     return BF_OK;
 }
 
-bf_status bf_report(const bf_job *job, const bf_contender *contenders, int count, bool written)
+bf_status bf_report(const bf_job *job, const bf_contender *contenders, int count, bool written,
+                    json_t **kept)
 {
     int rank;
     MPI_Comm_rank(job->comm, &rank);
@@ -168,9 +171,12 @@ bf_status bf_report(const bf_job *job, const bf_contender *contenders, int count
     for (int i = 0; i < count; i++)
         if (json_array_append_new(records, make_record(job, &contenders[i], contenders[0].plan)))
             status = bf_fail(BF_NO_MEMORY, "cannot allocate the report");
-    if (rank == 0 && !status && !job->settings->json)
+    bool prints = rank == 0 && !status && !kept;
+    if (kept)
+        *kept = json_incref(records);
+    if (prints && !job->settings->json)
         bf_print_table(records, job->settings, written);
-    if (rank == 0 && !status)
+    if (prints)
         status = bf_print_json_lines(job->settings->json ? records : NULL);
     json_decref(records);
     return bf_agree(job->comm, status);

@@ -24,24 +24,27 @@ static inline bool bf_is_true(const json_t *record, const char *key)
     return json_is_true(json_object_get(record, key));
 }
 
-static inline double bf_tflops(double points, double seconds)
+static inline double bf_tflops(const bf_task *task, double seconds)
 {
-    return 5 * points * log2(points) / seconds / 1e12;
+    double points = (double)bf_task_points(task);
+    return (task->real ? 2.5 : 5) * (double)bf_task_batch(task) * points * log2(points) / seconds /
+           1e12;
 }
 
 /* What every record starts with. */
 typedef struct {
     const char *status, *reason, *algorithm;
     int layout;
-    int64_t points;
     bool in_place;
     int ranks, nodes, threads;
 } bf_run_facts;
 
-json_t *bf_describe_run(const bf_settings *settings, const bf_run_facts *facts);
+json_t *bf_describe_run(const bf_task *task, const bf_run_facts *facts);
 
-/* Collective; rank 0 prints. `written` says whether the output file was published. */
-bf_status bf_report(const bf_job *job, const bf_contender *contenders, int count, bool written);
+/* Collective; rank 0 prints, unless `kept` takes the records. `written` says whether the output
+ * file was published. */
+bf_status bf_report(const bf_job *job, const bf_contender *contenders, int count, bool written,
+                    json_t **kept);
 
 /* `records` is an array with one object for each algorithm. */
 void bf_print_table(const json_t *records, const bf_settings *settings, bool written);

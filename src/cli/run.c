@@ -18,21 +18,37 @@ typedef struct {
     bf_contender contenders[BF_MAX_CONTENDERS]; /* the first is never skipped */
 } run;
 
+/* Ranks may differ in threads, kernels and devices, but not in what makes them call MPI. */
+bf_status bf_check_same_settings(const bf_settings *s, MPI_Comm comm)
+{
+    char summary[256];
+    int length = snprintf(summary, sizeof summary, "%d %d %d %d %d %d %d %d %d %a %d %d %d",
+                          s->command, s->help, s->version, !s->input, !s->output, s->contenders,
+                          s->placement, s->verify, s->repeat, s->tolerance, (int)s->channel,
+                          s->input ? (int)bf_format_of(s->input) : 0,
+                          s->output ? (int)bf_format_of(s->output) : 0);
+    if (bf_same_everywhere(comm, summary, (size_t)length))
+        return BF_OK;
+    return bf_fail(BF_INVALID, "the ranks were given different flags; give them all the same");
+}
+
 static bf_status open_files(run *self)
 {
     bf_job *job = &self->job;
     const bf_settings *settings = job->settings;
-    job->source.points = settings->points;
+    bf_status status = BF_OK;
     if (settings->input) {
-        bf_status status = bf_input_open(&self->input, job->comm, settings->input);
-        if (status)
-            return status;
+        status = bf_input_open(&self->input, job->comm, bf_input_request_of(settings));
         job->source.file = &self->input;
-        job->source.points = self->input.series.points;
     }
-    if (!settings->output)
-        return BF_OK;
-    return bf_output_create(&self->output, job->comm, settings->output, job->source.points);
+    if (!status)
+        status =
+            bf_agree(job->comm, bf_task_of(settings, settings->input ? &self->input.contents : NULL,
+                                           &job->task));
+    if (status || !settings->output)
+        return status;
+    return bf_output_create(&self->output, job->comm, settings->output,
+                            bf_task_output(&job->task, settings), job->source.file);
 }
 
 static void skip(bf_contender *contender)
@@ -134,7 +150,7 @@ static bf_status measure(run *self)
     return status;
 }
 
-static bf_status conclude(run *self, bool *wrong)
+static bf_status conclude(run *self, json_t **records, bool *wrong)
 {
     const bf_settings *settings = self->job.settings;
     const bf_contender *failed = NULL;
@@ -143,7 +159,8 @@ static bf_status conclude(run *self, bool *wrong)
             failed = &self->contenders[i];
     bf_status status = settings->output && !failed ? bf_output_publish(&self->output) : BF_OK;
     if (!status)
-        status = bf_report(&self->job, self->contenders, self->count, settings->output && !failed);
+        status = bf_report(&self->job, self->contenders, self->count, settings->output && !failed,
+                           records);
     *wrong = failed && !status;
     if (!*wrong)
         return status;
@@ -153,7 +170,7 @@ static bf_status conclude(run *self, bool *wrong)
                                            : "try --kernels portable, or other nodes");
 }
 
-bf_status bf_run(const bf_settings *settings, MPI_Comm comm, bool *wrong)
+bf_status bf_run(const bf_settings *settings, MPI_Comm comm, json_t **records, bool *wrong)
 {
     run self = {.job = {.settings = settings, .comm = comm}, .count = settings->contenders};
     bf_console_init(comm);
@@ -163,7 +180,7 @@ bf_status bf_run(const bf_settings *settings, MPI_Comm comm, bool *wrong)
     if (!status)
         status = measure(&self);
     if (!status)
-        status = conclude(&self, wrong);
+        status = conclude(&self, records, wrong);
     for (int i = 0; i < self.count; i++) {
         bf_contender_release(&self.contenders[i]);
         free(self.contenders[i].seconds);

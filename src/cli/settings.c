@@ -14,9 +14,14 @@
 enum {
     LOG2N,
     SIZE,
+    SHAPE,
+    BATCH,
     INPUT,
     OUTPUT,
+    DTYPE,
+    CHANNEL,
     INVERSE,
+    REAL,
     PRECISION,
     LAYOUT,
     ALGORITHM,
@@ -55,11 +60,16 @@ static const struct {
     const char *name, *value, *help;
 } flags[FLAGS] = {
     [LOG2N] = {"log2n", " K", "transform 2^K generated points, K from 0 to 48"},
-    [SIZE] = {"size", " N", "the same for N points, a power of two"},
-    [INPUT] = {"input", " FILE", "transform a 1-D .npy file of complex128 or float64"},
-    [OUTPUT] = {"output", " FILE", "write the result as .npy, once it is verified"},
+    [SIZE] = {"size", " N", "the same for any N; with a file, its time-domain length"},
+    [SHAPE] = {"shape", " RxC", "the same in 2-D, for R rows of C points"},
+    [BATCH] = {"batch", " B", "B 1-D transforms at once; with a file, one for each row"},
+    [INPUT] = {"input", " FILE", "transform a .npy, PRESTO .dat or .fft, SigMF or raw file"},
+    [OUTPUT] = {"output", " FILE", "write the result, once it is verified; the format by its name"},
+    [DTYPE] = {"dtype", " T", "the input is raw, of this type by NumPy's name"},
+    [CHANNEL] = {"channel", " C", "one channel of a recording, counted from 0"},
     [INVERSE] = {"inverse", "", "the inverse transform, scaled by 1/N as in NumPy"},
-    [PRECISION] = {"precision", " double", "the arithmetic"},
+    [REAL] = {"real", "", "real samples to half a spectrum, or back with --inverse"},
+    [PRECISION] = {"precision", " P", "double or single (a floating-point input's, else double)"},
     [LAYOUT] = {"layout", " NAME", "block; cyclic or transposed, which send less"},
     [ALGORITHM] = {"algorithm", " NAME", "auto, pipeline, or a baseline: sixstep or fftw"},
     [COMPARE] = {"compare", "[=LIST]", "run both baselines too, or those listed, interleaved"},
@@ -93,6 +103,7 @@ static const struct {
 };
 
 const char *const bf_verify_names[] = {"full", "bins", "none", NULL};
+const char *const bf_precision_names[] = {"double", "single", NULL};
 const char *const bf_layout_names[] = {"block", "cyclic", "transposed", NULL};
 static const char *const algorithm_names[] = {"auto", "pipeline", "sixstep", "fftw", NULL};
 
@@ -126,6 +137,18 @@ static bf_status parse_integer(int flag, const char *text, int64_t least, int64_
     return bf_fail(BF_INVALID,
                    "--%s takes a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
                    flags[flag].name, least, most, text);
+}
+
+static bf_status parse_shape(bf_settings *settings, const char *text)
+{
+    char rows[24];
+    size_t length = strcspn(text, "xX");
+    snprintf(rows, sizeof rows, "%.*s", (int)length, text);
+    if (!text[length] || parse_integer(SHAPE, rows, 1, INT32_MAX, &settings->rows) ||
+        parse_integer(SHAPE, text + length + 1, 1, INT32_MAX, &settings->points))
+        return bf_fail(BF_INVALID, "--shape takes two lengths under 2^31, as 480x640, not '%s'",
+                       text);
+    return BF_OK;
 }
 
 /* Negative for what is not a number. */
@@ -235,6 +258,12 @@ static bf_status parse_flag(bf_settings *settings, int flag, const char *text)
         return status;
     case SIZE:
         return parse_integer(flag, text, 1, bf_pow2(BIGFFT_MAX_LOG2N), &settings->points);
+    case SHAPE:
+        return parse_shape(settings, text);
+    case BATCH:
+        return parse_integer(flag, text, 1, bf_pow2(BIGFFT_MAX_LOG2N), &settings->batch);
+    case CHANNEL:
+        return parse_integer(flag, text, 0, INT32_MAX, &settings->channel);
     case THREADS:
         status = parse_integer(flag, text, 1, BIGFFT_MAX_THREADS, &number);
         settings->threads = (int)number;
@@ -263,7 +292,7 @@ static bf_status parse_flag(bf_settings *settings, int flag, const char *text)
         settings->algorithm[0] = algorithm_names[choice];
         return status;
     case PRECISION:
-        return parse_choice(flag, text, strlen(text), (const char *[]){"double", NULL}, &choice);
+        return parse_choice(flag, text, strlen(text), bf_precision_names, &settings->precision);
     case LAYOUT:
         return parse_choice(flag, text, strlen(text), bf_layout_names, &settings->layout);
     case RANKS:
@@ -320,9 +349,9 @@ static bf_status collect(int argc, char **argv, const char *given[FLAGS])
         options[flag].name = flags[flag].name;
         options[flag].has_arg = kind == '[' ? optional_argument : kind ? required_argument : 0;
     }
-    opterr = 0;
-    while (optind < argc) {
-        const char *word = strcmp(argv[optind], "-h") == 0 ? "--help" : argv[optind];
+    opterr = optind = 0; /* 0 also clears what an earlier call has left */
+    for (int next = 1; next < argc; next = optind) {
+        const char *word = strcmp(argv[next], "-h") == 0 ? "--help" : argv[next];
         int flag = spelled_in_full(word);
         if (flag < 0)
             return bf_fail(BF_INVALID, "unknown %s '%s'; see bigfft --help",
@@ -340,12 +369,16 @@ static bf_status collect(int argc, char **argv, const char *given[FLAGS])
 static bf_status check_combination(const char *const given[FLAGS], bf_command command)
 {
     static const int exclusive[][2] = {
-        {LOG2N, SIZE}, {LOG2N, INPUT}, {SIZE, INPUT}, {IN_PLACE, OUT_OF_PLACE}};
+        {LOG2N, SIZE}, {LOG2N, SHAPE}, {SIZE, SHAPE}, {IN_PLACE, OUT_OF_PLACE}};
     for (int i = 0; i < BF_COUNT(exclusive); i++)
         if (given[exclusive[i][0]] && given[exclusive[i][1]])
             return bf_fail(BF_INVALID, "--%s and --%s exclude each other; give one of them",
                            flags[exclusive[i][0]].name, flags[exclusive[i][1]].name);
-    bool problem = given[LOG2N] || given[SIZE] || given[INPUT];
+    bool problem = given[LOG2N] || given[SIZE] || given[SHAPE] || given[INPUT];
+    for (int flag = DTYPE; flag <= CHANNEL && !given[INPUT]; flag++)
+        if (given[flag])
+            return bf_fail(BF_INVALID, "--%s describes a file; give it with --input",
+                           flags[flag].name);
     for (int flag = RANKS; flag <= MACHINE && !given[DRY_RUN]; flag++)
         if (given[flag] && !(flag == MACHINE && command == BF_CALIBRATE))
             return bf_fail(BF_INVALID, "--%s describes a machine; give it with --dry-run",
@@ -381,6 +414,10 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
                               .json = given[JSON],
                               .verbose = given[VERBOSE],
                               .inverse = given[INVERSE],
+                              .real = given[REAL],
+                              .dtype = given[DTYPE],
+                              .channel = -1,
+                              .precision = -1,
                               .compare = given[COMPARE],
                               .shared_memory = !given[NO_SHARED_MEMORY],
                               .input = given[INPUT],

@@ -14,13 +14,15 @@ typedef enum { BF_TRANSFORM, BF_LIST_DEVICES, BF_CALIBRATE } bf_command;
 typedef enum { BF_FASTEST_THAT_FITS, BF_IN_PLACE, BF_OUT_OF_PLACE } bf_placement;
 typedef enum { BF_VERIFY_FULL, BF_VERIFY_BINS, BF_VERIFY_NONE } bf_verify_mode;
 
-extern const char *const bf_verify_names[], *const bf_layout_names[];
+extern const char *const bf_verify_names[], *const bf_layout_names[], *const bf_precision_names[];
 
 typedef struct {
     bf_command command;
-    bool help, version, dry_run, json, verbose, inverse, compare, shared_memory;
-    int64_t points; /* 0: from the input file */
-    const char *input, *output, *kernels;
+    bool help, version, dry_run, json, verbose, inverse, real, compare, shared_memory;
+    int64_t points, rows, batch; /* 0: not given. Under --shape, the points are those of a row */
+    int64_t channel;             /* -1: not given */
+    int precision;               /* likewise, or a bigfft_precision */
+    const char *input, *output, *dtype, *kernels;
     int contenders;
     const char *algorithm[BF_MAX_CONTENDERS]; /* the first is the one asked for */
     int layout;                               /* a bigfft_layout */

@@ -2,19 +2,21 @@
 #ifndef BF_SOURCE_H
 #define BF_SOURCE_H
 
-#include "src/cli/view.h"
+#include "src/cli/walk.h"
 #include "src/io/input.h"
 
 typedef struct {
-    int64_t points;
     const bf_input *file; /* null: uniform on (0, 1), a function of the index alone */
     int threads;
 } bf_source;
 
-/* A visit for bf_walk, whose context is the source: natural for a file, and not for generated data.
- */
+/* The walk that takes an array's pieces as the source has them: in its order for a file, and by
+ * local position for generated data. */
+bf_walker bf_source_walker(const bf_source *source);
+
+/* The visit of that walk, whose context is the source. */
 bf_status bf_source_read(const void *context, const bf_array_view *array, bf_range piece,
-                         double *data);
+                         void *data);
 
 /* SplitMix64's output for this counter. */
 static inline uint64_t bf_scramble(uint64_t counter)

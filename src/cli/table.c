@@ -16,9 +16,22 @@ static void print_count(const json_t *record, const char *key, const char *noun,
 
 static void print_problem(const json_t *first)
 {
-    double points = bf_number(first, "n");
-    printf("%s FFT of 2^%d complex doubles (%s), %s, %s layout\n", bf_text(first, "direction"),
-           bf_log2((int64_t)points), bf_format_bytes(16 * points).text,
+    const json_t *shape = json_object_get(first, "shape");
+    double batch = bf_number(first, "batch");
+    bool real = bf_is_true(first, "real"),
+         single = strcmp(bf_text(first, "precision"), "single") == 0;
+    if (batch > 1)
+        printf("%.0f ", batch);
+    printf("%s FFT%s of ", bf_text(first, "direction"), batch > 1 ? "s" : "");
+    for (size_t d = 0; d < json_array_size(shape); d++) {
+        json_int_t length = json_integer_value(json_array_get(shape, d));
+        if (bf_is_pow2(length) && json_array_size(shape) == 1)
+            printf("2^%d", bf_log2(length));
+        else
+            printf("%s%lld", d ? " x " : "", length);
+    }
+    printf(" %s %ss (%s), %s, %s layout\n", real ? "real" : "complex", bf_text(first, "precision"),
+           bf_format_bytes((real ? 1 : 2) * (single ? 4 : 8) * batch * bf_number(first, "n")).text,
            bf_is_true(first, "in_place") ? "in place" : "out of place", bf_text(first, "layout"));
     print_count(first, "ranks", "rank", " of ");
     print_count(first, "threads", "thread", " on ");

@@ -12,7 +12,7 @@
 /* Relative errors. A check that was not made is negative; one that met a NaN is infinite. */
 typedef struct {
     double bins, samples, round_trip;
-    double hpcc_residual; /* max |x - x'| / (2^-53 ln N), for generated data */
+    double hpcc_residual; /* max |x - x'| / (u ln N), for generated data; u is 2^-53 or 2^-24 */
 } bf_errors;
 
 enum { BF_HPCC_LIMIT = 16 };
@@ -20,22 +20,23 @@ enum { BF_HPCC_LIMIT = 16 };
 /* Leaves the values sorted. */
 double bf_median(double *values, int count);
 
-/* The rounding error allowed at this length. */
-double bf_default_tolerance(int64_t points);
+/* The rounding error allowed at its length and precision. */
+double bf_default_tolerance(const bf_task *task);
+
+/* NumPy's: 1 / N for an inverse. */
+double bf_scale_of(const bf_task *task, bool inverse);
+
+/* Whether a transform of an input with these probes can leave the range of its precision. */
+bool bf_may_overflow(const bf_task *task, const bf_probes *input);
 
 /* The worst of the relative errors. */
 double bf_worst_error(const bf_errors *errors);
 
-/* The norm against which what comes back from the output is measured: the input's, unless the
- * output of a transform with this scale underflows. */
-long double bf_recoverable_norm(const bf_probes *input, double scale);
+/* From the probes of the transform's input and output. */
+bf_errors bf_compare_probes(const bf_task *task, const bf_probes *input, const bf_probes *output);
 
-/* From the probes of the input and the output of a transform with this scale. */
-bf_errors bf_compare_probes(const bf_probes *input, const bf_probes *output, int64_t points,
-                            double scale);
-
-/* Collective. Compares what came back from the inverse with the source, whose L2 norm is `norm`. */
+/* Collective. Compares what came back from the way back with the source, which has these probes. */
 bf_status bf_compare_round_trip(const bf_source *source, const bf_array_view *returned,
-                                long double norm, bf_errors *errors);
+                                const bf_probes *input, bf_errors *errors);
 
 #endif

@@ -3,17 +3,33 @@
 #define BF_VIEW_H
 
 #include "bigfft.h"
-#include "core/arith.h"
+#include "src/cli/task.h"
 
 typedef struct {
     const bigfft_plan *plan;
     int side;
     bool in_blocks; /* every rank's indices are consecutive */
-    double *data;
-    int64_t count, points;
+    const bf_task *task;
+    bool spectrum;
+    bf_element_kind kind;
+    int64_t columns; /* elements in a row */
+    char *data;
+    int64_t count;
     MPI_Comm comm;
     int threads;
 } bf_array_view;
+
+/* Whether the array has the bins 0 to C / 2 of real rows; and whether a column of those stands for
+ * itself alone, not for its mirror image too. */
+static inline bool bf_is_half_spectrum(const bf_array_view *array)
+{
+    return array->spectrum && array->task->real;
+}
+
+static inline bool bf_is_edge(const bf_array_view *array, int64_t column)
+{
+    return column == 0 || 2 * column == array->task->length;
+}
 
 /* Elements whose indices are `step` apart. */
 typedef struct {

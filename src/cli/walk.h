@@ -7,10 +7,10 @@
 #include "src/cli/view.h"
 
 typedef struct {
-    bool natural; /* pieces are ranges of indices, and otherwise of local positions */
+    bool natural;    /* pieces are ranges of indices, and otherwise of local positions */
+    bool by_columns; /* those indices count column by column */
     bool fills;
-    bf_status (*visit)(const void *context, const bf_array_view *array, bf_range piece,
-                       double *data);
+    bf_status (*visit)(const void *context, const bf_array_view *array, bf_range piece, void *data);
     const void *context;
 } bf_walker;
 

@@ -5,17 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
-
-bf_status bf_file_check_extension(const char *path)
-{
-    const char *dot = strrchr(path, '.');
-    if (dot && strcasecmp(dot, ".npy") == 0)
-        return BF_OK;
-    return bf_fail(BF_INVALID, "the format of '%s' is unknown; files are NumPy's, named *.npy",
-                   path);
-}
 
 static bf_status refused(const bf_file *file, const char *action, int mpi_status,
                          const char *remedy)

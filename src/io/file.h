@@ -19,8 +19,6 @@ typedef struct {
     const char *name; /* for messages */
 } bf_file;
 
-bf_status bf_file_check_extension(const char *path);
-
 /* Takes over an open descriptor, and closes it on failure. */
 bf_status bf_file_adopt(bf_file *file, int descriptor, const char *name, bool writing);
 

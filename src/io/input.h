@@ -1,24 +1,32 @@
-/* A series in a file that every rank reads its part of. */
+/* An array in a file that every rank reads its part of. */
 #ifndef BF_INPUT_H
 #define BF_INPUT_H
 
-#include "core/arith.h"
+#include "src/io/contents.h"
 #include "src/io/file.h"
-#include "src/io/npy.h"
 
 typedef struct {
+    const char *path;
+    const char *type; /* NumPy's name for the elements of a raw file; else null */
+    int64_t channel;  /* -1 where none is named */
+} bf_input_request;
+
+typedef struct {
+    bf_input_request request;
+    bf_contents contents;
+    char data_path[PATH_MAX];
     bf_file file;
-    bf_series series;
+    char *buffer;
 } bf_input;
 
 /* Collective. Close the input after a failure too. */
-bf_status bf_input_open(bf_input *input, MPI_Comm comm, const char *path);
+bf_status bf_input_open(bf_input *input, MPI_Comm comm, bf_input_request request);
 void bf_input_close(bf_input *input);
 
-/* From the header alone, without MPI. */
-bf_status bf_input_length(const char *path, int64_t *points);
+/* Without MPI, and without reading the data. */
+bf_status bf_input_inspect(bf_input_request request, bf_contents *contents);
 
-/* As complex doubles. NaN and infinity are refused. */
-bf_status bf_input_read(const bf_input *input, bf_range range, double *data);
+/* The elements in a range of the file's own order. NaN and infinity are refused. */
+bf_status bf_input_read(const bf_input *input, bf_range range, bf_element_kind kind, void *data);
 
 #endif

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are read without swapping");
-
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_BYTES = sizeof magic - 1, WORD_BYTES = 32 };
 
@@ -17,9 +15,9 @@ typedef struct {
 
 typedef struct {
     char type[WORD_BYTES];
-    bool has_order, has_shape, structured;
+    bool has_order, has_shape, structured, by_columns;
     int dimensions;
-    int64_t length; /* of the first dimension */
+    int64_t rows, columns; /* the last two dimensions */
 } dictionary;
 
 static void skip_space(cursor *text)
@@ -55,7 +53,7 @@ static bool take_shape(cursor *text, dictionary *found)
     if (!take(text, "("))
         return false;
     found->dimensions = 0;
-    found->length = 1;
+    found->rows = found->columns = 1;
     while (!take(text, ")")) {
         if (text->at == text->end || !isdigit((unsigned char)*text->at))
             return false;
@@ -64,8 +62,9 @@ static bool take_shape(cursor *text, dictionary *found)
         if (after > text->end)
             return false;
         text->at = after;
-        if (found->dimensions++ == 0)
-            found->length = length;
+        found->dimensions++;
+        found->rows = found->columns;
+        found->columns = length;
         take(text, "L"); /* Python 2's long integers */
         take(text, ",");
     }
@@ -84,8 +83,9 @@ static bool take_dictionary(cursor *text, dictionary *found)
         if (strcmp(key, "descr") == 0) {
             found->structured = take(text, "[");
             understood = !found->structured && take_string(text, found->type);
-        } else if (strcmp(key, "fortran_order") == 0) { /* both orders are the same in 1-D */
-            understood = found->has_order = take(text, "False") || take(text, "True");
+        } else if (strcmp(key, "fortran_order") == 0) {
+            found->by_columns = take(text, "True");
+            understood = found->has_order = found->by_columns || take(text, "False");
         } else if (strcmp(key, "shape") == 0) {
             understood = found->has_shape = take_shape(text, found);
         }
@@ -96,6 +96,11 @@ static bool take_dictionary(cursor *text, dictionary *found)
     return found->type[0] && found->has_order && found->has_shape;
 }
 
+bool bf_npy_has_magic(const char *head, size_t count)
+{
+    return count >= MAGIC_BYTES && memcmp(head, magic, MAGIC_BYTES) == 0;
+}
+
 static bf_status find_dictionary(const char *head, size_t count, cursor *text)
 {
     if (count == 0)
@@ -103,7 +108,7 @@ static bf_status find_dictionary(const char *head, size_t count, cursor *text)
     if (count >= 2 && memcmp(head, "PK", 2) == 0)
         return bf_fail(BF_INVALID, "is a zip archive, as numpy.savez writes; save one array with "
                                    "numpy.save");
-    if (count < MAGIC_BYTES || memcmp(head, magic, MAGIC_BYTES) != 0)
+    if (!bf_npy_has_magic(head, count))
         return bf_fail(BF_INVALID, "is not a .npy file; save the data with numpy.save");
     const unsigned char *bytes = (const unsigned char *)head;
     size_t start = 12, length = 0;
@@ -123,19 +128,7 @@ static bf_status find_dictionary(const char *head, size_t count, cursor *text)
     return BF_OK;
 }
 
-static bf_status count_components(const char *type, int64_t *components)
-{
-    const char *name = type + (type[0] == '<' || type[0] == '=');
-    *components = strcmp(name, "c16") == 0 ? 2 : strcmp(name, "f8") == 0 ? 1 : 0;
-    if (*components)
-        return BF_OK;
-    return bf_fail(BF_INVALID,
-                   "holds %s '%s'; convert it with astype(numpy.complex128) or "
-                   "astype(numpy.float64)",
-                   type[0] == '>' ? "big-endian type" : "type", type);
-}
-
-bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_series *series)
+bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_contents *contents)
 {
     cursor text;
     dictionary found = {0};
@@ -146,35 +139,48 @@ bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_se
         return bf_fail(BF_INVALID, found.structured
                                        ? "holds records; save one field as a plain array"
                                        : "has a damaged .npy header; save the data again");
-    *series = (bf_series){.points = found.length, .data_offset = text.end - head};
-    if ((status = count_components(found.type, &series->components)))
-        return status;
-    if (found.dimensions > 1)
-        return bf_fail(BF_INVALID, "has %d dimensions; save a 1-D array, with ravel() if need be",
+    contents->dimensions = found.dimensions == 2 ? 2 : 1;
+    contents->rows = found.rows;
+    contents->columns = found.columns;
+    contents->by_columns = found.by_columns && found.rows > 1 && found.columns > 1;
+    contents->offset = text.end - head;
+    if (!bf_type_from_numpy(found.type, &contents->type))
+        return bf_fail(BF_INVALID,
+                       "holds type '%s', which is no number; convert it with astype(numpy.float64)",
+                       found.type);
+    if (found.dimensions > 2)
+        return bf_fail(BF_INVALID, "has %d dimensions; save one or two, with reshape() if need be",
                        found.dimensions);
-    if (found.length == 0)
+    int64_t elements, size = bf_type_bytes(contents->type), bytes = file_bytes - contents->offset;
+    if (__builtin_mul_overflow(found.rows, found.columns, &elements))
+        elements = INT64_MAX;
+    if (elements == 0)
         return bf_fail(BF_INVALID, "holds no elements; a transform needs at least one");
-
-    int64_t element_bytes = 8 * series->components, data_bytes = file_bytes - series->data_offset;
-    if (data_bytes / element_bytes < found.length)
+    if (bytes / size < elements)
         return bf_fail(BF_INVALID,
                        "is truncated: it has %" PRId64 " of the %" PRId64
                        " elements that its header states; copy or save it again",
-                       data_bytes / element_bytes, found.length);
-    if (data_bytes > found.length * element_bytes)
+                       bytes / size, elements);
+    if (bytes > elements * size)
         return bf_fail(BF_INVALID,
                        "has %" PRId64 " bytes after the array that its header states; save one "
                        "array a file",
-                       data_bytes - found.length * element_bytes);
+                       bytes - elements * size);
     return BF_OK;
 }
 
-void bf_npy_format(char header[BF_NPY_WRITTEN_HEADER], int64_t points)
+void bf_npy_format(char header[BF_NPY_WRITTEN_HEADER], const bf_contents *contents)
 {
+    char shape[48];
+    if (contents->dimensions == 2)
+        snprintf(shape, sizeof shape, "%" PRId64 ", %" PRId64, contents->rows, contents->columns);
+    else
+        snprintf(shape, sizeof shape, "%" PRId64 ",", contents->columns);
     int length =
         snprintf(header, BF_NPY_WRITTEN_HEADER,
-                 "%s%c%c%c%c{'descr': '<c16', 'fortran_order': False, 'shape': (%" PRId64 ",), }",
-                 magic, 1, 0, BF_NPY_WRITTEN_HEADER - 10, 0, points);
+                 "%s%c%c%c%c{'descr': '<%c%d', 'fortran_order': False, 'shape': (%s), }", magic, 1,
+                 0, BF_NPY_WRITTEN_HEADER - 10, 0, contents->type.parts == 2 ? 'c' : 'f',
+                 (int)bf_type_bytes(contents->type), shape);
     memset(header + length, ' ', (size_t)(BF_NPY_WRITTEN_HEADER - length));
     header[BF_NPY_WRITTEN_HEADER - 1] = '\n';
 }

@@ -2,7 +2,7 @@
 #ifndef BF_NPY_H
 #define BF_NPY_H
 
-#include "core/status.h"
+#include "src/io/contents.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,17 +13,13 @@ enum {
     BF_NPY_WRITTEN_HEADER = 128,
 };
 
-/* A series of little-endian doubles in a file. */
-typedef struct {
-    int64_t points, data_offset;
-    int64_t components; /* 1 real, 2 complex */
-} bf_series;
+bool bf_npy_has_magic(const char *head, size_t count);
 
 /* `head` is the file's first `count` bytes, then a zero. The message of a failure is a phrase
  * that follows the file's name. */
-bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_series *series);
+bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_contents *contents);
 
-/* The header of `points` complex doubles. */
-void bf_npy_format(char header[BF_NPY_WRITTEN_HEADER], int64_t points);
+/* The header of little-endian floating-point numbers, row by row. */
+void bf_npy_format(char header[BF_NPY_WRITTEN_HEADER], const bf_contents *contents);
 
 #endif

@@ -1,94 +1,25 @@
 #include "src/io/output.h"
 
+#include "core/element.h"
 #include "mpi/agree.h"
 #include "src/io/npy.h"
+#include "src/io/partial.h"
+#include "src/io/presto.h"
+#include "src/io/sigmf.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
+#include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <unistd.h>
 
-enum { ELEMENT_BYTES = 2 * sizeof(double), MAX_LINKS = 40 };
+enum { NARROWED_REALS = 1 << 20 };
 
-static char partial_path[PATH_MAX + 32];
-static volatile sig_atomic_t partial_exists;
-
-static void remove_partial(void)
+static bool is_presto(bf_format format)
 {
-    if (partial_exists)
-        unlink(partial_path);
-    partial_exists = false;
-}
-
-static void remove_partial_and_die(int signal_number)
-{
-    remove_partial();
-    raise(signal_number);
-}
-
-/* Every rank does this: a launcher may kill the rest outright once the first has died. */
-static void guard_partial(void)
-{
-    static const int fatal[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE, SIGXCPU};
-    partial_exists = true;
-    for (int i = 0; i < BF_COUNT(fatal); i++) {
-        struct sigaction old,
-            action = {.sa_handler = remove_partial_and_die, .sa_flags = (int)SA_RESETHAND};
-        if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-            sigaction(fatal[i], &action, NULL);
-    }
-}
-
-static bf_status unwritable(const char *path, int error)
-{
-    return bf_fail(BF_INVALID, "cannot write '%s': %s; choose another output", path,
-                   strerror(error));
-}
-
-static int folder_length(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash + 1 - path) : 0;
-}
-
-/* The file that writing to `path` would reach, which need not exist. Returns an errno. */
-static int follow_links(const char *path, char target[PATH_MAX])
-{
-    int folder = 0;
-    char link[PATH_MAX];
-    for (int hops = 0; hops < MAX_LINKS; hops++) {
-        if (snprintf(target + folder, (size_t)(PATH_MAX - folder), "%s", path) >= PATH_MAX - folder)
-            return ENAMETOOLONG;
-        ssize_t length = readlink(target, link, sizeof link - 1);
-        if (length < 0)
-            return errno == EINVAL || errno == ENOENT ? 0 : errno;
-        link[length] = '\0';
-        path = link;
-        folder = link[0] == '/' ? 0 : folder_length(target);
-    }
-    return ELOOP;
-}
-
-/* A file that is replaced keeps its permissions. */
-static bf_status find_mode(const char *path, mode_t *mode)
-{
-    struct stat about;
-    if (stat(path, &about)) {
-        mode_t mask = umask(0);
-        umask(mask);
-        *mode = 0666 & ~mask;
-        return BF_OK;
-    }
-    *mode = about.st_mode & 0777;
-    if (!S_ISREG(about.st_mode))
-        return bf_fail(BF_INVALID, "'%s' is not a regular file; choose another output", path);
-    return access(path, W_OK) ? unwritable(path, errno) : BF_OK;
+    return format == BF_PRESTO_DAT || format == BF_PRESTO_FFT;
 }
 
 static bf_status check_room(const bf_file *file, int64_t bytes)
@@ -107,70 +38,134 @@ static bf_status check_room(const bf_file *file, int64_t bytes)
                    bf_format_bytes((double)bytes).text, cause);
 }
 
-static bf_status create_partial(bf_output *output, const char *path, int64_t points)
+static bf_status create_data_file(bf_output *output)
 {
-    mode_t mode;
-    bf_status status;
-    if ((status = bf_file_check_extension(path)) || (status = find_mode(path, &mode)))
-        return status;
-    int error = follow_links(path, output->target);
-    if (error)
-        return unwritable(path, error);
-    snprintf(partial_path, sizeof partial_path, "%.*s.bigfft-partial-XXXXXX",
-             folder_length(output->target), output->target);
-    int descriptor = mkostemp(partial_path, O_CLOEXEC);
-    if (descriptor < 0)
-        return unwritable(path, errno);
-    guard_partial();
-    fchmod(descriptor, mode | S_IWUSR); /* some file systems have no modes */
-
+    const bf_contents *contents = &output->contents;
+    int64_t elements = contents->rows * contents->columns - (contents->format == BF_PRESTO_FFT);
+    int64_t bytes = contents->offset + elements * bf_type_bytes(contents->type);
     char header[BF_NPY_WRITTEN_HEADER];
-    bf_npy_format(header, points);
-    if ((status = bf_file_adopt(&output->file, descriptor, path, true)) ||
-        (status = check_room(&output->file, BF_NPY_WRITTEN_HEADER + points * ELEMENT_BYTES)))
+    int descriptor;
+    bf_status status;
+    if ((status = bf_partial_create(BF_DATA_FILE, output->path, bytes, &descriptor)) ||
+        (status = bf_file_adopt(&output->file, descriptor, output->path, true)) ||
+        (status = check_room(&output->file, bytes)))
         return status;
-    return bf_file_write(&output->file, 0, header, sizeof header);
+    bf_npy_format(header, contents);
+    return bf_file_write(&output->file, 0, header, contents->offset);
 }
 
-static bf_status join_partial(bf_output *output, const char *path)
+/* The .inf of a PRESTO input is carried along, and a recording gets its metadata. */
+static bf_status create_text_file(const bf_output *output, const bf_input *input)
 {
-    int descriptor = open(partial_path, O_WRONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return bf_file_unshared(path, strerror(errno));
-    guard_partial();
-    return bf_file_adopt(&output->file, descriptor, path, true);
+    bf_format format = output->contents.format;
+    char path[PATH_MAX], *text = NULL;
+    bf_file file = {0};
+    int descriptor;
+    bf_status status = BF_OK;
+    if (is_presto(format) && input && is_presto(input->contents.format))
+        status = bf_presto_carry_inf(input->data_path, output->path, &text);
+    if (format == BF_SIGMF && !(text = bf_sigmf_format(output->contents.type)))
+        status = bf_fail(BF_NO_MEMORY, "cannot allocate the recording's metadata");
+    if (text &&
+        !(status = bf_sibling(output->path, is_presto(format) ? ".inf" : ".sigmf-meta", path)) &&
+        !(status = bf_partial_create(BF_TEXT_FILE, path, 0, &descriptor)) &&
+        !(status = bf_file_adopt(&file, descriptor, path, true)))
+        status = bf_file_write(&file, 0, text, (int64_t)strlen(text));
+    free(text);
+    bf_status closed = bf_file_close(&file, !status);
+    return status ? status : closed;
 }
 
-bf_status bf_output_create(bf_output *output, MPI_Comm comm, const char *path, int64_t points)
+static bf_status name_data_file(bf_output *output, const char *path)
 {
-    *output = (bf_output){.comm = comm};
+    if (output->contents.format == BF_SIGMF)
+        return bf_sibling(path, ".sigmf-data", output->path);
+    return snprintf(output->path, PATH_MAX, "%s", path) < PATH_MAX
+               ? BF_OK
+               : bf_fail(BF_INVALID, "the output's path is too long; use a shorter one");
+}
+
+bf_status bf_output_create(bf_output *output, MPI_Comm comm, const char *path, bf_contents contents,
+                           const bf_input *input)
+{
+    contents.offset = contents.format == BF_NPY ? BF_NPY_WRITTEN_HEADER : 0;
+    if (is_presto(contents.format))
+        contents.type.bytes = sizeof(float);
+    *output = (bf_output){.comm = comm, .contents = contents};
     MPI_Comm_rank(comm, &output->rank);
-    bf_status status = bf_agree(comm, output->rank ? BF_OK : create_partial(output, path, points));
-    if (status)
+    bf_status status = name_data_file(output, path);
+    if (!status && output->rank == 0 && !(status = create_data_file(output)))
+        status = create_text_file(output, input);
+    if ((status = bf_agree(comm, status)))
         return status;
-    MPI_Bcast(partial_path, sizeof partial_path, MPI_CHAR, 0, comm);
-    return bf_agree(comm, output->rank ? join_partial(output, path) : BF_OK);
+    int descriptor;
+    if (!(status = bf_partial_join(comm, output->path, &descriptor)) && output->rank)
+        status = bf_file_adopt(&output->file, descriptor, output->path, true);
+    return bf_agree(comm, status);
 }
 
-bf_status bf_output_write(const bf_output *output, bf_range range, const double *data)
+/* Writes `count` reals of the data, from its real `first` on, at the file's real `place`. */
+static bf_status write_reals(const bf_output *output, int64_t place, bf_precision precision,
+                             const void *data, int64_t first, int64_t count)
 {
-    return bf_file_write(&output->file, BF_NPY_WRITTEN_HEADER + range.begin * ELEMENT_BYTES, data,
-                         bf_length(range) * ELEMENT_BYTES);
+    int64_t size = output->contents.type.bytes, offset = output->contents.offset + place * size;
+    if (2 * size == bf_element_bytes(precision))
+        return bf_file_write(&output->file, offset, (const char *)data + first * size,
+                             count * size);
+    float *narrowed = malloc(NARROWED_REALS * sizeof *narrowed);
+    bf_status status =
+        narrowed ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate the file's buffer");
+    for (int64_t done = 0; done < count && !status; done += NARROWED_REALS) {
+        int64_t some = bf_min(NARROWED_REALS, count - done);
+        for (int64_t i = 0; i < some && !status; i++) {
+            double value = bf_real_at(data, first + done + i, precision);
+            if (fabs(value) > FLT_MAX)
+                status =
+                    bf_fail(BF_INVALID,
+                            "the result reaches %g, beyond the float32 of '%s'; write a .npy file",
+                            value, output->path);
+            else
+                narrowed[i] = (float)value;
+        }
+        if (!status)
+            status = bf_file_write(&output->file, offset + done * size, narrowed, some * size);
+    }
+    free(narrowed);
+    return status;
+}
+
+bf_status bf_output_write(const bf_output *output, bf_range range, bf_precision precision,
+                          const void *data)
+{
+    const bf_contents *contents = &output->contents;
+    bf_range reals = bf_scaled(range, contents->type.parts);
+    if (contents->format != BF_PRESTO_FFT)
+        return write_reals(output, reals.begin, precision, data, 0, bf_length(reals));
+    /* The last bin's real part takes the place of the first one's imaginary part. */
+    int64_t last = 2 * (contents->columns - 1);
+    const bf_range parts[] = {{0, 1}, {2, last}, {last, last + 1}};
+    bf_status status = BF_OK;
+    for (int i = 0; i < BF_COUNT(parts) && !status; i++) {
+        bf_range part = bf_intersect(parts[i], reals);
+        if (bf_length(part))
+            status = write_reals(output, i < 2 ? part.begin : 1, precision, data,
+                                 part.begin - reals.begin, bf_length(part));
+    }
+    return status;
 }
 
 bf_status bf_output_publish(bf_output *output)
 {
     bf_status status = bf_agree(output->comm, bf_file_close(&output->file, true));
-    if (!status && output->rank == 0 && rename(partial_path, output->target))
-        status = bf_fail(BF_FAILED, "cannot write '%s': %s; choose another output",
-                         output->file.name, strerror(errno));
-    if (!(status = bf_agree(output->comm, status)))
-        partial_exists = false;
-    return status;
+    int error = status || output->rank ? 0 : bf_partial_rename();
+    if (error)
+        status = bf_fail(BF_FAILED, "cannot write '%s': %s; choose another output", output->path,
+                         strerror(error));
+    return bf_agree(output->comm, status);
 }
 
 void bf_output_close(bf_output *output)
 {
     bf_file_close(&output->file, false);
-    remove_partial();
+    bf_partial_remove();
 }

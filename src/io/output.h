@@ -1,24 +1,24 @@
-/* An output file that appears under its name only when whole. The ranks write a hidden file in
- * the same folder, and rank 0 renames it; any other end removes it. One output at a time. */
+/* An output that appears under its name only when whole. Each rank writes its own part. */
 #ifndef BF_OUTPUT_H
 #define BF_OUTPUT_H
 
-#include "core/arith.h"
-#include "src/io/file.h"
-
-#include <limits.h>
+#include "src/io/input.h"
 
 typedef struct {
     MPI_Comm comm;
     int rank;
+    bf_contents contents;
+    char path[PATH_MAX]; /* of the data */
     bf_file file;
-    char target[PATH_MAX]; /* on rank 0, with symbolic links followed */
 } bf_output;
 
-/* Collective. Finds out at once whether `points` complex doubles can be written there. */
-bf_status bf_output_create(bf_output *output, MPI_Comm comm, const char *path, int64_t points);
+/* Collective. Finds out at once whether an array of this format, type and shape can be written
+ * there. `input` is what it is made from, or null. */
+bf_status bf_output_create(bf_output *output, MPI_Comm comm, const char *path, bf_contents contents,
+                           const bf_input *input);
 
-bf_status bf_output_write(const bf_output *output, bf_range range, const double *data);
+bf_status bf_output_write(const bf_output *output, bf_range range, bf_precision precision,
+                          const void *data);
 
 /* Collective. */
 bf_status bf_output_publish(bf_output *output);

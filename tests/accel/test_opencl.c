@@ -1,6 +1,8 @@
 /* The best OpenCL device, through the fixed interface. The arguments are the log2 of the lengths
- * to try. Each runs in the processor's shape in the host's memory, and in the GPU's with copies. */
+ * to try, with an s for single precision. Each runs in the processor's shape in the host's memory,
+ * and in the GPU's with copies. */
 #include "accel/opencl.h"
+#include "core/element.h"
 #include "tests/check.h"
 
 #include <fftw3.h>
@@ -26,7 +28,8 @@ static int find_device(void **state)
     return 0;
 }
 
-static double error_of(const double *result, int length, int64_t first_real, int sign)
+static double error_of(const void *result, bf_precision precision, int length, int64_t first_real,
+                       int sign)
 {
     fftwl_complex *exact = fftwl_alloc_complex((size_t)length);
     fftwl_plan plan = fftwl_plan_dft_1d(length, exact, exact, sign, FFTW_ESTIMATE);
@@ -35,7 +38,8 @@ static double error_of(const double *result, int length, int64_t first_real, int
     fftwl_execute(plan);
     long double error = 0, norm = 0;
     for (int i = 0; i < 2 * length; i++) {
-        long double expected = exact[i / 2][i % 2], difference = result[first_real + i] - expected;
+        long double expected = exact[i / 2][i % 2],
+                    difference = bf_real_at(result, first_real + i, precision) - expected;
         error += difference * difference;
         norm += expected * expected;
     }
@@ -45,20 +49,21 @@ static double error_of(const double *result, int length, int64_t first_real, int
 }
 
 /* Two calls in flight: a full one forward, and a single transform back. */
-static void check_length(const bf_found_device *found, int length)
+static void check_length(const bf_found_device *found, bf_precision precision, int length)
 {
     bigfft_device device;
-    if (bf_opencl_open(found, BF_DOUBLE, length, 2, &device))
+    if (bf_opencl_open(found, precision, length, 2, &device))
         fail_msg("%s", bf_message());
     int64_t reals = 2 * (int64_t)length, batch = device.max_batch;
     size_t bytes = (size_t)((batch + 1) * reals) * sizeof(double);
-    double *data =
+    char *data =
         device.allocate ? device.allocate(device.context, bytes) : aligned_alloc(32, bytes);
     for (int64_t i = 0; i < (batch + 1) * reals; i++)
-        data[i] = noise((uint64_t)i);
+        bf_set_real(data, i, precision, noise((uint64_t)i));
     assert_int_equal(device.submit(device.context, 0, data, length, batch, -1),
                      BIGFFT_CALL_RUNNING);
-    assert_int_equal(device.submit(device.context, 1, data + batch * reals, length, 1, 1),
+    assert_int_equal(device.submit(device.context, 1, data + batch * length * device.element_bytes,
+                                   length, 1, 1),
                      BIGFFT_CALL_RUNNING);
     for (int slot = 0, state; slot < 2; slot++) {
         while ((state = device.poll(device.context, slot)) == BIGFFT_CALL_RUNNING)
@@ -66,7 +71,8 @@ static void check_length(const bf_found_device *found, int length)
         assert_int_equal(state, BIGFFT_CALL_DONE);
     }
     for (int t = 0; t <= batch; t++)
-        assert_at_most(error_of(data, length, t * reals, t < batch ? -1 : 1), 6e-16);
+        assert_at_most(error_of(data, precision, length, t * reals, t < batch ? -1 : 1),
+                       precision == BF_DOUBLE ? 6e-16 : 3e-7);
     if (device.release)
         device.release(device.context, data);
     else
@@ -80,7 +86,8 @@ static void check_shape(bf_device_type type)
     found.type = type;
     found.unified = type == BF_CPU_DEVICE;
     for (char **size = sizes; *size; size++)
-        check_length(&found, 1 << strtol(*size, NULL, 10));
+        check_length(&found, strchr(*size, 's') ? BF_SINGLE : BF_DOUBLE,
+                     1 << strtol(*size, NULL, 10));
 }
 
 static void the_processors_shape_is_accurate(void **state)

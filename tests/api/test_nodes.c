@@ -21,6 +21,24 @@ static void groups_transform_in_each_others_arrays(void **state)
     }
 }
 
+static void groups_share_their_work_arrays_too(void **state)
+{
+    const trial shapes[] = {{.length = 2310},
+                            {.length = 3600, .real = true},
+                            {.length = 4620, .real = true},
+                            {.length = 262202, .real = true},
+                            {.length = 60, .rows = 18, .planar = true},
+                            {.length = 6, .rows = 18000, .planar = true},
+                            {.length = 11, .rows = 20}};
+    for (int i = 0; i < 2 * BF_COUNT(shapes); i++) {
+        trial t = shapes[i / 2];
+        nodes = i % 2 ? "aabbcc" : "aaabbb";
+        t.direction = i % 2 ? BIGFFT_FORWARD : BIGFFT_INVERSE;
+        t.scale = 1;
+        check_pairs(t, (arrangement){0}, t.length > 9999 ? 1 : PAIRS_WITHOUT_CYCLIC);
+    }
+}
+
 static void a_rank_sends_to_one_rank_of_each_other_group(void **state)
 {
     const struct {
@@ -44,6 +62,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(groups_transform_in_each_others_arrays),
+        cmocka_unit_test(groups_share_their_work_arrays_too),
         cmocka_unit_test(a_rank_sends_to_one_rank_of_each_other_group),
     };
     start_mpi(&argc, &argv);

@@ -1,9 +1,12 @@
-/* Preloaded into the command, this damages or delays real transforms as the variable FAULT says. */
+/* Preloaded into the command, this damages or delays transforms and writes as the variable FAULT
+ * says. */
 #include <bigfft.h>
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <math.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,13 +24,50 @@ void bigfft_set_direction(bigfft_options *options, int direction)
     real(options, fault_is("sign") ? -direction : direction);
 }
 
+static int is_rank_1(void)
+{
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank == 1;
+}
+
+/* Half of rank 1's data is written. */
+int MPI_File_write_at(MPI_File file, MPI_Offset offset, const void *data, int count,
+                      MPI_Datatype type, MPI_Status *status)
+{
+    int cut = is_rank_1() && (fault_is("full") || fault_is("terminate-writing"));
+    int result = PMPI_File_write_at(file, offset, data, cut ? count / 2 : count, type, status);
+    if (cut && fault_is("terminate-writing"))
+        raise(SIGTERM);
+    return result;
+}
+
+/* A network file system reports a full quota only when the data is flushed. */
+int fsync(int descriptor)
+{
+    __typeof__(fsync) *real = dlsym(RTLD_NEXT, "fsync");
+    if (!fault_is("quota") || !is_rank_1())
+        return real(descriptor);
+    errno = EDQUOT;
+    return -1;
+}
+
+int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI_File *file)
+{
+    int result = PMPI_File_open(comm, name, mode, hints, file), found = 0;
+    char stripes[16];
+    if (fault_is("show-hints") && result == MPI_SUCCESS && mode & MPI_MODE_CREATE)
+        MPI_Info_get(hints, "striping_factor", sizeof stripes - 1, stripes, &found);
+    if (found)
+        fprintf(stderr, "created with striping_factor %s\n", stripes);
+    return result;
+}
+
 /* Rank 1 straggles. */
 int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
               MPI_Request *request)
 {
-    int rank;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (fault_is("slow") && rank == 1)
+    if (fault_is("slow") && is_rank_1())
         usleep(100000);
     return PMPI_Isend(data, count, type, to, tag, comm, request);
 }
@@ -43,7 +83,7 @@ int bigfft_execute(bigfft_plan *plan, void *input, void *output)
     if (plan != timed || rank != ranks - 1)
         return status;
 
-    int64_t quarter = bigfft_local_count(plan, BIGFFT_OUTPUT) / 4 * 2;
+    int64_t quarter = bigfft_array_length(plan) / 4 * 2;
     double *first = (double *)output + quarter, *second = first + 2 * quarter;
     for (int i = 0; fault_is("swap") && i < 128; i++) {
         double kept = first[i];

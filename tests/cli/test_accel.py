@@ -69,6 +69,22 @@ def test_the_china_accelerator_works_from_its_length_on(bigfft):
 
 
 @needs_opencl
+def test_in_single_precision_the_china_accelerator_takes_twice_the_points(bigfft):
+    flags = ["--accel", "opencl", "--accel-length", "ca", "--accel-share", 1, "--json"]
+    for log2n, share in (18, 0), (19, 1):
+        record = bigfft("--log2n", log2n, "--precision", "single", *flags).record
+        assert (record["verified"], record["accel_share"]) == (True, share)
+
+
+@needs_opencl
+def test_the_china_accelerator_takes_long_rows_and_long_columns(bigfft):
+    flags = ["--accel", "opencl", "--accel-length", "ca", "--accel-share", 0.5, "--json"]
+    for shape in "4x262144", "262144x4":
+        record = bigfft("--shape", shape, "--repeat", 1, *flags, ranks=2).record
+        assert (record["verified"], record["accel_share"]) == (True, 0.5)
+
+
+@needs_opencl
 @pytest.mark.usefixtures("_only_pocl")
 def test_a_rank_uses_two_devices(bigfft, transform):
     two = {"POCL_DEVICES": "pthread pthread"}

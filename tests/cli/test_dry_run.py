@@ -114,7 +114,7 @@ def test_bad_machine_files(predict, tmp_path, text, cause):
         ("--dry-run --log2n 8 --ranks 0", "--ranks"),
         ("--dry-run --log2n 8 --machine none.json", "No such file"),
         ("--dry-run --log2n 8 --algorithm fftw", "no model"),
-        ("--dry-run --size 1000", "not a power of two"),
+        ("--dry-run --shape 8x8 --layout cyclic", "one 1-D transform"),
         ("--log2n 8 --ranks 4", "give it with --dry-run"),
         ("calibrate --output m.json", "--machine"),
         ("calibrate --log2n 8 --machine missing/m.json", "cannot write"),

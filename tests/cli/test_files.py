@@ -2,15 +2,7 @@
 
 import numpy as np
 import pytest
-
-
-def noise(n):
-    return np.random.default_rng(n).standard_normal(2 * n).view(complex)
-
-
-def error(got, expected):
-    unit = np.abs(expected).max()
-    return np.linalg.norm((got - expected) / unit) / np.linalg.norm(expected / unit)
+from conftest import error, noise
 
 
 @pytest.fixture

@@ -1,0 +1,54 @@
+/* What a file holds and where, whatever its format. */
+#ifndef BF_CONTENTS_H
+#define BF_CONTENTS_H
+
+#include "core/pass.h"
+#include "core/status.h"
+#include "src/io/types.h"
+
+#include <limits.h>
+
+typedef enum {
+    BF_NPY,
+    BF_PRESTO_DAT,
+    BF_PRESTO_FFT,
+    BF_SIGMF,
+    BF_RAW,
+    BF_UNKNOWN_FORMAT
+} bf_format;
+
+/* An array of `rows` rows, which is 1 in 1-D. A .fft file stores one element fewer than that: its
+ * element 0 has the real parts of the first bin and the last. */
+typedef struct {
+    bf_format format;
+    bf_type type;
+    int dimensions;
+    int64_t rows, columns;
+    bool by_columns;
+    int64_t offset;   /* of the data */
+    int64_t channels; /* interleaved */
+} bf_contents;
+
+/* Elements as an array in memory has them. */
+typedef struct {
+    bf_precision precision;
+    int parts; /* 1 real, 2 complex */
+} bf_element_kind;
+
+static inline int64_t bf_kind_bytes(bf_element_kind kind)
+{
+    return bf_element_bytes(kind.precision) / 2 * kind.parts;
+}
+
+/* By the extension, in either case. */
+bf_format bf_format_of(const char *path);
+
+/* The same path with another extension: in upper case if only such a file exists. */
+bf_status bf_sibling(const char *path, const char *extension, char sibling[PATH_MAX]);
+
+const char *bf_base_name(const char *path);
+
+/* For data without a header, whose type and channels are set: counts the elements of `bytes`. */
+bf_status bf_count_elements(bf_contents *contents, const char *path, int64_t bytes);
+
+#endif

@@ -1,0 +1,25 @@
+/* Hidden files that take an output's name only when whole. Any other end, a fatal signal too,
+ * removes them. A process has one output at a time: its data, and the text beside it. */
+#ifndef BF_PARTIAL_H
+#define BF_PARTIAL_H
+
+#include "core/status.h"
+
+#include <mpi.h>
+#include <stdint.h>
+
+typedef enum { BF_DATA_FILE, BF_TEXT_FILE, BF_PARTIAL_FILES } bf_partial;
+
+/* On one rank: makes the file beside where `path` leads, if that can be written. A large one is
+ * created with hints for its striping. */
+bf_status bf_partial_create(bf_partial which, const char *path, int64_t bytes, int *descriptor);
+
+/* Collective. Opens rank 0's data file on the other ranks. */
+bf_status bf_partial_join(MPI_Comm comm, const char *path, int *descriptor);
+
+/* On the rank that created them. Returns an errno. */
+int bf_partial_rename(void);
+
+void bf_partial_remove(void);
+
+#endif

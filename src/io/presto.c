@@ -1,0 +1,100 @@
+#include "src/io/presto.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Null where there is no such file. */
+static bf_status read_inf(const char *path, char **text)
+{
+    struct stat about;
+    *text = NULL;
+    if (stat(path, &about) && errno == ENOENT)
+        return BF_OK;
+    FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "re") : NULL;
+    if (!file)
+        return bf_fail(BF_INVALID, "cannot read '%s'; make it a readable file, or remove it", path);
+    size_t room = 0;
+    bool whole = getdelim(text, &room, '\0', file) == about.st_size;
+    fclose(file);
+    if (whole)
+        return BF_OK;
+    free(*text);
+    *text = NULL;
+    return bf_fail(BF_INVALID, "'%s' is empty, or not plain text; save it as ASCII, or remove it",
+                   path);
+}
+
+/* Lines read "key (remark) = value". Null where there is none with this key. */
+static const char *value_of(const char *text, const char *key)
+{
+    const char *line = strcasestr(text, key);
+    const char *sign = line ? line + strcspn(line, "=\r\n") : NULL;
+    return sign && *sign == '=' ? sign + 1 + strspn(sign + 1, " \t") : NULL;
+}
+
+static bf_status check_length(const char *inf, const char *text, const char *path, int64_t samples)
+{
+    const char *value = value_of(text, "Number of bins in the time series");
+    char *end = NULL;
+    double stated = value ? strtod(value, &end) : 0;
+    if (end == value)
+        return bf_fail(
+            BF_INVALID,
+            "'%s' does not state the 'Number of bins in the time series'; mend or remove it", inf);
+    if (stated != (double)samples)
+        return bf_fail(BF_INVALID,
+                       "'%s' is for %" PRId64 " samples, but '%s' states %.0f; copy them again, or "
+                       "mend the .inf",
+                       path, samples, inf, stated);
+    return BF_OK;
+}
+
+bf_status bf_presto_describe(const char *path, int64_t bytes, bf_contents *contents)
+{
+    bool spectrum = contents->format == BF_PRESTO_FFT;
+    char inf[PATH_MAX], *text = NULL;
+    contents->type = (bf_type){'f', sizeof(float), 1 + spectrum, false};
+    bf_status status = bf_count_elements(contents, path, bytes);
+    contents->columns += spectrum;
+    if (!status && !(status = bf_sibling(path, ".inf", inf)) && !(status = read_inf(inf, &text)) &&
+        text)
+        status = check_length(inf, text, path, bytes / (int64_t)sizeof(float));
+    free(text);
+    return status;
+}
+
+/* PRESTO's programs find a series' other files by the name in its .inf. */
+bf_status bf_presto_carry_inf(const char *input, const char *output, char **text)
+{
+    char from[PATH_MAX], to[PATH_MAX], *original = NULL;
+    struct stat one, other;
+    bf_status status;
+    *text = NULL;
+    if ((status = bf_sibling(input, ".inf", from)) || (status = bf_sibling(output, ".inf", to)))
+        return status;
+    if (stat(from, &one) == 0 && stat(to, &other) == 0 && one.st_dev == other.st_dev &&
+        one.st_ino == other.st_ino)
+        return BF_OK;
+    if ((status = read_inf(from, &original)) || !original)
+        return status;
+    const char *name = value_of(original, "Data file name without suffix");
+    char *stem = (char *)bf_base_name(to);
+    stem[strlen(stem) - strlen(".inf")] = '\0';
+    for (char *c = stem; (c = strpbrk(c, "\r\n"));)
+        *c = '?';
+    if (!name) {
+        *text = original;
+        return BF_OK;
+    }
+    if (asprintf(text, "%.*s%s%s", (int)(name - original), original, stem,
+                 name + strcspn(name, "\r\n")) < 0) {
+        *text = NULL;
+        status = bf_fail(BF_NO_MEMORY, "cannot allocate the text of '%s'", from);
+    }
+    free(original);
+    return status;
+}
