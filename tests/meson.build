@@ -18,6 +18,7 @@ environment = environment({
   'BIGFFT_BUILD': meson.project_build_root(),
   'BIGFFT_OPENCL': opencl.found().to_string(),
   'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache',
+  'PYTHONPATH': meson.project_build_root() / 'python',
   'PYTHONDONTWRITEBYTECODE': '1',
 })
 test_flags = [
@@ -35,7 +36,7 @@ unit_tests = {
   'sixstep/test_scheduler': [],
 }
 if opencl.found()
-  unit_tests += {'accel/test_opencl': ['1', '2', '5', '12', '15', '18', '19']}
+  unit_tests += {'accel/test_opencl': ['1', '2', '5', '12', '15', '18', '19', '3s', '19s']}
 endif
 foreach name, arguments : unit_tests
   program = executable(
@@ -51,7 +52,7 @@ foreach name, arguments : unit_tests
     test(
       'accel/oclgrind',
       find_program('accel/oclgrind.sh'),
-      args: [program, '1', '2', '5', '9', '13', '14'],
+      args: [program, '1', '2', '5', '9', '13', '14', '9s'],
       env: environment,
       timeout: 300,
     )
@@ -104,17 +105,21 @@ command_tests = [
   'slurm/test_jobs',
   'slurm/test_study',
   'cli/test_files',
+  'cli/test_kinds',
   'cli/test_layouts',
   'cli/test_dry_run',
+  'fortran/test_example',
+  'python/test_formats',
+  'python/test_package',
 ]
 foreach name : command_tests
   test(
     name,
     python,
     args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files(name + '.py')],
-    depends: [command, examples, faults],
+    depends: [command, examples, faults, binding],
     env: environment,
     timeout: 600,
-    suite: name.startswith('slurm/') ? 'slurm' : 'command',
+    suite: name.startswith('cli/') ? 'command' : name.split('/')[0],
   )
 endforeach

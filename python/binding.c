@@ -1,0 +1,66 @@
+/* What the Python package needs beside the public calls: MPI's lifetime, warnings, and the
+ * command's way with files. The package makes one call at a time. */
+#include "bigfft.h"
+#include "mpi/agree.h"
+#include "src/cli/run.h"
+
+#include <stdlib.h>
+
+BIGFFT_API int bigfft_python_mpi_runs(void)
+{
+    int started, finished;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finished);
+    return started && !finished;
+}
+
+static void finish_mpi(void)
+{
+    if (bigfft_python_mpi_runs())
+        MPI_Finalize();
+}
+
+/* The handle of MPI_COMM_SELF. Starts MPI if nothing has. */
+BIGFFT_API MPI_Fint bigfft_python_self(void)
+{
+    int started, level;
+    MPI_Initialized(&started);
+    if (!started) {
+        MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
+        atexit(finish_mpi);
+    }
+    return bigfft_python_mpi_runs() ? MPI_Comm_c2f(MPI_COMM_SELF) : 0;
+}
+
+/* A bigfft_callback that keeps the latest warning in its context, of BF_MESSAGE_BYTES. One written
+ * in Python would take the interpreter's lock for every report of progress. */
+BIGFFT_API void bigfft_python_keep_warning(int event, const char *text, double fraction, void *kept)
+{
+    (void)fraction;
+    if (event != BIGFFT_PROGRESS)
+        snprintf(kept, BF_MESSAGE_BYTES, "%s", text);
+}
+
+/* Collective. Runs the command's flags, and gives its record to `receive` as JSON, if it made one.
+ */
+BIGFFT_API int bigfft_python_run(MPI_Fint handle, int argc, char **argv,
+                                 void (*receive)(const char *record))
+{
+    if (!bigfft_python_mpi_runs())
+        return bf_fail(BF_INVALID, "MPI has been finalised");
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_Comm_f2c(handle), &comm);
+    bf_settings settings;
+    json_t *records = NULL;
+    bool wrong = false;
+    bf_status status = bf_agree(comm, bf_settings_parse(&settings, argc, argv));
+    if (!status && !(status = bf_check_same_settings(&settings, comm)))
+        status = bf_run(&settings, comm, &records, &wrong);
+    char *text = json_dumps(json_array_get(records, 0), 0);
+    if (text)
+        receive(text);
+    free(text);
+    json_decref(records);
+    MPI_Comm_free(&comm);
+    return status;
+}

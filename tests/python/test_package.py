@@ -1,0 +1,135 @@
+"""The Python package, against NumPy."""
+
+import gc
+import sys
+import threading
+from importlib.util import find_spec
+
+import bigfft as bf
+import numpy as np
+import pytest
+from conftest import ROOT, error, noise
+
+ONE = ["fft", "ifft", "rfft", "irfft"]
+TWO = ["fft2", "ifft2", "rfft2", "irfft2"]
+
+
+def data_for(name, shape):
+    x = noise(shape)
+    return x.real if name.startswith("r") else x
+
+
+def check(name, x, **keywords):
+    before = x.copy()
+    got = getattr(bf, name)(x, **keywords)
+    expected = getattr(np.fft, name)(x.astype(np.result_type(x, float)), **keywords)
+    single = x.dtype.char in "efF"
+    kind = expected.dtype.char.replace("d", "f").replace("D", "F") if single else expected.dtype
+    assert (got.shape, got.dtype) == (expected.shape, np.dtype(kind))
+    assert error(got, expected) <= (1e-6 if single else 2e-15)
+    assert np.array_equal(x, before)
+
+
+@pytest.mark.parametrize("name", ONE)
+def test_lengths_axes_and_norms(name):
+    x = data_for(name, (5, 6, 35))
+    for keywords in [{}, {"axis": 0}, {"axis": -2, "n": 9}, {"n": 20}, {"n": 1}]:
+        for norm in None, "ortho", "forward":
+            check(name, x, norm=norm, **keywords)
+
+
+@pytest.mark.parametrize("name", TWO)
+def test_two_dimensions(name):
+    x = data_for(name, (3, 14, 15))
+    for keywords in [{}, {"axes": (2, 0)}, {"s": (5, 21), "axes": (1, 2), "norm": "ortho"}]:
+        check(name, x, **keywords)
+
+
+@pytest.mark.parametrize("dtype", ["?", "u1", ">i4", "f2", "f4", ">f8", "c8", ">c16"])
+def test_types_and_strides(dtype):
+    x = (np.abs(noise(600)) * 9).astype(dtype)[::-2]
+    x.flags.writeable = False
+    check("fft", x)
+    check("irfft", x)
+
+
+def test_lists_and_empty_batches():
+    assert bf.fft([1, 2]).tolist() == [3, -1]
+    assert bf.rfft(np.ones((0, 8))).shape == (0, 5)
+
+
+@pytest.mark.parametrize(
+    ("call", "kind", "cause"),
+    [
+        (lambda: bf.fft([]), ValueError, "at least one point"),
+        (lambda: bf.irfft([1]), ValueError, "at least one point"),
+        (lambda: bf.fft([1], norm="unit"), ValueError, "'unit'"),
+        (lambda: bf.fft2([1, 2]), ValueError, "out of bounds"),
+        (lambda: bf.rfft([1j]), TypeError, "complex"),
+        (lambda: bf.fft(["a"]), TypeError, "cannot transform"),
+        (lambda: bf.Plan((2, 2, 2)), bf.InvalidError, "one or two dimensions"),
+        (lambda: bf.Plan(2**64 + 8), bf.InvalidError, "from 1 to 2"),
+        (lambda: bf.Plan(8, int), bf.InvalidError, "int64"),
+        (lambda: bf.Plan(8, accel="tpu"), bf.InvalidError, "'tpu'"),
+        (lambda: bf.Plan(2**44).arrays(), MemoryError, "256 TiB"),
+        (lambda: bf.Plan(8)(np.ones(8)), bf.InvalidError, "complex128"),
+        (lambda: bf.Plan(4)(noise(8)[::2]), bf.InvalidError, "contiguous"),
+        (lambda: bf.Plan(4)(*[noise(4)] * 2), bf.InvalidError, "overlap"),
+    ],
+)
+def test_errors_are_exceptions(call, kind, cause):
+    with pytest.raises(kind, match=cause):
+        call()
+
+
+def test_a_plan_works_in_the_callers_arrays():
+    x, out = noise(1000).real.copy(), np.empty(501, complex)
+    with bf.Plan(1000, float) as plan:
+        assert plan(x, out) is out
+    assert error(out, np.fft.rfft(x)) <= 1e-15
+    with pytest.raises(bf.InvalidError, match="closed"):
+        plan(x, out)
+
+
+def test_a_plans_arrays_outlive_it():
+    x = noise((6, 10)).real
+    plan = bf.Plan((6, 10), float, in_place=True)
+    samples, spectrum = plan.arrays()
+    assert np.shares_memory(samples, spectrum)
+    samples[:] = x
+    plan(samples, spectrum)
+    del plan, samples
+    gc.collect()
+    assert error(spectrum, np.fft.rfft2(x)) <= 1e-15
+
+
+def test_threads_may_call_at_once():
+    errors = []
+
+    def work(n):
+        x = noise(n)
+        errors.extend(error(bf.fft(x), np.fft.fft(x)) for _ in range(20))
+
+    threads = [threading.Thread(target=work, args=[n]) for n in (3000, 3000, 1009)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert len(errors) == 60
+    assert max(errors) <= 2e-15
+
+
+def test_the_example_needs_no_mpi4py(launch):
+    script = f"import runpy, sys; sys.modules['mpi4py'] = None; runpy.run_path({str(ROOT / 'examples/pulsar.py')!r})"
+    assert launch(sys.executable, "-c", script).out == "the peak is at 29.625 Hz; ranks: 1\n"
+
+
+@pytest.mark.skipif(not find_spec("mpi4py"), reason="needs mpi4py")
+def test_several_ranks(launch):
+    def run(script):
+        outcome = launch("mpirun", "-n", 3, sys.executable, "-m", "mpi4py", ROOT / script)
+        assert outcome.code == 0, outcome.err
+        return outcome.out
+
+    assert run("examples/pulsar.py") == "the peak is at 29.625 Hz; ranks: 3\n"
+    assert run("tests/python/on_ranks.py") == "passed\n"
