@@ -1,0 +1,45 @@
+#!/usr/bin/env python3
+"""Times single precision, real data, other lengths and 2-D, each beside what it should beat."""
+
+import argparse
+import os
+
+from timing import BIGFFT, interleave, print_ranking
+
+RIVALS = {
+    "halves": (
+        "--log2n 26",
+        ["--precision single", "--real", "--real --inverse", "--real --precision single"],
+    ),
+    "primes": ("--log2n 24", ["--size 16777213", "--size 16777259"]),
+}
+AGAINST_FFTW = ["--size 100000000", "--size 56770560", "--shape 8192x8192"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=[*RIVALS, "fftw"])
+    parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--rounds", type=int, default=5)
+    arguments = parser.parse_args()
+
+    bigfft = [*BIGFFT, "--repeat", "3"]
+    ranks = ["mpirun", "-n", str(arguments.cores), "--bind-to", "core", *bigfft]
+    threads = ["mpirun", "-n", "1", "--map-by", f"slot:PE={arguments.cores}", *bigfft]
+    if arguments.what in RIVALS:
+        first, others = RIVALS[arguments.what]
+        runs = [first, *(flags if "--size" in flags else f"{first} {flags}" for flags in others)]
+        commands = {f"`{flags}`": [*ranks, *flags.split()] for flags in runs}
+        print_ranking(interleave(commands, arguments.rounds), f"`{first}`")
+        return
+    for flags in AGAINST_FFTW:
+        commands = {
+            f"`{flags}`, FFTW-MPI": [*ranks, *flags.split(), "--algorithm", "fftw"],
+            "bigfft, on ranks": [*ranks, *flags.split()],
+            "bigfft, on threads": [*threads, *flags.split()],
+        }
+        print_ranking(interleave(commands, arguments.rounds), "FFTW-MPI")
+
+
+if __name__ == "__main__":
+    main()
