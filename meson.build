@@ -68,6 +68,7 @@ foreach name, instruction_set : instruction_sets
     kernels += static_library(
       'bf_' + variant,
       'cpu/pairs_tmpl.c',
+      'cpu/segments_tmpl.c',
       'cpu/tile_tmpl.c',
       c_args: instruction_set[1] + [
         '-DBF_VARIANT=' + variant,
@@ -81,7 +82,7 @@ foreach name, instruction_set : instruction_sets
 endforeach
 
 # Plumbing that the command has a copy of.
-support_sources = files('core/headroom.c', 'core/status.c', 'mpi/agree.c')
+support_sources = files('core/headroom.c', 'core/status.c', 'mpi/agree.c', 'mpi/link.c')
 
 internals = static_library(
   'bigfft_internals',
@@ -106,11 +107,13 @@ internals = static_library(
   'cpu/radices.c',
   'cpu/rough.c',
   'cpu/tuner.c',
+  'cpu/window.c',
   'mpi/exchange.c',
   'mpi/shared.c',
   'mpi/team.c',
   'mpi/traffic.c',
   'sixstep/calibration.c',
+  'sixstep/choice.c',
   'sixstep/classic.c',
   'sixstep/classic_transpose.c',
   'sixstep/crew.c',
@@ -125,7 +128,10 @@ internals = static_library(
   'sixstep/planner.c',
   'sixstep/recruit.c',
   'sixstep/scheduler.c',
+  'sixstep/segmenting.c',
   'sixstep/series.c',
+  'sixstep/soi.c',
+  'sixstep/sounding.c',
   'sixstep/split.c',
   'sixstep/stages.c',
   link_with: kernels,

@@ -29,6 +29,10 @@ enum { BF_LANE_GRAIN = 16 };
 typedef enum {
     BF_DFT,
     BF_MOVE, /* target[n] = source[n] */
+    /* The steps of core/segments.h. The sides that follow no axes are addressed by c. */
+    BF_CONVOLVE,   /* makes the points of the rows (lanes) of the ranks (slabs) */
+    BF_JOIN,       /* adds the rows (points) of the ranks (lanes) up to a segment for each slab */
+    BF_DEMODULATE, /* takes the bins (lanes) of two segments a slab, and undoes the window */
     BF_ZERO,
     BF_WIDEN,     /* x, whose side has reals for elements */
     BF_NARROW,    /* Re x, likewise on the target's side */
@@ -85,6 +89,11 @@ static inline int64_t bf_pass_elements(const bf_pass *pass)
 static inline bool bf_pass_is_map(const bf_pass *pass)
 {
     return pass->operation >= BF_ZERO;
+}
+
+static inline bool bf_pass_is_segmental(const bf_pass *pass)
+{
+    return pass->operation >= BF_CONVOLVE && pass->operation <= BF_DEMODULATE;
 }
 
 /* The batch axis along which large parts are cut. */

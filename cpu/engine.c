@@ -49,6 +49,8 @@ void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass)
         add_size(&config->orders, pass->order);
     if (pass->reality != BF_COMPLEX || pass->operation == BF_UNTANGLE)
         add_size(&config->orders, 2 * pass->order);
+    if (pass->operation == BF_CONVOLVE)
+        bytes = bf_strip_bytes(config->segments.window);
     if (pass->operation == BF_DFT) {
         bf_radices radices = bf_radices_of(pass->axis[BF_POINTS].count);
         int64_t lanes = tile_lanes(config, pass, is_tuned(config) ? BF_WIDENINGS - 1 : 0);
@@ -61,7 +63,8 @@ void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass)
 
 int64_t bf_cpu_bytes(const bf_cpu_config *config)
 {
-    int64_t bytes = bf_pages_bytes(config->threads * config->scratch_bytes);
+    int64_t bytes = bf_pages_bytes(config->threads * config->scratch_bytes) +
+                    bf_window_bytes(&config->segments, config->precision);
     for (int i = 0; i < config->orders.count; i++)
         bytes += bf_roots_bytes(config->orders.size[i]);
     for (int i = 0; i < config->lengths.count; i++) {
@@ -85,6 +88,8 @@ bf_status bf_cpu_init(bf_cpu *cpu, const bf_cpu_config *config)
         cpu->radices[i] = bf_radices_of(config->lengths.size[i]);
         room = bf_radices_init(&cpu->radices[i], config->precision);
     }
+    if (room && config->segments.count)
+        room = bf_window_init(&cpu->window, &config->segments, config->precision, config->threads);
     if (!room)
         return bf_fail(BF_NO_MEMORY, "cannot allocate the twiddle tables");
     return bf_pages_allocate(config->threads * config->scratch_bytes, config->threads,
@@ -97,6 +102,7 @@ void bf_cpu_release(bf_cpu *cpu)
         bf_roots_release(&cpu->roots[i]);
     for (int i = 0; cpu->radices && i < cpu->config.lengths.count; i++)
         bf_radices_release(&cpu->radices[i]);
+    bf_window_release(&cpu->window);
     free(cpu->roots);
     free(cpu->radices);
     free(cpu->scratch);
@@ -142,6 +148,9 @@ void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling
     bool moves = pass.operation == BF_MOVE;
     bf_move move = moves ? bf_move_of(&pass, config->precision) : (bf_move){0};
     int64_t across = bf_ceil_div(lanes.end, each.width);
+    bool segmental = bf_pass_is_segmental(&pass);
+    if (segmental)
+        across = bf_segments_pieces(&pass, &config->segments, bf_element_bytes(config->precision));
     int64_t pieces = moves ? move.boxes : across * bf_ceil_div(slabs.end, each.height);
     bf_piece_of_pass piece = {
         .tile = {.source = block->source,
@@ -161,6 +170,11 @@ void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling
         for (int64_t t; (t = atomic_fetch_add(&next, 1)) < pieces;) {
             if (moves) {
                 bf_move_box(&move, t, tile->source, tile->target, tile->scratch);
+            } else if (segmental) {
+                bf_segments_block slab = {
+                    bf_pass_slice(pass, BF_SLABS, bf_piece(slabs, 1, t / across)), tile->source,
+                    tile->target, &cpu->window};
+                config->kernels->segments[config->precision](&slab, t % across, tile->scratch);
             } else {
                 tile->pass =
                     bf_pass_slice(pass, BF_SLABS, bf_piece(slabs, each.height, t / across));

@@ -20,6 +20,7 @@ typedef struct {
     int threads;
     int64_t cache_bytes; /* of each thread */
     int64_t elements;    /* of the whole array */
+    bf_segments segments;
 
     bf_sizes lengths, orders; /* this and the next are from bf_cpu_expect */
     int64_t scratch_bytes;    /* of each thread */
@@ -29,6 +30,7 @@ typedef struct {
     bf_cpu_config config;
     bf_radices *radices; /* one for each length */
     bf_roots *roots;     /* and for each order */
+    bf_window_tables window;
     bf_tuner tuner;
     void *scratch;
 } bf_cpu;

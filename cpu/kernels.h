@@ -4,6 +4,7 @@
 
 #include "core/status.h"
 #include "cpu/pairs.h"
+#include "cpu/segments.h"
 #include "cpu/tile.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     bool (*runs_here)(void);
     bf_tile_kernel *tile[BF_PRECISIONS];
     bf_pairs_kernel *pairs[BF_PRECISIONS];
+    bf_segments_kernel *segments[BF_PRECISIONS];
 } bf_kernels;
 
 /* The variants in this build, fastest first; null past the last. */

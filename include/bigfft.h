@@ -121,13 +121,19 @@ BIGFFT_API void bigfft_set_shared_memory(bigfft_options *options, int allowed);
  * processors in its affinity mask. More than one needs MPI_THREAD_FUNNELED. */
 BIGFFT_API void bigfft_set_threads(bigfft_options *options, int threads);
 
-/* "auto" (the default), "pipeline", or a baseline: "sixstep" or "fftw". */
+/* "pipeline"; "soi", which has one exchange and a workspace of 1.25 arrays; "auto" (the default),
+ * which takes the faster of them; or a baseline: "sixstep" or "fftw". */
 BIGFFT_API void bigfft_set_algorithm(bigfft_options *options, const char *name);
+
+/* The relative L2 error that the caller accepts. A looser one makes "soi" faster. Default: 0, for
+ * rounding error. */
+BIGFFT_API void bigfft_set_tolerance(bigfft_options *options, double tolerance);
 
 /* The CPU kernels of this rank: "auto" (the default), "avx512", "avx2" or "portable". */
 BIGFFT_API void bigfft_set_kernels(bigfft_options *options, const char *name);
 
-/* The most seconds spent on measured planning, which only the baselines do. Default: 30. */
+/* The most seconds that a baseline spends on measured planning. With 0, "auto" does not measure the
+ * links, and takes the pipeline. Default: 30. */
 BIGFFT_API void bigfft_set_plan_time(bigfft_options *options, double seconds);
 
 /* Where rank 0 keeps FFTW's wisdom for the baselines. Default: null, for nowhere. */
@@ -249,9 +255,13 @@ BIGFFT_API int bigfft_execute(bigfft_plan *plan, void *input, void *output);
 
 BIGFFT_API const char *bigfft_plan_text(const bigfft_plan *plan); /* its steps, a line each */
 BIGFFT_API const char *bigfft_plan_algorithm(const bigfft_plan *plan);
+BIGFFT_API const char *bigfft_plan_choice(const bigfft_plan *plan); /* why it is that one */
 BIGFFT_API const char *bigfft_plan_kernels(const bigfft_plan *plan);
 BIGFFT_API int bigfft_plan_threads(const bigfft_plan *plan);
 BIGFFT_API int bigfft_plan_nodes(const bigfft_plan *plan);
+
+/* How many times the data an exchange moves: 1, or more for "soi". */
+BIGFFT_API double bigfft_plan_oversampling(const bigfft_plan *plan);
 
 /* Whether measured planning ran out of time, which leaves a baseline slower than it can be. */
 BIGFFT_API int bigfft_plan_cut_short(const bigfft_plan *plan);

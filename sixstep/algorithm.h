@@ -11,6 +11,9 @@
 
 #include <stdio.h>
 
+/* Which of its plans the pipeline may take. */
+typedef enum { BF_EITHER, BF_EXACT, BF_ONE_EXCHANGE } bf_method;
+
 /* It outlives the algorithm's state. */
 typedef struct {
     bf_team team;
@@ -18,9 +21,10 @@ typedef struct {
     bf_layout layout[BF_SIDES]; /* as asked for */
     bf_precision precision;
     bool inverse, in_place, overwrite_input, shared_memory;
-    double scale;
+    double scale, tolerance;
+    bf_method method;
 
-    int threads;
+    int threads, planned_arrays;
     int64_t cache_bytes;
     const bf_kernels *kernels;
     double plan_seconds;
@@ -57,6 +61,8 @@ typedef struct {
     bf_seat seat;        /* in those */
     const char *kernels;
     bool cut_short;
+    double oversampling;             /* over 1 in a plan with one exchange */
+    char choice[160];                /* why it is the pipeline or that plan */
     const bf_device_use *device_use; /* null for a baseline */
 } bf_footprint;
 
@@ -71,8 +77,8 @@ typedef struct {
     void (*print)(const void *state, FILE *stream);
     void (*release)(void *state); /* at any point */
     /* In place of all but the last two, on paper and without MPI. Null where there is no model. */
-    void (*predict)(void *state, const bf_problem *problem, const bigfft_machine *machine,
-                    bf_footprint *footprint, bf_phases *phases);
+    bf_status (*predict)(void *state, const bf_problem *problem, const bigfft_machine *machine,
+                         bf_footprint *footprint, bf_phases *phases);
 } bf_algorithm;
 
 extern const bf_algorithm bf_pipeline, bf_classic, bf_fftw_mpi;

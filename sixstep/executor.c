@@ -33,7 +33,8 @@ int64_t bf_executor_outline(bf_executor *executor, const bf_problem *problem,
                               .precision = problem->precision,
                               .threads = problem->threads,
                               .cache_bytes = problem->cache_bytes,
-                              .elements = problem->layout[BF_SOURCE].shares.total};
+                              .elements = problem->layout[BF_SOURCE].shares.total,
+                              .segments = plans->request.segments};
     for (const bf_plan *plan = plans; plan < plans + count; plan++) {
         for (const bf_stage *stage = plan->stage; stage < plan->stage + plan->stages; stage++) {
             bf_pass portion = bf_plan_portion(plan, stage, problem->team.rank);
@@ -103,7 +104,8 @@ bf_status bf_executor_init(bf_executor *executor, bool *sharing)
                             share(problem, executor->buffers.overhang, 1, &executor->shared_spare));
     for (int a = BF_OUTPUT + 1; a < BF_ARRAYS; a++) {
         bf_own_array *array = &executor->array[a];
-        *sharing = *sharing && share(problem, elements[a], problem->team.group_ranks, array);
+        if (a != BF_CHUNK)
+            *sharing = *sharing && share(problem, elements[a], problem->team.group_ranks, array);
         if (!status && elements[a] && !array->part)
             status = bf_pages_allocate(buffer_bytes(problem, elements[a]), problem->threads,
                                        &array->part);
@@ -148,8 +150,9 @@ static void between_tiles(void *context, int64_t elements)
 
 static bf_holding holding_of(const execution *run, const bf_place *place)
 {
-    return bf_hold(place->shares, run->rank / run->plan->request.group, run->array[place->array],
-                   run->spare, bf_element_bytes(run->plan->request.precision));
+    int holder = place->array == BF_CHUNK ? 0 : run->rank / run->plan->request.group;
+    return bf_hold(place->shares, holder, run->array[place->array], run->spare,
+                   bf_element_bytes(run->plan->request.precision));
 }
 
 static bf_slot *slot_of(const execution *run, const bf_stage *stage, int64_t chunk)
@@ -210,9 +213,13 @@ static void compute(execution *run, const bf_stage *stage, int64_t chunk)
     bf_executor *executor = run->executor;
     bf_pass pass = bf_plan_chunk(run->plan, stage, run->rank, chunk);
     int64_t count = pass.axis[stage->dealt].count, inside = count - overhanging(run, stage, &pass);
-    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
+    int64_t first = bf_plan_dealt(run->plan, stage, run->rank).begin + chunk * stage->chunk;
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
         if (stage->place[side].route != BF_DIRECT)
             bf_pass_use_packed(&pass, side);
+        if (stage->place[side].array == BF_CHUNK)
+            pass.origin[side] = stage->pass.origin[side];
+    }
     const bf_range parts[BF_EXTENTS] = {{0, inside}, {inside, count}};
     for (int e = 0; e < BF_EXTENTS; e++) {
         bf_pass block = bf_pass_slice(pass, stage->dealt, parts[e]);
@@ -222,29 +229,32 @@ static void compute(execution *run, const bf_stage *stage, int64_t chunk)
             if (stage->place[side].route != BF_DIRECT)
                 extent = (bf_extent){
                     .data = slot_of(run, stage, chunk)->panel[panel_number(stage, side)]};
+            if (stage->place[side].array == BF_CHUNK)
+                extent = (bf_extent){.data = run->array[BF_CHUNK]};
             memory[side] = extent.data;
             block.origin[side] -= extent.range.begin;
         }
         bf_poll poll = {between_tiles, run};
         if (stage->is_long)
             bf_crew_run(&executor->crew, &(bf_block){block, memory[BF_SOURCE], memory[BF_TARGET]},
-                        stage->offered,
-                        bf_plan_dealt(run->plan, stage, run->rank).begin + parts[e].begin, poll);
+                        stage->offered, first + parts[e].begin, poll);
         else
             bf_cpu_run(&executor->cpu, &block, memory[BF_SOURCE], memory[BF_TARGET], poll);
     }
     bf_phases_charge(run->phases, stage->name);
 }
 
-/* One beat of a stage, which has work for the chunks from -1 to one past the last. */
-static void advance(execution *run, const bf_stage *stage, int64_t chunk)
+/* One beat of a stage and those chained to it. They have work for the chunks from -1 to one past
+ * the last. */
+static void advance(execution *run, const bf_stage *head, int64_t chunk)
 {
-    start_exchange(run, stage, BF_SOURCE, chunk + (bf_plan_slots(run->plan, stage) > 1));
-    finish_exchange(run, stage, BF_SOURCE, chunk);
-    if (chunk >= 0 && chunk < stage->chunks)
+    const bf_stage *tail = bf_plan_tail(run->plan, head);
+    start_exchange(run, head, BF_SOURCE, chunk + (bf_plan_slots(run->plan, head) > 1));
+    finish_exchange(run, head, BF_SOURCE, chunk);
+    for (const bf_stage *stage = head; stage <= tail && chunk >= 0 && chunk < head->chunks; stage++)
         compute(run, stage, chunk);
-    start_exchange(run, stage, BF_TARGET, chunk);
-    finish_exchange(run, stage, BF_TARGET, chunk - 1);
+    start_exchange(run, tail, BF_TARGET, chunk);
+    finish_exchange(run, tail, BF_TARGET, chunk - 1);
 }
 
 static void meet_group(const execution *run)
@@ -283,12 +293,13 @@ bf_status bf_executor_run(bf_executor *executor, const bf_plan *plan, void *inpu
                      .spare = grouped ? executor->shared_spare.whole : executor->workspace,
                      .phases = phases};
     for (int a = BF_OUTPUT + 1; a < BF_ARRAYS; a++)
-        run.array[a] = grouped ? executor->array[a].whole : executor->array[a].part;
+        run.array[a] =
+            grouped && a != BF_CHUNK ? executor->array[a].whole : executor->array[a].part;
     for (int s = 0; s < plan->stages; s++)
         run.elements += bf_ceil_div(bf_pass_elements(&plan->stage[s].pass), problem->team.ranks);
     bf_crew_begin(&executor->crew);
     for (const bf_stage *stage = plan->stage, *end = stage + plan->stages; stage < end; stage++)
-        if (!stage->trails)
+        if (!stage->trails && !stage->chained)
             run_stages(&run, stage, stage + 1 < end && stage[1].trails ? stage + 1 : NULL);
     bf_crew_end(&executor->crew);
     if (problem->progress)

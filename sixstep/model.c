@@ -80,9 +80,10 @@ void bf_model(const bf_plan *plan, const bigfft_machine *machine, bf_phases *pha
             }
         }
         /* A stage beside one that travels is hidden but for one wave. */
-        double hidden = travels ? 1 : 1 - 1 / (double)stage->waves;
+        bool feeds = stage + 1 < end && stage[1].chained;
+        double hidden = travels || feeds || stage->chained ? 1 : 1 - 1 / (double)stage->waves;
         together.host += pass_seconds(&self, stage) * hidden;
-        if (stage + 1 < end && stage[1].trails)
+        if (feeds || (stage + 1 < end && stage[1].trails))
             continue;
         bf_phases_add(phases, "wait",
                       fmax(together.link - together.host, 0) +

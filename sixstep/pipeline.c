@@ -1,14 +1,19 @@
 /* The pipeline as an algorithm: the plans that the ranks agree on, and their executor. */
 #include "mpi/agree.h"
 #include "mpi/shared.h"
+#include "sixstep/choice.h"
 #include "sixstep/executor.h"
 #include "sixstep/model.h"
+#include "sixstep/soi.h"
+#include "sixstep/sounding.h"
 
 /* Which plan runs depends on the arrays that it is given. */
 enum { BY_MESSAGES, BY_SHARING, PLANS };
 
 typedef struct {
     const bf_problem *problem;
+    int64_t cache_bytes; /* of the rank that has most */
+    bool one_exchange;
     bf_recruits recruits;
     int plans;
     bool may_share;
@@ -66,57 +71,119 @@ static void measure_arrays(const bf_problem *problem, bf_footprint *footprint)
                                      bf_element_bytes(problem->precision));
 }
 
-/* Calls no MPI. `cache_bytes` is of the rank that has most. */
-static void draft_plans(pipeline *self, int64_t cache_bytes, bf_footprint *footprint)
+/* Calls no MPI. All drafts have the same segments, so that one window serves them. */
+static void draft_plans(pipeline *self, bf_footprint *footprint)
 {
     const bf_problem *problem = self->problem;
     bool sharing = can_share(problem);
     self->plans = 1 + sharing;
     int drafts = self->recruits.longest ? 2 * self->plans : self->plans;
     for (int i = 0; i < drafts; i++) {
-        bf_plan_request request = request_of(
-            problem, i % self->plans == BY_SHARING ? problem->team.group_ranks : 1, cache_bytes);
-        request.device_length = i < self->plans ? 0 : self->recruits.longest;
+        bf_plan_request request =
+            request_of(problem, i % self->plans == BY_SHARING ? problem->team.group_ranks : 1,
+                       self->cache_bytes);
+        request.device_length = self->recruits.longest;
+        if (self->one_exchange)
+            request.segments = bf_soi_segments(&request, problem->tolerance);
+        request.device_length *= i >= self->plans;
         self->drafts[1 + i] = bf_plan_make(&request);
     }
     self->plan = &self->drafts[1];
     self->drafts[0] = bf_plan_make_prelude(&self->plan[BY_MESSAGES].request);
-    *footprint =
-        (bf_footprint){.workspace_bytes = bf_executor_outline(
-                           &self->executor, problem, &self->recruits, self->drafts, 1 + drafts),
-                       .device_use = &self->executor.crew.use,
-                       .shares_arrays = sharing,
-                       .kernels = problem->kernels->name};
+    footprint->workspace_bytes =
+        bf_executor_outline(&self->executor, problem, &self->recruits, self->drafts, 1 + drafts);
+    footprint->device_use = &self->executor.crew.use;
+    footprint->shares_arrays = sharing;
+    footprint->kernels = problem->kernels->name;
+    footprint->oversampling = bf_oversampling(&self->plan->request.segments);
     measure_arrays(problem, footprint);
     self->seat = footprint->seat;
+}
+
+static void explain(bf_footprint *footprint, const char *reason)
+{
+    snprintf(footprint->choice, sizeof footprint->choice, "%s", reason);
+}
+
+/* Collective, unless the machine is given. The caller's arrays may be yet to come, so the larger
+ * workspace must fit beside two. */
+static bf_status weigh_methods(pipeline *self, const bigfft_machine *given, bf_footprint *footprint)
+{
+    const bf_problem *problem = self->problem;
+    draft_plans(self, footprint);
+    const bf_plan exact = self->plan[self->plans - 1];
+    self->one_exchange = true;
+    draft_plans(self, footprint);
+    int64_t arrays = bf_max(problem->planned_arrays, 2) * footprint->array_length *
+                     bf_element_bytes(problem->precision);
+    if (!given && bf_team_check_memory(&problem->team, footprint->workspace_bytes + arrays)) {
+        explain(footprint, "soi would not fit in memory");
+        self->one_exchange = false;
+        return BF_OK;
+    }
+    bigfft_machine measured;
+    bf_status status = given ? BF_OK : bf_sound_machine(problem, &measured);
+    if (status)
+        return status;
+    self->one_exchange = bf_choice_prefers_soi(&exact, &self->plan[self->plans - 1],
+                                               given ? given : &measured, footprint);
+    if (!given) /* ranks on different processors may round differently */
+        MPI_Bcast(&self->one_exchange, 1, MPI_C_BOOL, 0, problem->team.comm);
+    return BF_OK;
+}
+
+/* Likewise. */
+static bf_status choose_method(pipeline *self, const bigfft_machine *given, bf_footprint *footprint)
+{
+    const bf_problem *problem = self->problem;
+    bf_plan_request request = request_of(problem, 1, 0);
+    if (problem->method == BF_ONE_EXCHANGE) {
+        const char *need = bf_soi_obstacle(&request, problem->tolerance);
+        self->one_exchange = true;
+        return need ? bf_fail(BF_UNSUPPORTED, "soi needs %s; use auto or pipeline", need) : BF_OK;
+    }
+    const char *veto = bf_choice_veto(problem, &request);
+    int vetoed = veto != NULL;
+    if (!given)
+        MPI_Allreduce(MPI_IN_PLACE, &vetoed, 1, MPI_INT, MPI_LOR, problem->team.comm);
+    explain(footprint, veto ? veto : "another rank asked for it, or for devices");
+    return vetoed ? BF_OK : weigh_methods(self, given, footprint);
 }
 
 static bf_status outline(void *state, const bf_problem *problem, bf_footprint *footprint)
 {
     pipeline *self = state;
     self->problem = problem;
-    bf_plan_request request = request_of(problem, 1, 0);
-    bf_status status =
-        bf_recruit(&problem->team, &problem->topology, &problem->accel, problem->layout,
-                   bf_plan_device_room(&request), problem->precision, &self->recruits);
+    self->cache_bytes = problem->threads * problem->cache_bytes;
+    MPI_Allreduce(MPI_IN_PLACE, &self->cache_bytes, 1, MPI_INT64_T, MPI_MAX, problem->team.comm);
+    bf_status status = choose_method(self, NULL, footprint);
     if (status)
         return status;
-    int64_t cache_bytes = problem->threads * problem->cache_bytes;
-    MPI_Allreduce(MPI_IN_PLACE, &cache_bytes, 1, MPI_INT64_T, MPI_MAX, problem->team.comm);
-    draft_plans(self, cache_bytes, footprint);
-    return BF_OK;
+    bf_plan_request request = request_of(problem, 1, 0);
+    bf_device_room room = self->one_exchange ? bf_soi_device_room(&request, problem->tolerance)
+                                             : bf_plan_device_room(&request);
+    status = bf_recruit(&problem->team, &problem->topology, &problem->accel, problem->layout, room,
+                        problem->precision, &self->recruits);
+    if (!status)
+        draft_plans(self, footprint);
+    return status;
 }
 
-static void predict(void *state, const bf_problem *problem, const bigfft_machine *machine,
-                    bf_footprint *footprint, bf_phases *phases)
+static bf_status predict(void *state, const bf_problem *problem, const bigfft_machine *machine,
+                         bf_footprint *footprint, bf_phases *phases)
 {
     pipeline *self = state;
     self->problem = problem;
-    draft_plans(self, problem->threads * problem->cache_bytes, footprint);
+    self->cache_bytes = problem->threads * problem->cache_bytes;
+    bf_status status = choose_method(self, machine, footprint);
+    if (status)
+        return status;
+    draft_plans(self, footprint);
     self->may_share = footprint->shares_arrays;
     if (bf_seeks_devices(&problem->accel, problem->layout))
         footprint->workspace_bytes += machine->driver_bytes;
     bf_model(&self->plan[self->plans - 1], machine, phases);
+    return BF_OK;
 }
 
 /* One rank opens its devices before the others, which then find the kernels in the driver's

@@ -70,12 +70,23 @@ bool bf_plan_turns_panel(const bf_stage *stage)
            (stride[BF_SOURCE] != stride[BF_TARGET] || stage->pass.operation == BF_MOVE);
 }
 
+const bf_stage *bf_plan_tail(const bf_plan *plan, const bf_stage *stage)
+{
+    while (stage + 1 < plan->stage + plan->stages && stage[1].chained)
+        stage++;
+    return stage;
+}
+
 int bf_plan_slots(const bf_plan *plan, const bf_stage *stage)
 {
     /* One chunk is computed while one travels in each exchange. One holder only copies. */
     if (bf_plan_holders(&plan->request) == 1)
         return 1;
-    return (int)bf_min(stage->chunks, 1 + BF_SIDES - sides_routed(stage, BF_DIRECT));
+    const bf_stage *head = stage, *tail = bf_plan_tail(plan, stage);
+    while (head->chained)
+        head--;
+    return (int)bf_min(stage->chunks, 1 + (head->place[BF_SOURCE].route != BF_DIRECT) +
+                                          (tail->place[BF_TARGET].route != BF_DIRECT));
 }
 
 /* The most that a rank has of its partners' panels. The first chunks are the largest. */
@@ -105,7 +116,9 @@ static void make_room(bf_plan_buffers *buffers, const bf_plan *plan, const bf_st
         buffers->overhang =
             bf_max(buffers->overhang, bf_length(bf_overhang_of(place->shares, holder)));
         int64_t *own = &buffers->array[place->array];
-        if (place->array > BF_OUTPUT)
+        if (place->array == BF_CHUNK)
+            *own = bf_max(*own, place->shares.total);
+        else if (place->array > BF_OUTPUT)
             *own = bf_max(*own, bf_ceil_div(bf_length(bf_block_of(place->shares, holder)),
                                             plan->request.group));
         if (place->route == BF_DIRECT)
@@ -143,37 +156,47 @@ static void print_exchange(const bf_plan *plan, const bf_stage *stage, bf_side s
     bf_pass chunk = bf_plan_chunk(plan, stage, 0, 0);
     int64_t bytes = bf_pass_elements(&chunk) * bf_element_bytes(plan->request.precision);
     fprintf(stream, "%-8s %s %s: %" PRId64 " chunks of %s a rank\n",
-            route == BF_ALL_TO_ALL && bf_plan_exchanges(plan) ? "exchange" : "copy",
+            route >= BF_AHEAD && bf_plan_exchanges(plan) ? "exchange" : "copy",
             side == BF_SOURCE ? "fetch" : "deliver", stage->name, stage->chunks,
             bf_format_bytes((double)bytes).text);
 }
 
 static void print_pass(const bf_stage *stage, FILE *stream)
 {
-    static const char *const operations[] = {"DFTs",       "moves",     "zeroed",  "widened",
-                                             "narrowed",   "one-sided", "chirped", "filled",
-                                             "multiplied", "untangled"};
+    static const char *const operations[] = {
+        "DFTs",     "moves",     "convolved", "joined", "demodulated", "zeroed",   "widened",
+        "narrowed", "one-sided", "chirped",   "filled", "multiplied",  "untangled"};
     const bf_pass *pass = &stage->pass;
     const bf_axis *axis = pass->axis, *points = &axis[BF_POINTS];
-    int64_t count = axis[BF_LANES].count * axis[BF_SLABS].count;
+    bool pointwise = bf_pass_is_map(pass) || bf_pass_is_segmental(pass);
+    int64_t count = bf_pass_elements(pass) / (pointwise ? 1 : points->count);
     fprintf(stream, "pass     %s: %" PRId64 " ", stage->name, count);
-    if (bf_pass_is_map(pass))
+    if (pointwise)
         fprintf(stream, "points %s", operations[pass->operation]);
     else
         fprintf(stream, "%s of %" PRId64 " points, stride %" PRId64 " to %" PRId64,
                 operations[pass->operation], points->count, points->stride[BF_SOURCE],
                 points->stride[BF_TARGET]);
     bool twiddled = pass->operation == BF_DFT &&
-                    (axis[BF_LANES].twiddle || axis[BF_SLABS].twiddle) &&
+                    (pass->twiddle || axis[BF_LANES].twiddle || axis[BF_SLABS].twiddle) &&
                     !(pass->reality == BF_REAL_COLUMNS && pass->inverse);
     fprintf(stream, "%s%s%s%s%s\n", twiddled ? ", twiddled" : "",
             pass->reality == BF_COMPLEX ? "" : ", untangled", pass->scale != 1 ? ", scaled" : "",
             stage->offered ? ", offered to the devices" : "",
-            stage->trails ? ", beside the pass before" : "");
+            stage->trails    ? ", beside the pass before"
+            : stage->chained ? ", on the same chunk"
+                             : "");
 }
 
 void bf_plan_print(const bf_plan *plan, FILE *stream)
 {
+    const bf_segments *segments = &plan->request.segments;
+    if (segments->count)
+        fprintf(stream,
+                "window   %d taps, oversampled by %d/%d, for %" PRId64 " segments of %" PRId64
+                " bins\n",
+                segments->window.taps, segments->window.p, segments->window.q, segments->count,
+                segments->bins);
     for (const bf_stage *stage = plan->stage; stage < plan->stage + plan->stages; stage++) {
         print_exchange(plan, stage, BF_SOURCE, stream);
         print_pass(stage, stream);

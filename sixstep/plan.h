@@ -7,6 +7,7 @@
 
 #include "core/layout.h"
 #include "core/pass.h"
+#include "core/segments.h"
 
 #include <stdio.h>
 
@@ -23,12 +24,14 @@ typedef struct {
     double scale;
     int64_t chunk_bytes;   /* what a rank should compute between two exchanges */
     int64_t device_length; /* if set, a pass has DFTs whose length it divides */
+    bf_segments segments;  /* if there are any, the plan has one exchange */
 } bf_plan_request;
 
 /* The caller's, and then our own. A plan that works in place names no input. */
 typedef enum {
     BF_INPUT,
     BF_OUTPUT,
+    BF_CHUNK,       /* a rank's own, which every chunk of a chain passes through */
     BF_FILTER_BINS, /* kept from the prelude */
     BF_WORK,        /* the first of three */
     BF_ARRAYS = BF_WORK + 3
@@ -38,6 +41,7 @@ typedef enum {
 typedef enum {
     BF_DIRECT,
     BF_NEIGHBOURS, /* little travels: rows that straddle two holders, or a single column */
+    BF_AHEAD,      /* half of an all-to-all, which a later stage completes */
     BF_ALL_TO_ALL
 } bf_route;
 
@@ -73,6 +77,9 @@ typedef struct {
     int64_t chunks; /* of all waves */
     int64_t waves;
     bool trails; /* it runs beside the stage before it, one wave behind */
+    /* It takes each chunk straight from the stage before it, which is cut alike. Only the first of
+     * a chain fetches, and only the last delivers. */
+    bool chained;
 } bf_stage;
 
 typedef struct {
@@ -123,6 +130,9 @@ bf_pass bf_plan_chunk(const bf_plan *plan, const bf_stage *stage, int rank, int6
 
 /* Whether the pass reads one panel and writes another, since it swaps two of their axes. */
 bool bf_plan_turns_panel(const bf_stage *stage);
+
+/* The last stage of its chain, which may be the stage itself. */
+const bf_stage *bf_plan_tail(const bf_plan *plan, const bf_stage *stage);
 
 /* How many chunks of a stage are under way at once. */
 int bf_plan_slots(const bf_plan *plan, const bf_stage *stage);

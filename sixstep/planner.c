@@ -2,6 +2,7 @@
 #include "core/factors.h"
 #include "sixstep/grid.h"
 #include "sixstep/series.h"
+#include "sixstep/soi.h"
 
 int64_t bf_plan_chunk_bytes(int64_t share_bytes, int holders, int64_t cache_bytes)
 {
@@ -61,7 +62,7 @@ static void add_bluestein(bf_plan *plan, const bf_series *series)
 bf_plan bf_plan_make_prelude(const bf_plan_request *request)
 {
     bf_plan plan = {.request = *request};
-    if (request->shape.rows || bf_has_split(complex_points(request)))
+    if (request->shape.rows || request->segments.count || bf_has_split(complex_points(request)))
         return plan;
     bf_series there = convolution_in(&plan, BF_FILTER_BINS);
     bf_pass fill = bf_map_of(BF_FILTER, there.points, 2 * complex_points(request));
@@ -155,7 +156,9 @@ bf_plan bf_plan_make(const bf_plan_request *request)
             series.shown[side] = (bf_split){
                 layout->outer, layout->shares.total / layout->outer / layout->inner, layout->inner};
     }
-    if (request->shape.rows)
+    if (request->segments.count)
+        bf_add_soi(&plan, series.side[BF_SOURCE], series.side[BF_TARGET]);
+    else if (request->shape.rows)
         bf_add_grid(&plan, series.side[BF_SOURCE], series.side[BF_TARGET]);
     else if (is_paired(request))
         add_paired(&plan, series);

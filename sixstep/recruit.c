@@ -62,6 +62,11 @@ static bool is_optional(const bf_accel_request *request)
     return request->choice.kind == BF_ASK_AUTO && request->share < 0 && !request->supplied;
 }
 
+bool bf_insists_on_devices(const bf_accel_request *request)
+{
+    return request->supplied || (!is_optional(request) && request->choice.kind != BF_ASK_NONE);
+}
+
 /* In the cyclic layout, devices cost two more moves of the data. */
 bool bf_seeks_devices(const bf_accel_request *request, const bf_layout layout[BF_SIDES])
 {

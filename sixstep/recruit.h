@@ -33,6 +33,9 @@ bf_status bf_match_devices(const bf_team *team, const bf_topology *topology,
                            bf_device_choice choice, bool listing, bf_device_list *list,
                            bf_claim *claim);
 
+/* Whether the caller wants devices even where they do not help. */
+bool bf_insists_on_devices(const bf_accel_request *request);
+
 /* Whether a plan looks for OpenCL devices. */
 bool bf_seeks_devices(const bf_accel_request *request, const bf_layout layout[BF_SIDES]);
 

@@ -76,6 +76,8 @@ bf_status bf_check_options(const bigfft_options *options)
         return bf_fail(BF_INVALID, "the precision must be BIGFFT_DOUBLE or BIGFFT_SINGLE");
     if (!isfinite(options->scale))
         return bf_fail(BF_INVALID, "the scale must be finite");
+    if (!(options->tolerance >= 0 && options->tolerance < 1))
+        return bf_fail(BF_INVALID, "the tolerance must be under 1, or 0 for rounding error");
     if (options->threads < 0 || options->threads > BIGFFT_MAX_THREADS)
         return bf_fail(BF_INVALID, "the thread count must be from 0 to %d, not %d",
                        BIGFFT_MAX_THREADS, options->threads);

@@ -6,17 +6,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const bf_algorithm *const algorithms[] = {&bf_pipeline, &bf_classic, &bf_fftw_mpi};
+static const struct {
+    const char *name;
+    const bf_algorithm *algorithm;
+    bf_method method;
+} algorithms[] = {{"auto", &bf_pipeline, BF_EITHER},
+                  {"pipeline", &bf_pipeline, BF_EXACT},
+                  {"soi", &bf_pipeline, BF_ONE_EXCHANGE},
+                  {"sixstep", &bf_classic, BF_EXACT},
+                  {"fftw", &bf_fftw_mpi, BF_EXACT}};
 
 static bf_status choose_algorithm(bigfft_plan *plan)
 {
     const char *name = plan->options.algorithm;
-    for (int i = 0; i < BF_COUNT(algorithms) && !plan->algorithm; i++)
-        if (strcmp(name, algorithms[i]->name) == 0 || strcmp(name, "auto") == 0)
-            plan->algorithm = algorithms[i];
+    for (int i = 0; i < BF_COUNT(algorithms); i++) {
+        if (strcmp(name, algorithms[i].name) == 0) {
+            plan->algorithm = algorithms[i].algorithm;
+            plan->problem.method = algorithms[i].method;
+        }
+    }
     if (!plan->algorithm)
         return bf_fail(BF_INVALID,
-                       "no algorithm is named '%s'; use auto, pipeline, sixstep or fftw", name);
+                       "no algorithm is named '%s'; use auto, pipeline, soi, sixstep or fftw",
+                       name);
     plan->state = calloc(1, plan->algorithm->state_bytes);
     return plan->state ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate a plan");
 }
@@ -55,6 +67,8 @@ bf_status bf_describe_problem(bigfft_plan *plan, int dimensions, const int64_t *
                      .overwrite_input = options->overwrite_input && !options->in_place,
                      .shared_memory = options->shared_memory,
                      .scale = options->scale,
+                     .tolerance = options->tolerance,
+                     .planned_arrays = options->planned_arrays,
                      .plan_seconds = options->plan_seconds,
                      .wisdom_file = options->wisdom_file[0] ? plan->options.wisdom_file : NULL,
                      .progress = options->callback ? report_progress : NULL,

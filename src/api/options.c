@@ -107,6 +107,12 @@ void bigfft_set_algorithm(bigfft_options *options, const char *name)
         snprintf(options->algorithm, sizeof options->algorithm, "%s", name ? name : "auto");
 }
 
+void bigfft_set_tolerance(bigfft_options *options, double tolerance)
+{
+    if (options)
+        options->tolerance = tolerance;
+}
+
 void bigfft_set_kernels(bigfft_options *options, const char *name)
 {
     if (options)

@@ -14,7 +14,7 @@ struct bigfft_options {
     int64_t batch, share[2];
     bool wrong_side; /* a setter was given one */
     bool real, in_place, overwrite_input, shared_memory;
-    double scale, plan_seconds;
+    double scale, tolerance, plan_seconds;
     char algorithm[64], kernels[64], wisdom_file[PATH_MAX + 1];
     char accel[64], schedule[64];
     int64_t accel_length;

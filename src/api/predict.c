@@ -53,8 +53,9 @@ static bf_status predict(bigfft_plan *plan, const bigfft_machine *machine, int d
         return bf_fail(BF_UNSUPPORTED, "a prediction takes the usual shares; set none");
     plan->problem.threads = machine->threads;
     plan->problem.cache_bytes = machine->cache_bytes;
-    plan->algorithm->predict(plan->state, &plan->problem, machine, &plan->footprint, &plan->phases);
-    return bf_write_plan_text(plan);
+    status = plan->algorithm->predict(plan->state, &plan->problem, machine, &plan->footprint,
+                                      &plan->phases);
+    return status ? status : bf_write_plan_text(plan);
 }
 
 int bigfft_plan_predict(const bigfft_machine *machine, int dimensions, const int64_t *shape,

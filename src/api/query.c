@@ -60,7 +60,17 @@ const char *bigfft_plan_text(const bigfft_plan *plan)
 
 const char *bigfft_plan_algorithm(const bigfft_plan *plan)
 {
-    return plan->algorithm->name;
+    return bigfft_plan_oversampling(plan) > 1 ? "soi" : plan->algorithm->name;
+}
+
+const char *bigfft_plan_choice(const bigfft_plan *plan)
+{
+    return plan->problem.method == BF_EITHER ? plan->footprint.choice : "it was asked for";
+}
+
+double bigfft_plan_oversampling(const bigfft_plan *plan)
+{
+    return plan->footprint.oversampling > 1 ? plan->footprint.oversampling : 1;
 }
 
 const char *bigfft_plan_kernels(const bigfft_plan *plan)

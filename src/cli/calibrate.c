@@ -2,24 +2,24 @@
 #include "src/cli/calibrate.h"
 
 #include "core/headroom.h"
+#include "core/median.h"
 #include "mpi/agree.h"
+#include "mpi/link.h"
 #include "src/cli/console.h"
 #include "src/cli/machine.h"
 #include "src/cli/report.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { ROUNDS = 5, DEFAULT_SHARE_BITS = 24, LATENCY_ROUNDS = 50, SENT_BYTES = 32 << 20 };
+enum { ROUNDS = 5, DEFAULT_SHARE_BITS = 24 };
 
 typedef struct {
     const bf_settings *settings;
-    MPI_Comm comm, seats; /* the second has one rank of each node */
+    MPI_Comm comm;
     int ranks, node_ranks, threads;
     bf_machine machine;
 } calibration;
@@ -124,77 +124,16 @@ static bf_status time_passes(calibration *self)
 
 /* ---- The link ---- */
 
-static double processor_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-/* One all-to-all between the nodes. Returns its time; or, if it naps between polls, the time that
- * it keeps the processor busy. */
-static double all_to_all(const calibration *self, char *buffer, const int *counts,
-                         const int *starts, int64_t half, bool napping)
-{
-    MPI_Request request;
-    MPI_Barrier(self->comm);
-    double start = MPI_Wtime(), busy = -processor_seconds();
-    MPI_Ialltoallv(buffer, counts, starts, MPI_BYTE, buffer + half, counts, starts, MPI_BYTE,
-                   self->seats, &request);
-    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), napping && !done;) {
-        busy += processor_seconds();
-        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
-        busy -= processor_seconds();
-    }
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-    return largest(self, napping ? busy + processor_seconds() : MPI_Wtime() - start);
-}
-
-static void time_latency(calibration *self, int seat, int nodes)
-{
-    double start = 0;
-    for (int round = -1; round < LATENCY_ROUNDS; round++) {
-        start = round ? start : MPI_Wtime();
-        MPI_Sendrecv(NULL, 0, MPI_BYTE, (seat + 1) % nodes, 0, NULL, 0, MPI_BYTE,
-                     (seat + nodes - 1) % nodes, 0, self->seats, MPI_STATUS_IGNORE);
-    }
-    bf_machine_set(&self->machine, BF_LATENCY_SECONDS,
-                   largest(self, (MPI_Wtime() - start) / LATENCY_ROUNDS));
-}
-
 static bf_status time_link(calibration *self)
 {
-    int seat, nodes;
-    MPI_Comm_rank(self->seats, &seat);
-    MPI_Comm_size(self->seats, &nodes);
-    if (largest(self, nodes) == 1)
-        return BF_OK;
-    int message = (int)bf_clamp(SENT_BYTES / bf_max(nodes - 1, 1), 128 * BF_KIB, INT_MAX / nodes);
-    int64_t half = (int64_t)message * nodes;
-    char *buffer = malloc(2 * (size_t)half);
-    int *counts = calloc(2 * (size_t)nodes, sizeof(int));
+    bigfft_machine rates = {0};
     bf_status status =
-        bf_agree(self->comm,
-                 buffer && counts ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate the messages"));
-    if (!status) {
-        memset(buffer, 1, 2 * (size_t)half);
-        for (int node = 0; node < nodes; node++) {
-            counts[node] = node == seat ? 0 : message;
-            counts[nodes + node] = node * message;
-        }
-        double seconds[2][ROUNDS];
-        for (int round = 0; round < ROUNDS; round++)
-            for (int napping = 0; napping < 2; napping++)
-                seconds[napping][round] =
-                    all_to_all(self, buffer, counts, counts + nodes, half, napping);
-        double gigabytes = largest(self, 1e-9 * message * (nodes - 1) * self->node_ranks);
-        double wall = bf_median(seconds[0], ROUNDS), busy = bf_median(seconds[1], ROUNDS);
-        bf_machine_set(&self->machine, BF_LINK_GBIT, 8 * gigabytes / wall);
-        bf_machine_set(&self->machine, BF_MESSAGE_GBYTE, gigabytes / fmin(busy, wall));
-        time_latency(self, seat, nodes);
+        bf_measure_link(self->comm, 32 * BF_MIB, 128 * BF_KIB, BF_MOST_LINK_ROUNDS, &rates);
+    if (rates.link_rate > 0) {
+        bf_machine_set(&self->machine, BF_LINK_GBIT, 8e-9 * rates.link_rate);
+        bf_machine_set(&self->machine, BF_MESSAGE_GBYTE, 1e-9 * rates.message_rate);
+        bf_machine_set(&self->machine, BF_LATENCY_SECONDS, rates.latency);
     }
-    free(buffer);
-    free(counts);
     return status;
 }
 
@@ -232,13 +171,11 @@ bf_status bf_calibrate_machine(const bf_settings *settings, MPI_Comm comm)
 {
     calibration self = {.settings = settings, .comm = comm, .machine = bf_machine_assumed()};
     MPI_Comm node;
-    int rank, node_rank;
+    int rank;
     MPI_Comm_rank(comm, &rank);
     MPI_Comm_size(comm, &self.ranks);
     MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &node_rank);
     MPI_Comm_size(node, &self.node_ranks);
-    MPI_Comm_split(comm, node_rank, rank, &self.seats);
     bf_console_init(comm);
 
     bf_status status = survey_node(&self);
@@ -250,7 +187,6 @@ bf_status bf_calibrate_machine(const bf_settings *settings, MPI_Comm comm)
         status = time_link(&self);
     bf_machine_set(&self.machine, BF_BASE_BYTES,
                    largest(&self, resident_bytes()) - self.machine.value[BF_DRIVER_BYTES]);
-    MPI_Comm_free(&self.seats);
     MPI_Comm_free(&node);
     return status ? status : bf_agree(comm, rank == 0 ? publish(&self) : BF_OK);
 }

@@ -75,7 +75,9 @@ bigfft_options *bf_options_for(const bf_settings *settings, const char *algorith
 {
     bool inverse = task->inverse != way_back;
     bigfft_options *options = bigfft_options_create();
-    bigfft_set_algorithm(options, algorithm);
+    /* An exact way back shows the error of the way there, and needs little memory. */
+    bigfft_set_algorithm(options, way_back && !is_baseline(algorithm) ? "pipeline" : algorithm);
+    bigfft_set_tolerance(options, settings->tolerance);
     bigfft_set_direction(options, inverse ? BIGFFT_INVERSE : BIGFFT_FORWARD);
     bigfft_set_scale(options, bf_scale_of(task, inverse));
     bigfft_set_precision(options, task->precision);

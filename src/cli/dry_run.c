@@ -4,6 +4,7 @@
 #include "src/cli/report.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { SMALL_MESSAGE_BYTES = 64 * 1024 };
 
@@ -15,16 +16,16 @@ typedef struct {
 
 typedef struct {
     bigfft_plan *plan;
+    const char *algorithm, *choice; /* as asked of the library; and why it is what it is */
     bool in_place, fits;
     double rank_bytes, node_bytes;
 } answer;
 
-static bf_status predict_plan(const question *asked, const bigfft_machine *machine, bool in_place,
-                              bool way_back, bigfft_plan **plan)
+static bf_status predict_plan(const question *asked, const bigfft_machine *machine,
+                              const answer *tried, bool way_back, bigfft_plan **plan)
 {
-    const bf_settings *settings = asked->settings;
     bigfft_options *options =
-        bf_options_for(settings, settings->algorithm[0], &asked->task, in_place, way_back);
+        bf_options_for(asked->settings, tried->algorithm, &asked->task, tried->in_place, way_back);
     const int64_t shape[] = {asked->task.rows, asked->task.length};
     int status = bigfft_plan_predict(machine, 1 + asked->task.planar, shape + !asked->task.planar,
                                      options, plan);
@@ -32,19 +33,21 @@ static bf_status predict_plan(const question *asked, const bigfft_machine *machi
     return bf_from_library(status);
 }
 
-static bf_status predict_placement(const question *asked, int ranks, bool in_place, answer *result)
+static bf_status predict_placement(const question *asked, int ranks, const char *algorithm,
+                                   bool in_place, answer *result)
 {
     const double *value = asked->machine.value;
     bigfft_machine machine =
         bf_machine_with_ranks(&asked->machine, ranks, asked->settings->threads);
     bigfft_plan *way_back = NULL;
     bigfft_plan_destroy(result->plan);
-    *result = (answer){.in_place = in_place};
-    bf_status status = predict_plan(asked, &machine, in_place, false, &result->plan);
+    *result = (answer){.algorithm = algorithm, .in_place = in_place};
+    bf_status status = predict_plan(asked, &machine, result, false, &result->plan);
     if (!status && asked->settings->verify == BF_VERIFY_FULL)
-        status = predict_plan(asked, &machine, in_place, true, &way_back);
+        status = predict_plan(asked, &machine, result, true, &way_back);
     if (status)
         return status;
+    result->choice = bigfft_plan_choice(result->plan);
     result->rank_bytes = value[BF_BASE_BYTES] + (double)bigfft_workspace_bytes(result->plan) +
                          (double)(way_back ? bigfft_workspace_bytes(way_back) : 0) +
                          (in_place ? 1 : 2) * (double)bigfft_array_bytes(result->plan);
@@ -54,14 +57,21 @@ static bf_status predict_placement(const question *asked, int ranks, bool in_pla
     return BF_OK;
 }
 
-/* Destroy the answer's plan, after a failure too. */
+/* Destroy the answer's plan, after a failure too. The library's machine has no memory size, so
+ * where its choice does not fit, the choice of a real run is made here. */
 static bf_status predict(const question *asked, int ranks, answer *result)
 {
     bf_placement placement = asked->settings->placement;
+    const char *algorithm = asked->settings->algorithm[0];
     *result = (answer){0};
-    bf_status status = predict_placement(asked, ranks, placement == BF_IN_PLACE, result);
+    bf_status status = predict_placement(asked, ranks, algorithm, placement == BF_IN_PLACE, result);
+    if (!status && !result->fits && strcmp(algorithm, "auto") == 0 &&
+        bigfft_plan_oversampling(result->plan) > 1) {
+        status = predict_placement(asked, ranks, "pipeline", false, result);
+        result->choice = "soi would not fit in memory";
+    }
     if (!status && !result->fits && placement == BF_FASTEST_THAT_FITS)
-        status = predict_placement(asked, ranks, true, result);
+        status = predict_placement(asked, ranks, algorithm, true, result);
     return status;
 }
 
@@ -103,8 +113,9 @@ static json_t *describe_time(const question *asked, const bigfft_plan *plan)
         seconds += bigfft_phase_seconds(plan, p);
     }
     /* An exchange takes all but a node's own part of its data over its link. */
-    double nodes = bigfft_plan_nodes(plan),
-           bits = 8 * bf_task_bytes(&asked->task) / nodes * (1 - 1 / nodes);
+    double nodes = bigfft_plan_nodes(plan), bits = 8 * bigfft_plan_oversampling(plan) *
+                                                   bf_task_bytes(&asked->task) / nodes *
+                                                   (1 - 1 / nodes);
     return json_pack("{sf sf sf so}", "predicted_seconds", seconds, "predicted_tflops",
                      bf_tflops(&asked->task, seconds), "link_seconds",
                      bigfft_exchanges(plan) * bits / (asked->machine.value[BF_LINK_GBIT] * 1e9),
@@ -126,11 +137,12 @@ static json_t *make_record(const question *asked, int ranks, const answer *resul
     json_object_update_new(record, describe_time(asked, plan));
     json_object_update_new(
         record,
-        json_pack("{sb so sI sf sI si sI ss so so}", "fits", result->fits, "min_nodes",
+        json_pack("{sb so sI sf sI si sI ss ss sf so so}", "fits", result->fits, "min_nodes",
                   fewest ? json_integer(fewest) : json_null(), "peak_bytes_per_rank",
                   (json_int_t)result->rank_bytes, "peak_bytes_per_node", result->node_bytes,
                   "sent_bytes_per_rank", sent, "exchanges", bigfft_exchanges(plan), "message_bytes",
                   sent / bf_max(bigfft_sent_messages(plan), 1), "plan", bigfft_plan_text(plan),
+                  "choice", result->choice, "oversampling", bigfft_plan_oversampling(plan),
                   "machine", bf_machine_to_json(&asked->machine, true), "assumed",
                   bf_machine_assumptions(&asked->machine)));
     return record;
@@ -148,7 +160,8 @@ static void warn(const bf_settings *settings, const json_t *record)
                     ? "fewer ranks, such as one a NUMA domain"
                     : "fewer nodes");
     if (settings->contenders > 1)
-        fputs("bigfft: warning: the baselines have no model, and are left out\n", stderr);
+        fputs("bigfft: warning: a dry run predicts one algorithm, and leaves the others out\n",
+              stderr);
 }
 
 static bf_status pose(question *asked, const bf_settings *settings)

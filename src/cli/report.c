@@ -1,6 +1,7 @@
 #include "src/cli/report.h"
 
 #include "core/headroom.h"
+#include "core/median.h"
 #include "mpi/agree.h"
 #include "src/cli/gather.h"
 #include "src/cli/spread.h"
@@ -59,10 +60,12 @@ static json_t *describe_speed(const bf_job *job, const bf_contender *contender)
         json_array_append_new(all, json_real(contender->seconds[run]));
     double seconds = bf_median(contender->seconds, contender->runs);
     return json_pack(
-        "{sf sf so so sf sb ss}", "seconds", seconds, "seconds_best", contender->seconds[0],
+        "{sf sf so so sf sb ss ss sf}", "seconds", seconds, "seconds_best", contender->seconds[0],
         "seconds_all", all, "tflops", measured(bf_tflops(&job->task, seconds)), "plan_seconds",
         contender->plan_seconds, "plan_cut_short", bigfft_plan_cut_short(contender->plan),
-        "kernels", bigfft_plan_kernels(contender->plan));
+        "kernels", bigfft_plan_kernels(contender->plan), "choice",
+        bigfft_plan_choice(contender->plan), "oversampling",
+        bigfft_plan_oversampling(contender->plan));
 }
 
 static json_t *describe_checks(const bf_job *job, const bf_contender *contender)

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* By default, the timed runs of the slowest contender last about this long at most. */
 enum { DEFAULT_RUNS = 5, DEFAULT_RUNS_SECONDS = 45 };
@@ -62,11 +63,14 @@ static void skip(bf_contender *contender)
 static bf_status prepare_placement(run *self, bool in_place)
 {
     bf_job *job = &self->job;
-    bf_contender *first = self->contenders, *end = first + self->count;
+    bf_contender *first = self->contenders, *end = first + 1;
     job->in_place = in_place;
-    for (int i = 0; i < self->count; i++)
-        first[i] = (bf_contender){.name = job->settings->algorithm[i]};
+    *first = (bf_contender){.name = job->settings->algorithm[0]};
     bf_status status = bf_contender_plan(first, job);
+    for (int i = 1; i < job->settings->contenders; i++)
+        if (strcmp(job->settings->algorithm[i], first->name) != 0) /* as auto has turned out */
+            *end++ = (bf_contender){.name = job->settings->algorithm[i]};
+    self->count = (int)(end - first);
     for (bf_contender *other = first + 1; other < end && !status; other++)
         if (bf_contender_plan(other, job))
             skip(other);
@@ -172,7 +176,7 @@ static bf_status conclude(run *self, json_t **records, bool *wrong)
 
 bf_status bf_run(const bf_settings *settings, MPI_Comm comm, json_t **records, bool *wrong)
 {
-    run self = {.job = {.settings = settings, .comm = comm}, .count = settings->contenders};
+    run self = {.job = {.settings = settings, .comm = comm}};
     bf_console_init(comm);
     bf_status status = open_files(&self);
     if (!status)

@@ -71,7 +71,7 @@ static const struct {
     [REAL] = {"real", "", "real samples to half a spectrum, or back with --inverse"},
     [PRECISION] = {"precision", " P", "double or single (a floating-point input's, else double)"},
     [LAYOUT] = {"layout", " NAME", "block; cyclic or transposed, which send less"},
-    [ALGORITHM] = {"algorithm", " NAME", "auto, pipeline, or a baseline: sixstep or fftw"},
+    [ALGORITHM] = {"algorithm", " NAME", "auto, pipeline, soi (one exchange), or sixstep or fftw"},
     [COMPARE] = {"compare", "[=LIST]", "run both baselines too, or those listed, interleaved"},
     [PLAN_TIME] = {"plan-time", " S", "most seconds of measured planning, or inf (30)"},
     [IN_PLACE] = {"in-place", "", "one array: least memory"},
@@ -88,7 +88,8 @@ static const struct {
     [ACCEL_TIMEOUT] = {"accel-timeout", " S",
                        "seconds after which a silent device has failed (20)"},
     [VERIFY] = {"verify", " MODE", "full (generated data), bins (files) or none"},
-    [TOLERANCE] = {"tolerance", " E", "the relative error accepted (rounding error)"},
+    [TOLERANCE] = {"tolerance", " E",
+                   "the relative error accepted; soi gains from it (rounding error)"},
     [REPEAT] = {"repeat", " R", "timed runs after a warm-up (5, fewer when long; files once)"},
     [DRY_RUN] = {"dry-run", "", "predict the plan, memory, traffic and time; run nothing"},
     [RANKS] = {"ranks", " P", "for the dry run (1, or the launcher's)"},
@@ -105,7 +106,7 @@ static const struct {
 const char *const bf_verify_names[] = {"full", "bins", "none", NULL};
 const char *const bf_precision_names[] = {"double", "single", NULL};
 const char *const bf_layout_names[] = {"block", "cyclic", "transposed", NULL};
-static const char *const algorithm_names[] = {"auto", "pipeline", "sixstep", "fftw", NULL};
+static const char *const algorithm_names[] = {"auto", "pipeline", "soi", "sixstep", "fftw", NULL};
 
 void bf_settings_print_help(FILE *stream)
 {
@@ -308,8 +309,7 @@ static bf_status parse_flag(bf_settings *settings, int flag, const char *text)
 static void add_contender(bf_settings *settings, const char *name)
 {
     for (int i = 0; i < settings->contenders; i++)
-        if (strcmp(name, settings->algorithm[i]) == 0 ||
-            (strcmp(name, "pipeline") == 0 && strcmp(settings->algorithm[i], "auto") == 0))
+        if (strcmp(name, settings->algorithm[i]) == 0)
             return;
     settings->algorithm[settings->contenders++] = name;
 }
@@ -436,8 +436,9 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
     for (int flag = 0; flag < FLAGS && !status; flag++)
         if (given[flag])
             status = parse_flag(settings, flag, given[flag]);
+    const char *usual =
+        strcmp(settings->algorithm[0], "auto") == 0 ? "sixstep,fftw" : "pipeline,sixstep,fftw";
     if (!status && given[COMPARE])
-        status =
-            parse_contenders(settings, *given[COMPARE] ? given[COMPARE] : "pipeline,sixstep,fftw");
+        status = parse_contenders(settings, *given[COMPARE] ? given[COMPARE] : usual);
     return status ? status : check_combination(given, command);
 }

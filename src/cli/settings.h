@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { BF_MAX_CONTENDERS = 3, BF_MAX_REPEAT = 1000000 };
+enum { BF_MAX_CONTENDERS = 5, BF_MAX_REPEAT = 1000000 };
 
 typedef enum { BF_TRANSFORM, BF_LIST_DEVICES, BF_CALIBRATE } bf_command;
 typedef enum { BF_FASTEST_THAT_FITS, BF_IN_PLACE, BF_OUT_OF_PLACE } bf_placement;

@@ -81,8 +81,8 @@ static void print_details(const json_t *record)
 {
     if (has_status(record, "skipped"))
         return;
-    printf("\n%s, planned in %.3g s:\n%s", bf_text(record, "algorithm"),
-           bf_number(record, "plan_seconds"), bf_text(record, "plan"));
+    printf("\n%s, planned in %.3g s (%s):\n%s", bf_text(record, "algorithm"),
+           bf_number(record, "plan_seconds"), bf_text(record, "choice"), bf_text(record, "plan"));
     const char *name;
     json_t *spread;
     printf("  %-10s %10s %10s %10s  %s\n", "seconds", "least", "mean", "most", "most on");
@@ -132,8 +132,8 @@ void bf_print_prediction(const json_t *record)
     const json_t *machine = json_object_get(record, "machine");
     const json_t *assumed = json_object_get(record, "assumed");
     print_problem(record);
-    printf("with links of %.4g Gbit/s\n\n%s\n", bf_number(machine, "link_gbit"),
-           bf_text(record, "plan"));
+    printf("with links of %.4g Gbit/s\n\n%s (%s):\n%s\n", bf_number(machine, "link_gbit"),
+           bf_text(record, "algorithm"), bf_text(record, "choice"), bf_text(record, "plan"));
     printf("Predicted, without accelerators:\n  time     %.3g s, or %.3g TFLOP/s; the links alone "
            "take %.3g s\n",
            bf_number(record, "predicted_seconds"), bf_number(record, "predicted_tflops"),

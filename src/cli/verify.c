@@ -1,6 +1,7 @@
 #include "src/cli/verify.h"
 
 #include "core/element.h"
+#include "core/median.h"
 #include "mpi/agree.h"
 #include "src/cli/sweep.h"
 #include "src/cli/walk.h"
@@ -10,17 +11,6 @@
 #include <stdlib.h>
 
 enum { BLOCK = 4096, BLOCKS_PER_THREAD = 8 };
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-double bf_median(double *values, int count)
-{
-    qsort(values, (size_t)count, sizeof *values, ascending);
-    return values[count / 2] / 2 + values[(count - 1) / 2] / 2;
-}
 
 typedef struct {
     double epsilon, least, most;

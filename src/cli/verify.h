@@ -17,9 +17,6 @@ typedef struct {
 
 enum { BF_HPCC_LIMIT = 16 };
 
-/* Leaves the values sorted. */
-double bf_median(double *values, int count);
-
 /* The rounding error allowed at its length and precision. */
 double bf_default_tolerance(const bf_task *task);
 

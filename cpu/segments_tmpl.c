@@ -1,0 +1,222 @@
+/* The taps and the gain are real, so elements stay as memory has them, and nothing is shuffled. */
+#include "cpu/segments.h"
+#include "cpu/simd.h"
+
+enum {
+    ELEMENT_BYTES = 2 * BF_REAL_BYTES,
+    COLUMN = BF_COLUMN_BYTES / BF_REAL_BYTES, /* in reals */
+    STRIP = BF_STRIP_COLUMNS * COLUMN / 2,    /* in elements */
+    ROWS_AHEAD = 8,
+    /* Beside a bank of five phases: the sums fill the registers that its taps leave. */
+    GROUPS_AT_ONCE = BF_VECTOR_BYTES == 64 ? 4 : 2,
+};
+
+/* ---- The convolution ---- */
+
+/* The `wanted` points of the complex series that a rank's block stands for: its samples, or a half
+ * spectrum whose bins count for their mirror images too. They are in the block, or in `spare`. */
+static const real *points_of(const bf_segments_block *block, bf_range own, bf_range wanted,
+                             real *spare)
+{
+    const bf_segments *segments = &block->tables->segments;
+    bool samples = segments->real && !block->pass.inverse;
+    bf_range held = bf_intersect(wanted, own);
+    int64_t count = bf_length(held), step = samples ? 1 : 2;
+    if (count < bf_length(wanted))
+        memset(spare, 0, (size_t)bf_length(wanted) * ELEMENT_BYTES);
+    if (!count)
+        return spare;
+    const real *from =
+        (const real *)block->source + step * (block->pass.origin[BF_SOURCE] + held.begin);
+    real *to = spare + 2 * (held.begin - wanted.begin);
+    int64_t ahead = ROWS_AHEAD * segments->count;
+    for (int64_t i = 0; i < step * count && held.end + ahead <= own.end; i += COLUMN)
+        __builtin_prefetch(from + step * ahead + i, 0, 2);
+    if (!segments->real && count == bf_length(wanted))
+        return from;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t index = held.begin + i;
+        bool doubled = segments->real && index && 2 * index != segments->count * segments->bins;
+        real weight = doubled && !samples ? 2 : 1;
+        to[2 * i] = weight * from[step * i];
+        to[2 * i + 1] = samples || (segments->real && !doubled) ? 0 : weight * from[2 * i + 1];
+    }
+    return spare;
+}
+
+typedef struct {
+    int64_t span, q;  /* input rows: of a bank, and from one group to the next */
+    int64_t p, pitch; /* output rows in a group, and the reals from one to the next */
+} bank_shape;
+
+/* One vector's width of a bank, for a few groups. The rows are taken from both ends inwards, so
+ * that the small terms are added first. */
+INLINE void convolve_bank(bank_shape shape, const real *taps, const real *rows, real *to,
+                          int phases, int groups)
+{
+    vector sum[5][2 * GROUPS_AT_ONCE];
+    UNROLLED
+    for (int f = 0; f < phases; f++) {
+        UNROLLED
+        for (int g = 0; g < groups; g++)
+            sum[f][g] = (vector){0};
+    }
+    for (int64_t low = 0, high = shape.span - 1; low < high; low++, high--) {
+        UNROLLED
+        for (int end = 0; end < 2; end++) {
+            int64_t i = end ? high : low;
+            vector tap[5];
+            UNROLLED
+            for (int f = 0; f < phases; f++)
+                tap[f] = load(taps + (i * phases + f) * COLUMN);
+            UNROLLED
+            for (int g = 0; g < groups; g++) {
+                vector x = load(rows + (i + g * shape.q) * COLUMN);
+                UNROLLED
+                for (int f = 0; f < phases; f++)
+                    sum[f][g] = multiply_add(tap[f], x, sum[f][g]);
+            }
+        }
+    }
+    UNROLLED
+    for (int g = 0; g < groups; g++) {
+        UNROLLED
+        for (int f = 0; f < phases; f++)
+            store(to + (g * shape.p + f) * shape.pitch, sum[f][g]);
+    }
+}
+
+/* `rows` is the first group's first row. A column's taps stay in the level-1 cache. */
+INLINE void convolve_column(bf_window window, const real *taps, const real *rows, real *to,
+                            int64_t groups, int64_t pitch, int p)
+{
+    const int phases = p == 5 ? 5 : 3, at_once = (p == 5 ? 1 : 2) * GROUPS_AT_ONCE;
+    const bank_shape shape = {bf_length(bf_bank_rows(window, 0)), p - 1, p, pitch};
+    for (int bank = 0; bank < p / phases; bank++) {
+        int64_t first = bf_bank_rows(window, bank).begin;
+        for (int64_t g = 0; g < groups; g += at_once)
+            for (int lane = 0; lane < COLUMN; lane += LANES)
+                convolve_bank(shape, taps + bank * shape.span * phases * COLUMN + lane,
+                              rows + (g * shape.q + first) * COLUMN + lane,
+                              to + (g * p + (int64_t)bank * phases) * pitch + lane, phases,
+                              at_once);
+    }
+}
+
+/* Rows lie a power of two apart, so the strip is first copied, column by column. */
+static void convolve(const bf_segments_block *block, int64_t piece, real *scratch)
+{
+    const bf_pass *pass = &block->pass;
+    const bf_segments *segments = &block->tables->segments;
+    const bf_window window = segments->window;
+    int rank = (int)(pass->twiddle / segments->rows);
+    int64_t strips = bf_strips(segments, ELEMENT_BYTES);
+    bf_range points = bf_piece((bf_range){0, segments->count}, STRIP, piece % strips);
+    bf_range groups = bf_piece((bf_range){0, pass->axis[BF_LANES].count / window.p},
+                               BF_STRIP_GROUPS, piece / strips);
+    int64_t first_group = bf_segments_groups(segments, rank).begin +
+                          pass->twiddle % segments->rows / window.p + groups.begin;
+    int64_t rows = bf_strip_rows(window, bf_length(groups)), half = window.taps / 2;
+    int64_t columns = 2 * bf_length(points) / COLUMN;
+    bf_range own = bf_block_of(segments->source, rank);
+    for (int64_t row = 0; row < rows; row++) {
+        real spare[2 * STRIP];
+        int64_t start = (first_group * window.q - half + row) * segments->count;
+        const real *from =
+            points_of(block, own, (bf_range){start + points.begin, start + points.end}, spare);
+        for (int64_t i = 0; i < columns * COLUMN; i += LANES)
+            store(scratch + (i / COLUMN * rows + row) * COLUMN + i % COLUMN, load(from + i));
+    }
+
+    int64_t pitch = 2 * pass->axis[BF_LANES].stride[BF_TARGET];
+    int64_t column_taps = window.p * bf_length(bf_bank_rows(window, 0)) * COLUMN;
+    const real *taps = (const real *)block->tables->taps + 2 * points.begin / COLUMN * column_taps;
+    real *to = (real *)block->target + 2 * (pass->origin[BF_TARGET] + points.begin) +
+               groups.begin * window.p * pitch;
+    for (int64_t c = 0; c < columns; c++, taps += column_taps, to += COLUMN) {
+        const real *column = scratch + (c * rows + half) * COLUMN;
+        if (window.p == 5)
+            convolve_column(window, taps, column, to, bf_length(groups), pitch, 5);
+        else
+            convolve_column(window, taps, column, to, bf_length(groups), pitch, 9);
+    }
+}
+
+/* ---- Before and after the long DFTs ---- */
+
+static void add_run(real *to, const real *from, int64_t count)
+{
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store(to + i, load(to + i) + load(from + i));
+    for (; i < count; i++)
+        to[i] += from[i];
+}
+
+static void join(const bf_segments_block *block, int64_t piece)
+{
+    const bf_pass *pass = &block->pass;
+    const bf_axis *ranks = &pass->axis[BF_LANES];
+    int64_t length = block->tables->segments.length, rows = pass->axis[BF_POINTS].count;
+    bf_range run = bf_piece((bf_range){0, length}, BF_RUN_ELEMENTS, piece);
+    real *to = (real *)block->target + 2 * pass->origin[BF_TARGET];
+    memset(to + 2 * run.begin, 0, (size_t)bf_length(run) * ELEMENT_BYTES);
+    for (int64_t rank = 0; rank < ranks->count; rank++) {
+        const real *from = (const real *)block->source +
+                           2 * (pass->origin[BF_SOURCE] + rank * ranks->stride[BF_SOURCE]);
+        for (int64_t first = block->tables->first_row[rank]; first + rows > 0; first -= length) {
+            bf_range part = bf_intersect(run, (bf_range){first, first + rows});
+            if (bf_length(part))
+                add_run(to + 2 * part.begin, from + 2 * (part.begin - first), 2 * bf_length(part));
+        }
+    }
+}
+
+static void multiply_run(real *to, const real *from, const real *gain, int64_t count,
+                         bool streaming)
+{
+    int64_t i = 0;
+    for (; streaming && i < count && (uintptr_t)(to + i) % BF_VECTOR_BYTES; i++)
+        to[i] = from[i] * gain[i];
+    for (; i + LANES <= count; i += LANES)
+        (streaming ? stream : store)(to + i, load(from + i) * load(gain + i));
+    for (; i < count; i++)
+        to[i] = from[i] * gain[i];
+    finish_streaming();
+}
+
+/* Bin k of a segment is at k - M / 2 in its DFT, so each half of it is one run there. */
+static void demodulate(const bf_segments_block *block, int64_t piece)
+{
+    const bf_pass *pass = &block->pass;
+    const bf_segments *segments = &block->tables->segments;
+    int64_t bins = segments->bins, half = bins / 2,
+            per_element = 2 * bins / pass->axis[BF_LANES].count;
+    bf_range wanted = bf_piece((bf_range){0, 2 * bins}, per_element * BF_RUN_ELEMENTS, piece);
+    for (int64_t k = wanted.begin, count; k < wanted.end; k += count) {
+        int64_t bin = k % bins, at = k / bins * segments->length + bin - half;
+        const real *from = (const real *)block->source +
+                           2 * (pass->origin[BF_SOURCE] + at + (bin < half) * segments->length);
+        const real *gain = (const real *)block->tables->gain + 2 * bin;
+        real *to = (real *)block->target + 2 * pass->origin[BF_TARGET] + 2 * k / per_element;
+        count = bf_min(half - k % half, wanted.end - k);
+        if (per_element == 1)
+            multiply_run(to, from, gain, 2 * count, pass->streaming);
+        for (int64_t i = 0; per_element == 2 && i < count; i++)
+            to[i] = from[2 * i] * gain[2 * i];
+        if (segments->real && !pass->inverse && (pass->twiddle + k) % (segments->count * half) == 0)
+            to[1] = 0;
+    }
+}
+
+bf_segments_kernel VARIANT(segments);
+
+void VARIANT(segments)(const bf_segments_block *block, int64_t piece, void *scratch)
+{
+    if (block->pass.operation == BF_CONVOLVE)
+        convolve(block, piece, scratch);
+    else if (block->pass.operation == BF_JOIN)
+        join(block, piece);
+    else
+        demodulate(block, piece);
+}
