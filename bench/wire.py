@@ -24,6 +24,7 @@ def floor(log2n: int, gbit: str, rounds: int) -> None:
     """Each layout, and the baselines, against bare all-to-alls of the same bytes."""
     cluster("shape", gbit)
     bigfft = [*HOSTS, *BIGFFT, *ONE_THREAD, "--log2n", str(log2n), "--repeat", "3"]
+    bigfft += ["--algorithm", "pipeline"]
     runs = {
         "bigfft, block": (3, []),
         "bigfft, block, in place": (3, ["--in-place"]),
@@ -43,6 +44,21 @@ def floor(log2n: int, gbit: str, rounds: int) -> None:
         print_row(name, exchanges, f"{seconds:.3f}", f"{seconds / one / exchanges:.3f}")
 
 
+def choice(log2n: int, gbit: str, rounds: int) -> None:
+    """One exchange against three, and what auto takes: on that link, on faster ones, on one node."""
+    flags = [*BIGFFT, *ONE_THREAD, "--log2n", str(log2n), "--repeat", "5", "--algorithm"]
+    runs = ["fftw", "pipeline", "soi", "soi --tolerance 1e-6", "auto"]
+    print_heading("Gbit/s", *(f"`{run}`" for run in runs), "`auto` took", "Bytes of `soi`")
+    for link in gbit, "8", "16", "none", "one node":
+        cluster("shape", "none" if link == "one node" else link)
+        launcher = ["mpirun", "-n", "2"] if link == "one node" else HOSTS
+        records = interleave({run: launcher + flags + run.split() for run in runs}, rounds)
+        taken = sorted({record["algorithm"] for record in records["auto"]})
+        sent = [median(records[run], "sent_bytes_per_rank") for run in ("soi", "pipeline")]
+        times = (f"{median(records[run]):.3f}" for run in runs)
+        print_row(link, *times, " or ".join(taken), f"{sent[0] / sent[1]:.3f}" if sent[1] else "-")
+
+
 def bytes_sent() -> int:
     """By the kernel's count on the first host's link."""
     listing = json.loads(cluster("run", "ip", "-netns", "n1", "-json", "-stats", "link"))
@@ -53,29 +69,32 @@ def model(log2n: int, gbit: str, rounds: int) -> None:
     """The dry run, calibrated at one size and link speed, against runs at others."""
     cases = [(log2n - 2, 1, "block"), (log2n - 2, 4, "block"), (log2n, 0.5, "cyclic")]
     cases += [(log2n + 1, 1, "transposed"), (log2n + 2, 4, "block"), (log2n + 2, 3, "cyclic")]
+    cases += [(log2n, 1, "soi"), (log2n + 2, 8, "soi")]
     cluster("shape", gbit)
     with tempfile.NamedTemporaryFile() as machine:
         calibration = ["calibrate", "--machine", machine.name, "--log2n", str(log2n)]
         subprocess.run([*HOSTS, BIGFFT[0], *calibration, *ONE_THREAD], check=True)
-        print_heading("log2 N", "Gbit/s", "Layout", "Seconds", "Time", "Memory", "Bytes")
-        for size, link, layout in cases:
+        print_heading("log2 N", "Gbit/s", "Plan", "Seconds", "Time", "Memory", "Bytes")
+        for size, link, run in cases:
+            layout, algorithm = ("block", run) if run == "soi" else (run, "pipeline")
             cluster("shape", str(link))
             flags = [*BIGFFT, "--log2n", str(size), "--layout", layout, "--repeat", str(rounds)]
-            flags += ONE_THREAD
+            flags += [*ONE_THREAD, "--algorithm", algorithm]
             described = ["--ranks", "2", "--machine", machine.name, "--link-gbit", str(link)]
             dry = json.loads(subprocess.check_output([*flags, "--dry-run", *described]))
             before = bytes_sent()
             real = record_of([*HOSTS, *flags])
-            sent = (bytes_sent() - before) / (rounds + 2)  # with the warm-up and the way back
+            back = 3 / dry["oversampling"] if run == "soi" else 1  # the way back is exact
+            sent = (bytes_sent() - before) / (1 + rounds + back)  # with the warm-up
             ratios = [dry["predicted_seconds"] / real["seconds"]]
             ratios += [dry["peak_bytes_per_rank"] / real["peak_bytes_per_rank"]]
             ratios += [dry["sent_bytes_per_rank"] / sent]
             errors = (f"{ratio - 1:+.1%}" for ratio in ratios)
-            print_row(size, link, layout, f"{real['seconds']:.3g}", *errors)
+            print_row(size, link, run, f"{real['seconds']:.3g}", *errors)
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (floor, model)}
+    tables = {table.__name__: table for table in (floor, choice, model)}
     epilog = " ".join(f"{name}: {table.__doc__}" for name, table in tables.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=epilog)
     parser.add_argument("table", choices=tables)

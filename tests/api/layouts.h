@@ -9,6 +9,8 @@ typedef struct {
     int layout[2];
     int64_t skew[2];       /* if set, rank r's own share is in proportion to r skew mod 5 */
     int64_t device_length; /* if set, a device takes all that it is offered */
+    const char *algorithm, *kernels; /* null for the pipeline, and for the fastest */
+    double tolerance;
 } arrangement;
 
 typedef struct {
@@ -60,6 +62,9 @@ static inline traffic check_arrangement(trial t, arrangement a, fftwl_complex *e
 {
     int64_t share[2];
     bigfft_options *options = bigfft_options_create();
+    bigfft_set_algorithm(options, a.algorithm ? a.algorithm : "pipeline");
+    bigfft_set_kernels(options, a.kernels);
+    bigfft_set_tolerance(options, a.tolerance);
     strict_device strict = {.length = a.device_length, .max_batch = 4, .single = t.single};
     bigfft_device device = strict_interface(&strict);
     if (a.device_length) {
@@ -83,7 +88,7 @@ static inline traffic check_arrangement(trial t, arrangement a, fftwl_complex *e
         check_indices(plan, side);
     }
     double error = error_of(MPI_COMM_WORLD, plan, t, exact);
-    if (!(error <= error_limit(t)))
+    if (!(error <= fmax(error_limit(t), a.tolerance)))
         fail_msg(
             "error %g at %d x %d, direction %d, in place %d, layouts %d and %d, by this plan:\n%s",
             error, t.rows, length_of(t), t.direction, t.in_place, a.layout[0], a.layout[1],

@@ -16,6 +16,8 @@ typedef struct {
     int length;     /* if set, in place of 2^bits */
     int rows;       /* if set, of a batch or a 2-D array */
     bool planar, real, single;
+    enum { NOISE, TONE, IMPULSE } signal; /* the last two are complex */
+    int position;
 } trial;
 
 static inline int length_of(trial t)
@@ -40,7 +42,13 @@ static inline int reals_on(trial t, int side)
 
 static inline double sample(trial t, int64_t real)
 {
-    return t.single ? (float)noise((uint64_t)real) : noise((uint64_t)real);
+    double value = t.signal == IMPULSE ? real / 2 == t.position : noise((uint64_t)real);
+    if (t.signal == TONE) {
+        int64_t step = real / 2 * t.position % length_of(t);
+        double angle = 2 * M_PI * (double)step / length_of(t);
+        value = real % 2 ? -t.direction * sin(angle) : cos(angle);
+    }
+    return t.single ? (float)value : value;
 }
 
 static inline fftwl_plan plan_oracle(trial t, void *input, void *output)

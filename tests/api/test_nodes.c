@@ -58,12 +58,51 @@ static void a_rank_sends_to_one_rank_of_each_other_group(void **state)
     fftwl_free(exact);
 }
 
+static void groups_make_one_exchange_too(void **state)
+{
+    for (int i = 0; i < 8; i++) {
+        nodes = i % 2 ? "aabbcc" : "aaabbb";
+        trial t = {.direction = i & 2 ? -1 : 1,
+                   .scale = 1,
+                   .length = i % 3 ? 3 << 15 : 1 << 18,
+                   .real = i & 4};
+        check_pairs(t, (arrangement){.algorithm = "soi"}, 1);
+    }
+}
+
+/* The measurement may go either way, but all ranks take it alike. */
+static void auto_weighs_the_plans_unless_a_rank_objects(void **state)
+{
+    const char *const reasons[] = {"the model gives", "asked for it", "in place", "too tight"};
+    trial t = {.bits = 21, .direction = BIGFFT_FORWARD, .scale = 1};
+    void *exact = exact_output(MPI_COMM_WORLD, t);
+    nodes = "aaabbb";
+    for (int i = 0; i < BF_COUNT(reasons); i++) {
+        bigfft_options *options = bigfft_options_create();
+        bool objects = i == 1 && rank == 4;
+        bigfft_set_algorithm(options, objects ? "pipeline" : "auto");
+        bigfft_set_tolerance(options, i == 3 ? 1e-15 : 0);
+        t.in_place = i == 2;
+        bigfft_plan *plan = plan_trial(MPI_COMM_WORLD, options, t);
+        assert_true(objects || strstr(bigfft_plan_choice(plan), reasons[i]));
+        if (i == 0)
+            assert_at_most(error_of(MPI_COMM_WORLD, plan, t, exact), 6e-16);
+        else
+            assert_string_equal(bigfft_plan_algorithm(plan), "pipeline");
+        bigfft_plan_destroy(plan);
+        bigfft_options_destroy(options);
+    }
+    fftwl_free(exact);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(groups_transform_in_each_others_arrays),
         cmocka_unit_test(groups_share_their_work_arrays_too),
         cmocka_unit_test(a_rank_sends_to_one_rank_of_each_other_group),
+        cmocka_unit_test(groups_make_one_exchange_too),
+        cmocka_unit_test(auto_weighs_the_plans_unless_a_rank_objects),
     };
     start_mpi(&argc, &argv);
     return finish_mpi(cmocka_run_group_tests(tests, NULL, NULL));
