@@ -3,11 +3,12 @@
  * seconds. Of a stage with more than 2 CHUNKS chunks it runs CHUNKS, then twice as many, and
  * scales up the difference.
  *
- * Usage: replay K LAYOUT THREADS PASS_GBYTE COPY_GBYTE CHUNKS; bench/scale.py builds and runs it.
+ * Usage: replay K LAYOUT|soi THREADS PASS_GBYTE COPY_GBYTE CHUNKS; bench/scale.py builds and runs it.
  */
 #include "core/cyclic.h"
 #include "core/pages.h"
 #include "sixstep/executor.h"
+#include "sixstep/soi.h"
 
 #include <stdlib.h>
 
@@ -54,7 +55,7 @@ void bf_crew_begin(bf_crew *crew)
 
 void bf_crew_run(bf_crew *crew, const bf_block *block, bool offered, int64_t first, bf_poll poll)
 {
-    abort(); /* these plans offer nothing to devices */
+    bf_cpu_run(NULL, &block->pass, NULL, NULL, poll);
 }
 
 void bf_crew_end(bf_crew *crew)
@@ -107,7 +108,7 @@ static double replay(bf_executor *executor, const bf_plan *plan, int64_t few)
         bf_plan part = {.request = plan->request};
         do
             part.stage[part.stages++] = plan->stage[s++];
-        while (s < plan->stages && plan->stage[s].trails);
+        while (s < plan->stages && (plan->stage[s].trails || plan->stage[s].chained));
         if (part.stage->chunks <= 2 * few) {
             total += seconds_of(executor, &part);
             continue;
@@ -131,14 +132,16 @@ __attribute__((visibility("default"))) int main(int argc, char **argv)
 
     bf_layout layout = {.shares = bf_equal_blocks(problem.shape.points, ranks)};
     layout.shares.cyclic = strcmp(argv[2], "cyclic") == 0;
-    bf_plan plan = bf_plan_make(
-        &(bf_plan_request){.shape = problem.shape,
+    bf_plan_request request = {.shape = problem.shape,
                            .ranks = ranks,
                            .group = 1,
                            .layout = {layout, layout},
                            .in_place = true,
                            .chunk_bytes = bf_plan_chunk_bytes(16 * problem.shape.points / ranks,
-                                                              ranks, atoi(argv[3]) * BF_MIB)});
+                                                              ranks, atoi(argv[3]) * BF_MIB)};
+    if (strcmp(argv[2], "soi") == 0)
+        request.segments = bf_soi_segments(&request, 0);
+    bf_plan plan = bf_plan_make(&request);
     bf_executor executor = {.problem = &problem,
                             .buffers = bf_plan_buffers_of(&plan, 1, problem.team.rank)};
     if (bf_executor_init(&executor, &(bool){false}))

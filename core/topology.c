@@ -3,7 +3,19 @@
 #include "core/arith.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdlib.h>
+
+/* Reading it takes milliseconds, and moves the thread over every processor. */
+static hwloc_topology_t this_node;
+
+static void read_node(void)
+{
+    if (hwloc_topology_init(&this_node) == 0 && hwloc_topology_load(this_node) != 0) {
+        hwloc_topology_destroy(this_node);
+        this_node = NULL;
+    }
+}
 
 /* With OMP_PROC_BIND or OMP_PLACES, the runtime has narrowed this thread's mask to one place, and
  * the places together are the mask that the launcher gave. */
@@ -24,9 +36,10 @@ static bool add_openmp_places(hwloc_bitmap_t mask)
 
 bf_status bf_topology_load(bf_topology *topology)
 {
-    *topology = (bf_topology){.mask = hwloc_bitmap_alloc()};
-    if (!topology->mask || hwloc_topology_init(&topology->machine) ||
-        hwloc_topology_load(topology->machine) ||
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_node);
+    *topology = (bf_topology){this_node, hwloc_bitmap_alloc()};
+    if (!topology->mask || !topology->machine ||
         hwloc_get_cpubind(topology->machine, topology->mask, HWLOC_CPUBIND_THREAD) ||
         !add_openmp_places(topology->mask))
         return bf_fail(BF_FAILED, "hwloc cannot read this node's processors; try lstopo there");
@@ -35,8 +48,6 @@ bf_status bf_topology_load(bf_topology *topology)
 
 void bf_topology_release(bf_topology *topology)
 {
-    if (topology->machine)
-        hwloc_topology_destroy(topology->machine);
     hwloc_bitmap_free(topology->mask);
     *topology = (bf_topology){0};
 }

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 typedef struct {
-    hwloc_topology_t machine; /* only what the cgroup allows */
+    hwloc_topology_t machine; /* what the cgroup allows; read once in a process */
     hwloc_bitmap_t mask;      /* where this process's threads can run */
 } bf_topology;
 

@@ -96,6 +96,12 @@ module bigfft
             integer(c_int), value :: threads
         end subroutine
 
+        subroutine bigfft_set_tolerance(options, tolerance) bind(c)
+            import
+            type(c_ptr), value :: options
+            real(c_double), value :: tolerance
+        end subroutine
+
         subroutine bigfft_set_planned_arrays(options, count) bind(c)
             import
             type(c_ptr), value :: options

@@ -19,7 +19,7 @@ from ._library import (
     lock,
     message,
 )
-from ._plan import Layout
+from ._plan import Algorithm, Layout
 
 Path = str | os.PathLike[str]
 
@@ -46,6 +46,7 @@ def transform_file(
     in_place: bool = False,
     threads: int | None = None,
     accel: str = "none",
+    algorithm: Algorithm = "auto",
     verify: Literal["full", "bins", "none"] | None = None,
     tolerance: float | None = None,
 ) -> dict[str, Any]:
@@ -66,6 +67,7 @@ def transform_file(
         "layout": layout,
         "threads": threads,
         "accel": accel,
+        "algorithm": algorithm,
         "verify": verify,
         "tolerance": tolerance,
     }

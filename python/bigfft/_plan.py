@@ -6,7 +6,7 @@ import operator
 import warnings
 import weakref
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -26,6 +26,7 @@ from ._library import (
 Array = NDArray[Any]
 Norm = Literal["backward", "ortho", "forward"] | None
 Layout = Literal["block", "cyclic", "transposed"]
+Algorithm = Literal["auto", "pipeline", "soi"]
 
 _LAYOUTS = ("block", "cyclic", "transposed")
 
@@ -71,12 +72,16 @@ class Plan:
         in_place: bool = False,
         threads: int = 0,
         accel: str = "none",
+        algorithm: Algorithm = "auto",
+        tolerance: float = 0,
     ) -> None:
         self.shape = tuple(_fitted(length, 64) for length in np.atleast_1d(shape).tolist())
         self.in_place = in_place
         samples = np.dtype(dtype)
         if samples.char not in "fdFD" or not samples.isnative:
             raise InvalidError(f"dtype must be float32, float64 or their complex, not {samples}")
+        if algorithm not in get_args(Algorithm):
+            raise InvalidError(f"algorithm must be one of {get_args(Algorithm)}, not {algorithm!r}")
         if layout not in _LAYOUTS:
             raise InvalidError(f"layout must be one of {_LAYOUTS}, not {layout!r}")
         real, spectrum = samples.kind == "f", INPUT if inverse else OUTPUT
@@ -98,6 +103,8 @@ class Plan:
                 library.bigfft_set_layout(options, side, _LAYOUTS.index(layout))
             library.bigfft_set_threads(options, _fitted(threads, 32))
             library.bigfft_set_accel(options, accel.encode())
+            library.bigfft_set_algorithm(options, algorithm.encode())
+            library.bigfft_set_tolerance(options, tolerance)
             library.bigfft_set_callback(options, library.bigfft_python_keep_warning, self._warning)
             lengths = (ctypes.c_int64 * len(self.shape))(*self.shape)
             with lock:
@@ -109,6 +116,7 @@ class Plan:
         finally:
             library.bigfft_options_destroy(options)
         self._finalizer = weakref.finalize(self, _destroy, self._plan)
+        self.algorithm: str = library.bigfft_plan_algorithm(self._plan).decode()
         self._pass_on_warning()
 
         # For each side: the elements in a row of the whole array, and in one of the local array.

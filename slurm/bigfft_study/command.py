@@ -59,7 +59,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     add("--kind", choices=["strong", "weak", "size"], help="strong by default")
     add("--log2n", type=int, nargs="+", metavar="K", help="for weak scaling, on the fewest nodes")
     add("--nodes", type=count, nargs="+", metavar="N", help="1 by default")
-    add("--algorithms", choices=ALGORITHMS, nargs="+", help="all by default")
+    add("--algorithms", choices=ALGORITHMS, nargs="+", help="all but soi by default")
     add("--ranks-per-node", type=count, metavar="R", help="one a NUMA domain by default")
     add("--threads", type=count, metavar="T", help="a rank")
     add("--machine", type=os.path.abspath, metavar="FILE", help="from bigfft calibrate")

@@ -10,12 +10,12 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from .study import Point, Record, Study, StudyError
+from .study import BASELINES, Point, Record, Study, StudyError
 
 SLURM_FOLDER = Path(__file__).resolve().parents[1]
 CALIBRATION = "calibration"
 # Generous: a run also makes its data and checks it, and a baseline is several times slower.
-TIME_PER_RUN = {"pipeline": 6, "sixstep": 24, "fftw": 24}
+TIME_PER_RUN = {"pipeline": 6, "soi": 6, "sixstep": 24, "fftw": 24}
 START_MINUTES = 3
 
 
@@ -47,7 +47,7 @@ def optional(flag: str, value: object) -> list[str]:
 
 
 def dry_run(study: Study, *flags: str) -> Record:
-    """Of the pipeline. It also checks the flags before anything is submitted."""
+    """It also checks the flags before anything is submitted."""
     command = [program(), *study.flags, "--dry-run", "--json", *flags]
     command += optional("--ranks-per-node", study.ranks_per_node)
     command += optional("--machine", study.machine) + optional("--memory", study.memory)
@@ -64,7 +64,7 @@ def minutes_for(study: Study, point: Point, seconds: float) -> int:
     parser.add_argument("--repeat", type=int, default=5)
     parser.add_argument("--plan-time", type=float, default=30)
     given = parser.parse_known_args(study.flags)[0]
-    planning: float = 0 if point.algorithm == "pipeline" else 2 * given.plan_time
+    planning: float = 2 * given.plan_time if point.algorithm in BASELINES else 0
     if study.time or study.local:
         return study.time or 0
     if math.isinf(planning):
@@ -82,10 +82,11 @@ def jobs_of(study: Study) -> list[Job]:
         jobs.append(Job(CALIBRATION, 2, ["calibrate", f"--log2n={min(share, 24)}", *threads]))
     per_node = dry_run(study, "--log2n=0")["machine"]["ranks_per_node"]
     for point in study.points():
-        prediction = dry_run(study, f"--log2n={point.log2n}", f"--ranks={point.nodes * per_node}")
-        flags = [*study.flags, *threads, "--json", f"--log2n={point.log2n}"]
-        flags += [f"--algorithm={point.algorithm}"]
+        flags = [f"--log2n={point.log2n}", f"--algorithm={point.algorithm}"]
         flags += [] if point.algorithm == "pipeline" else ["--layout=block"]
+        modelled = flags if point.algorithm == "soi" else [flags[0], "--algorithm=pipeline"]
+        prediction = dry_run(study, *modelled, f"--ranks={point.nodes * per_node}")
+        flags = [*study.flags, *threads, "--json", *flags]
         minutes = minutes_for(study, point, prediction["predicted_seconds"])
         jobs.append(Job(point.name, point.nodes, flags, minutes, prediction))
     return jobs

@@ -1,5 +1,6 @@
 """Plots one column of a paper wide, which stay legible in grey."""
 
+import itertools
 import math
 from pathlib import Path
 
@@ -12,11 +13,12 @@ from .study import Study
 
 LOOKS = {
     "pipeline": ("bigfft", "#0072b2", "o"),
+    "soi": ("bigfft, one exchange", "#cc79a7", "D"),
     "sixstep": ("classic six-step", "#d55e00", "s"),
     "fftw": ("FFTW-MPI", "#009e73", "^"),
 }
 DASHES = ["-", "--", "-.", ":"]
-PHASE_COLOURS = ["#0072b2", "#56b4e9", "#009e73", "#e69f00", "#cc79a7", "#f0e442"]
+PHASE_COLOURS = ["#0072b2", "#56b4e9", "#009e73", "#e69f00", "#cc79a7", "#f0e442", "#d55e00"]
 
 
 def position(study: Study, row: Row) -> int:
@@ -64,12 +66,13 @@ def draw_curves(axes: Axes, study: Study, rows: list[Row], values: list[float | 
 def draw_tflops(axes: Axes, study: Study, rows: list[Row]) -> None:
     draw_curves(axes, study, rows, [row.value("tflops") for row in rows])
     label = "network's bound"
-    for series in all_series(study, rows):
-        ours = [r for r in rows if r.point.algorithm == "pipeline" and r.bound_tflops]
+    for series, algorithm in itertools.product(all_series(study, rows), ("pipeline", "soi")):
+        ours = [r for r in rows if r.point.algorithm == algorithm and r.bound_tflops]
         ours = [row for row in ours if study.series_of(row.point) == series]
         if ours:
             x, y = [position(study, row) for row in ours], [row.bound_tflops or 0 for row in ours]
-            axes.plot(x, y, "k:", marker="_", markersize=10, label=label)
+            colour = "black" if algorithm == "pipeline" else LOOKS[algorithm][1]
+            axes.plot(x, y, ":", color=colour, marker="_", markersize=10, label=label)
             label = "_once"
     if any(row.value("tflops") for row in rows):
         axes.set_yscale("log")

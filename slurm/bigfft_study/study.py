@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 FORMAT = 1
-ALGORITHMS = ["pipeline", "sixstep", "fftw"]
+BASELINES = ["sixstep", "fftw"]
+ALGORITHMS = ["pipeline", "soi", *BASELINES]
 # Results are comparable only while these stay as they are.
 FIXED_BY_RESULTS = ["flags", "ranks_per_node", "threads", "local"]
 
@@ -33,7 +34,7 @@ class Study:
     kind: str = "strong"
     log2n: list[int] = field(default_factory=list)
     nodes: list[int] = field(default_factory=lambda: [1])
-    algorithms: list[str] = field(default_factory=ALGORITHMS.copy)
+    algorithms: list[str] = field(default_factory=lambda: ["pipeline", *BASELINES])
     flags: list[str] = field(default_factory=list)
     ranks_per_node: int | None = None
     threads: int | None = None
