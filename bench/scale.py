@@ -15,7 +15,7 @@ SOURCES += " sixstep/executor sixstep/plan sixstep/planner sixstep/stages"
 SOURCES += " core/factors mpi/agree mpi/shared sixstep/grid sixstep/series sixstep/split"
 SOURCES += " sixstep/segmenting sixstep/soi"
 CASES = ["36:16:block", "36:16:cyclic", "36:64:block", "36:64:cyclic"]
-CASES += ["38:256:block", "40:1024:block"]
+CASES += ["36:16:soi", "36:64:soi", "38:256:soi", "38:256:block", "40:1024:block"]
 PLATFORM = """<?xml version="1.0"?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <platform version="4.1">
@@ -40,26 +40,28 @@ def simulate(folder: Path, dry: Record, chunks: int) -> float:
     platform.write_text(
         PLATFORM.format(last=nodes - 1, gbit=machine["link_gbit"], half_latency=half_latency)
     )
+    plan = "soi" if dry["algorithm"] == "soi" else dry["layout"]
     settings = ["simulate-computation:no", "shared-malloc:local", "host-speed:1f", "test:0"]
     command = ["smpirun", "-np", nodes, "-platform", platform, "--log=root.threshold:error"]
     command += [f"--cfg=smpi/{setting}" for setting in settings]
-    command += [folder / "replay", dry["n"].bit_length() - 1, dry["layout"], dry["threads"]]
+    command += [folder / "replay", dry["n"].bit_length() - 1, plan, dry["threads"]]
     command += [machine["pass_gbyte"], machine["copy_gbyte"], chunks]
     return float(record_of([str(word) for word in command])["seconds"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=CASES, metavar="LOG2N:NODES:LAYOUT")
+    parser.add_argument("cases", nargs="*", default=CASES, metavar="LOG2N:NODES:LAYOUT|soi")
     parser.add_argument("--link-gbit", default="100")
     parser.add_argument("--chunks", type=int, default=128, help="to replay, over all nodes")
     arguments = parser.parse_args()
-    heading = ["log2 N", "Nodes", "Layout", "Links alone, s", "Model, s", "SimGrid, s"]
+    heading = ["log2 N", "Nodes", "Plan", "Links alone, s", "Model, s", "SimGrid, s"]
     print_heading(*heading, "Model, TFLOP/s", "SimGrid, TFLOP/s")
     with tempfile.TemporaryDirectory() as folder:
         build(Path(folder))
         for log2n, nodes, layout in (case.split(":") for case in arguments.cases):
-            flags = ["--log2n", log2n, "--ranks", nodes, "--layout", layout, "--in-place"]
+            flags = ["--log2n", log2n, "--ranks", nodes, "--in-place"]
+            flags += ["--algorithm", "soi"] if layout == "soi" else ["--layout", layout]
             flags += ["--link-gbit", arguments.link_gbit]
             dry = json.loads(subprocess.check_output([*BIGFFT, "--dry-run", *flags]))
             chunks = max(arguments.chunks // int(nodes), 1)

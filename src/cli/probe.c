@@ -44,9 +44,12 @@ static spot spot_of(const bf_task *task, bool spectrum, int probe)
                          : pick(1, probe, bf_task_columns(task, spectrum))};
 }
 
-static double sign_of_row(const bf_task *task, int64_t row)
+/* No two rows weigh the same, so a swap shows. Yet the norm stays within 2%. */
+static double weight_of_row(const bf_task *task, int64_t row)
 {
-    return task->planar || !row || bf_scramble((uint64_t)row) >> 63 ? 1 : -1;
+    uint64_t bits = bf_scramble((uint64_t)row);
+    double size = 1 + 0x1p-21 * (int16_t)bits;
+    return task->planar || !row ? 1 : bits >> 63 ? size : -size;
 }
 
 static long double complex root(const bf_array_view *array, spot frequency, int64_t index)
@@ -110,7 +113,7 @@ static long double energy_of(const double *block, double quick)
     return energy;
 }
 
-/* Gives a batch's rows their signs, and halves the edges of half a spectrum, whose sums are doubled
+/* Gives a batch's rows their weights, and halves the edges of half a spectrum, whose sums are doubled
  * in the end. Returns what that leaves missing from half of the energy. */
 static long double weigh(const bf_array_view *array, bf_run_of_indices run, double *block)
 {
@@ -125,7 +128,7 @@ static long double weigh(const bf_array_view *array, bf_run_of_indices run, doub
         row += column >= columns;
         column -= column >= columns ? columns : 0;
         bool edge = halves && bf_is_edge(array, column);
-        double weight = sign_of_row(array->task, row) * (edge ? 0.5 : 1);
+        double weight = weight_of_row(array->task, row) * (edge ? 0.5 : 1);
         x[0] *= weight;
         x[1] *= weight;
         if (edge)
@@ -198,7 +201,7 @@ static long double complex value_at(const bf_array_view *array, spot at)
     for (int64_t row = first_row; row < first_row + rows; row++, local += array->columns)
         for (int part = 0; part < array->kind.parts; part++)
             value +=
-                sign_of_row(task, row) * (part ? I : 1) *
+                (long double)weight_of_row(task, row) * (part ? I : 1) *
                 bf_real_at(array->data, local * array->kind.parts + part, array->kind.precision);
     return value;
 }

@@ -10,7 +10,7 @@
 enum { BF_PROBES = 5 };
 
 /* The probes k are a few elements of each domain. In a batch they are columns, and the rows are
- * added up with fixed random signs. Half a spectrum counts as the whole that it stands for. */
+ * added up with fixed random weights. Half a spectrum counts as the whole that it stands for. */
 typedef struct {
     long double complex
         sum[BF_PROBES]; /* of x[n] exp(sign 2 pi i n k / N), at the other domain's k */

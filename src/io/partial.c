@@ -158,12 +158,17 @@ bf_status bf_partial_join(MPI_Comm comm, const char *path, int *descriptor)
 {
     int rank;
     MPI_Comm_rank(comm, &rank);
-    MPI_Bcast(files[BF_DATA_FILE].path, sizeof files->path, MPI_CHAR, 0, comm);
+    for (bf_partial which = 0; which < BF_PARTIAL_FILES; which++) {
+        int exists = files[which].exists;
+        MPI_Bcast(files[which].path, sizeof files->path, MPI_CHAR, 0, comm);
+        MPI_Bcast(&exists, 1, MPI_INT, 0, comm);
+        if (exists)
+            guard(which);
+    }
     if (rank == 0)
         return BF_OK;
     if ((*descriptor = open(files[BF_DATA_FILE].path, O_WRONLY | O_CLOEXEC)) < 0)
         return bf_file_unshared(path, strerror(errno));
-    guard(BF_DATA_FILE);
     return BF_OK;
 }
 

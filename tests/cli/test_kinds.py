@@ -64,7 +64,7 @@ def test_baselines_take_what_they_can(bigfft):
 def test_the_dry_run_halves_memory_for_real_and_for_single(bigfft):
     def bytes_of(*flags):
         flags = "--log2n", 36, "--in-place", "--dry-run", "--ranks", 16, "--json", *flags
-        return bigfft(*flags).record["peak_bytes_per_rank"] / 2**36
+        return bigfft(*flags, "--verify", "none").record["peak_bytes_per_rank"] / 2**36
 
     assert bytes_of() == pytest.approx(1, rel=0.02)
     assert bytes_of("--real") == pytest.approx(0.5, rel=0.02)
