@@ -3,7 +3,8 @@
  * seconds. Of a stage with more than 2 CHUNKS chunks it runs CHUNKS, then twice as many, and
  * scales up the difference.
  *
- * Usage: replay K LAYOUT|soi THREADS PASS_GBYTE COPY_GBYTE CHUNKS; bench/scale.py builds and runs it.
+ * Usage: replay K LAYOUT|soi THREADS PASS_GBYTE COPY_GBYTE CHUNKS; bench/scale.py builds and runs
+ * it.
  */
 #include "core/cyclic.h"
 #include "core/pages.h"
@@ -133,12 +134,12 @@ __attribute__((visibility("default"))) int main(int argc, char **argv)
     bf_layout layout = {.shares = bf_equal_blocks(problem.shape.points, ranks)};
     layout.shares.cyclic = strcmp(argv[2], "cyclic") == 0;
     bf_plan_request request = {.shape = problem.shape,
-                           .ranks = ranks,
-                           .group = 1,
-                           .layout = {layout, layout},
-                           .in_place = true,
-                           .chunk_bytes = bf_plan_chunk_bytes(16 * problem.shape.points / ranks,
-                                                              ranks, atoi(argv[3]) * BF_MIB)};
+                               .ranks = ranks,
+                               .group = 1,
+                               .layout = {layout, layout},
+                               .in_place = true,
+                               .chunk_bytes = bf_plan_chunk_bytes(16 * problem.shape.points / ranks,
+                                                                  ranks, atoi(argv[3]) * BF_MIB)};
     if (strcmp(argv[2], "soi") == 0)
         request.segments = bf_soi_segments(&request, 0);
     bf_plan plan = bf_plan_make(&request);

@@ -72,7 +72,7 @@ typedef struct {
     bool streaming; /* the target is not read soon, so stores may bypass the caches */
     double scale;
     int64_t fold;  /* if set, source point n = h L / fold + l lies in place l fold + h */
-    int64_t count; /* for BF_FILTER */
+    int64_t count; /* for BF_FILTER; the taps of BF_CONVOLVE */
 } bf_pass;
 
 /* Of a complex element. */
@@ -118,7 +118,9 @@ static inline int64_t bf_pass_count(const bf_pass *pass, int axis, bf_side side)
  * eight levels of butterflies. */
 static inline double bf_pass_weight(const bf_pass *pass)
 {
-    return (8 + bf_log2(pass->axis[BF_POINTS].count)) / 16.0;
+    if (pass->operation == BF_CONVOLVE)
+        return (20 + (double)pass->count) / 32;
+    return (8 + (pass->operation == BF_DFT ? bf_log2(pass->axis[BF_POINTS].count) : 0)) / 16.0;
 }
 
 /* How far apart the source points 0 and n lie. With a fold, n is a power of two. */

@@ -2,6 +2,31 @@
 
 #include "core/cyclic.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+void bf_stream_run(char *to, const char *from, int64_t bytes)
+{
+    int64_t done = 0;
+#ifdef __SSE2__
+    done = bf_min(bytes, (int64_t)(-(uintptr_t)to % 64));
+    memcpy(to, from, (size_t)done);
+    for (; done + 64 <= bytes; done += 64)
+#pragma GCC unroll 4
+        for (int64_t i = done; i < done + 64; i += 16)
+            _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+#endif
+    memcpy(to + done, from + done, (size_t)(bytes - done));
+}
+
+void bf_finish_streaming(void)
+{
+#ifdef __SSE2__
+    _mm_sfence();
+#endif
+}
+
 /* The axes from the outermost in memory to the innermost. Of two with the same stride, one has a
  * single index, and counts as the inner. */
 static void sort_axes(const bf_pass *pass, bf_side side, int order[BF_AXES])
@@ -109,6 +134,11 @@ void bf_region_copy(const bf_region *region, bf_range positions, char *packed, b
         }
         offset = base + i * region->stride[0] + j * region->stride[1];
         left -= count;
+        if (direction == BF_STREAM && step == element_bytes) {
+            bf_stream_run(run, packed, count * element_bytes);
+            packed += count * element_bytes;
+            continue;
+        }
         /* The hardware prefetcher cannot guess where the next run starts. */
         for (int64_t b = 0; b < bf_min(bf_min(left, width) * element_bytes, 2 * BF_KIB); b += 64)
             __builtin_prefetch(extent.data + offset * element_bytes + b, 0, 2);
@@ -118,4 +148,5 @@ void bf_region_copy(const bf_region *region, bf_range positions, char *packed, b
             bf_copy_run(run, step, packed, element_bytes, count, element_bytes);
         packed += count * element_bytes;
     }
+    bf_finish_streaming();
 }

@@ -15,7 +15,8 @@ typedef struct {
     int64_t count[BF_AXES], stride[BF_AXES];
 } bf_region;
 
-typedef enum { BF_PACK, BF_UNPACK } bf_copy_direction;
+/* The last unpacks to where nothing is read soon. */
+typedef enum { BF_PACK, BF_UNPACK, BF_STREAM } bf_copy_direction;
 
 static inline int64_t bf_region_runs(const bf_region *region)
 {
@@ -41,6 +42,10 @@ static inline void bf_copy_run(char *to, int64_t to_step, const char *from, int6
         for (int64_t i = 0; i < count; i++)
             memcpy(to + i * to_step, from + i * from_step, 8);
 }
+
+/* A run's whole lines bypass the caches. Fence before another thread reads them. */
+void bf_stream_run(char *to, const char *from, int64_t bytes);
+void bf_finish_streaming(void);
 
 bf_region bf_region_of(const bf_pass *pass, bf_side side);
 

@@ -4,7 +4,7 @@
 
 #include "core/region.h"
 
-enum { BOX_ELEMENTS = 16 * 1024, BOX_LANES = 128, SHORT_RUN = 8, PADDING = 4 };
+enum { BOX_ELEMENTS = 16 * 1024, BOX_LANES = 128, SHORT_RUN = 8, LONG_RUN = 32, PADDING = 4 };
 
 /* The axis with the least stride on this side, of those that are worth a loop. */
 static int fastest_axis(const bf_pass *pass, bf_side side)
@@ -31,6 +31,9 @@ bf_move bf_move_of(const bf_pass *pass, bf_precision precision)
     axis[BF_POINTS] = pass->axis[written];
     axis[BF_LANES] = pass->axis[second];
     axis[BF_SLABS] = pass->axis[BF_POINTS + BF_LANES + BF_SLABS - written - second];
+
+    move.streams = pass->streaming && axis[BF_POINTS].count >= LONG_RUN &&
+                   axis[BF_POINTS].stride[BF_SOURCE] == 1 && axis[BF_POINTS].stride[BF_TARGET] == 1;
 
     /* Short axes are taken whole, since their elements share cache lines. */
     int64_t *edge = move.edge;
@@ -72,6 +75,12 @@ static void move_slab(const bf_move *move, const bf_axis *axis, const char *from
         from = scratch;
         from_point = pitch;
         from_lane = size;
+    }
+    if (move->streams) {
+        for (int64_t lane = 0; lane < lanes; lane++)
+            bf_stream_run(to + lane * to_lane, from + lane * from_lane, points * size);
+        bf_finish_streaming();
+        return;
     }
     for (int64_t lane = 0; lane < lanes; lane++) {
         if (lane + 1 < lanes)

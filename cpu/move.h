@@ -11,7 +11,7 @@ enum { BF_MOVE_SCRATCH_ELEMENTS = 24 * 1024 };
  * that is the same. */
 typedef struct {
     bf_pass pass;
-    bool transposes;
+    bool transposes, streams;
     int64_t edge[BF_AXES], boxes;
     int64_t element_bytes;
 } bf_move;

@@ -6,7 +6,6 @@ enum {
     ELEMENT_BYTES = 2 * BF_REAL_BYTES,
     COLUMN = BF_COLUMN_BYTES / BF_REAL_BYTES, /* in reals */
     STRIP = BF_STRIP_COLUMNS * COLUMN / 2,    /* in elements */
-    ROWS_AHEAD = 8,
     /* Beside a bank of five phases: the sums fill the registers that its taps leave. */
     GROUPS_AT_ONCE = BF_VECTOR_BYTES == 64 ? 4 : 2,
 };
@@ -29,9 +28,6 @@ static const real *points_of(const bf_segments_block *block, bf_range own, bf_ra
     const real *from =
         (const real *)block->source + step * (block->pass.origin[BF_SOURCE] + held.begin);
     real *to = spare + 2 * (held.begin - wanted.begin);
-    int64_t ahead = ROWS_AHEAD * segments->count;
-    for (int64_t i = 0; i < step * count && held.end + ahead <= own.end; i += COLUMN)
-        __builtin_prefetch(from + step * ahead + i, 0, 2);
     if (!segments->real && count == bf_length(wanted))
         return from;
     for (int64_t i = 0; i < count; i++) {
@@ -49,10 +45,28 @@ typedef struct {
     int64_t p, pitch; /* output rows in a group, and the reals from one to the next */
 } bank_shape;
 
+/* The lines of the next piece's strip, row by row. They arrive during this piece's arithmetic. */
+typedef struct {
+    const char *row;
+    int64_t pitch, bytes, line, rows;
+} lookahead;
+
+INLINE void advance(lookahead *ahead)
+{
+    if (!ahead->rows)
+        return;
+    __builtin_prefetch(ahead->row + ahead->line, 0, 2);
+    if ((ahead->line += BF_COLUMN_BYTES) < ahead->bytes)
+        return;
+    ahead->line = 0;
+    ahead->row += ahead->pitch;
+    ahead->rows--;
+}
+
 /* One vector's width of a bank, for a few groups. The rows are taken from both ends inwards, so
  * that the small terms are added first. */
 INLINE void convolve_bank(bank_shape shape, const real *taps, const real *rows, real *to,
-                          int phases, int groups)
+                          lookahead *ahead, int phases, int groups)
 {
     vector sum[5][2 * GROUPS_AT_ONCE];
     UNROLLED
@@ -62,6 +76,7 @@ INLINE void convolve_bank(bank_shape shape, const real *taps, const real *rows, 
             sum[f][g] = (vector){0};
     }
     for (int64_t low = 0, high = shape.span - 1; low < high; low++, high--) {
+        advance(ahead);
         UNROLLED
         for (int end = 0; end < 2; end++) {
             int64_t i = end ? high : low;
@@ -88,7 +103,7 @@ INLINE void convolve_bank(bank_shape shape, const real *taps, const real *rows, 
 
 /* `rows` is the first group's first row. A column's taps stay in the level-1 cache. */
 INLINE void convolve_column(bf_window window, const real *taps, const real *rows, real *to,
-                            int64_t groups, int64_t pitch, int p)
+                            int64_t groups, int64_t pitch, lookahead *ahead, int p)
 {
     const int phases = p == 5 ? 5 : 3, at_once = (p == 5 ? 1 : 2) * GROUPS_AT_ONCE;
     const bank_shape shape = {bf_length(bf_bank_rows(window, 0)), p - 1, p, pitch};
@@ -98,9 +113,47 @@ INLINE void convolve_column(bf_window window, const real *taps, const real *rows
             for (int lane = 0; lane < COLUMN; lane += LANES)
                 convolve_bank(shape, taps + bank * shape.span * phases * COLUMN + lane,
                               rows + (g * shape.q + first) * COLUMN + lane,
-                              to + (g * p + (int64_t)bank * phases) * pitch + lane, phases,
+                              to + (g * p + (int64_t)bank * phases) * pitch + lane, ahead, phases,
                               at_once);
     }
+}
+
+/* A piece's points, its groups in the pass, and the rows of the input that it reads. */
+typedef struct {
+    bf_range points, groups, rows;
+} strip;
+
+static strip strip_of(const bf_pass *pass, const bf_segments *segments, int64_t piece)
+{
+    const bf_window window = segments->window;
+    int64_t strips = bf_strips(segments, ELEMENT_BYTES);
+    bf_range groups = bf_piece((bf_range){0, pass->axis[BF_LANES].count / window.p},
+                               BF_STRIP_GROUPS, piece / strips);
+    int64_t group = bf_segments_groups(segments, (int)(pass->twiddle / segments->rows)).begin +
+                    pass->twiddle % segments->rows / window.p + piece / strips * BF_STRIP_GROUPS;
+    int64_t row = group * window.q - window.taps / 2;
+    if (!bf_length(groups)) { /* the first of the next chunk */
+        groups = bf_piece((bf_range){0, groups.end}, BF_STRIP_GROUPS, 0);
+        row +=
+            (pass->axis[BF_LANES].count / window.p - piece / strips * BF_STRIP_GROUPS) * window.q;
+    }
+    return (strip){bf_piece((bf_range){0, segments->count}, STRIP, piece % strips),
+                   groups,
+                   {row, row + bf_strip_rows(window, bf_length(groups))}};
+}
+
+static lookahead look_at(const bf_segments_block *block, bf_range own, strip next)
+{
+    const bf_segments *segments = &block->tables->segments;
+    int64_t size = segments->real && !block->pass.inverse ? BF_REAL_BYTES : ELEMENT_BYTES;
+    bf_range rows = bf_intersect(
+        next.rows, (bf_range){bf_ceil_div(own.begin, segments->count), own.end / segments->count});
+    int64_t first =
+        block->pass.origin[BF_SOURCE] + rows.begin * segments->count + next.points.begin;
+    if (!bf_length(rows))
+        return (lookahead){0};
+    return (lookahead){(const char *)block->source + first * size, segments->count * size,
+                       bf_length(next.points) * size, 0, bf_length(rows)};
 }
 
 /* Rows lie a power of two apart, so the strip is first copied, column by column. */
@@ -109,25 +162,21 @@ static void convolve(const bf_segments_block *block, int64_t piece, real *scratc
     const bf_pass *pass = &block->pass;
     const bf_segments *segments = &block->tables->segments;
     const bf_window window = segments->window;
-    int rank = (int)(pass->twiddle / segments->rows);
-    int64_t strips = bf_strips(segments, ELEMENT_BYTES);
-    bf_range points = bf_piece((bf_range){0, segments->count}, STRIP, piece % strips);
-    bf_range groups = bf_piece((bf_range){0, pass->axis[BF_LANES].count / window.p},
-                               BF_STRIP_GROUPS, piece / strips);
-    int64_t first_group = bf_segments_groups(segments, rank).begin +
-                          pass->twiddle % segments->rows / window.p + groups.begin;
-    int64_t rows = bf_strip_rows(window, bf_length(groups)), half = window.taps / 2;
+    const strip here = strip_of(pass, segments, piece);
+    bf_range points = here.points, groups = here.groups;
+    int64_t rows = bf_length(here.rows), half = window.taps / 2;
     int64_t columns = 2 * bf_length(points) / COLUMN;
-    bf_range own = bf_block_of(segments->source, rank);
+    bf_range own = bf_block_of(segments->source, (int)(pass->twiddle / segments->rows));
     for (int64_t row = 0; row < rows; row++) {
         real spare[2 * STRIP];
-        int64_t start = (first_group * window.q - half + row) * segments->count;
+        int64_t start = (here.rows.begin + row) * segments->count;
         const real *from =
             points_of(block, own, (bf_range){start + points.begin, start + points.end}, spare);
-        for (int64_t i = 0; i < columns * COLUMN; i += LANES)
-            store(scratch + (i / COLUMN * rows + row) * COLUMN + i % COLUMN, load(from + i));
+        for (int64_t c = 0; c < columns; c++)
+            memcpy(scratch + (c * rows + row) * COLUMN, from + c * COLUMN, BF_COLUMN_BYTES);
     }
 
+    lookahead ahead = look_at(block, own, strip_of(pass, segments, piece + 1));
     int64_t pitch = 2 * pass->axis[BF_LANES].stride[BF_TARGET];
     int64_t column_taps = window.p * bf_length(bf_bank_rows(window, 0)) * COLUMN;
     const real *taps = (const real *)block->tables->taps + 2 * points.begin / COLUMN * column_taps;
@@ -136,9 +185,9 @@ static void convolve(const bf_segments_block *block, int64_t piece, real *scratc
     for (int64_t c = 0; c < columns; c++, taps += column_taps, to += COLUMN) {
         const real *column = scratch + (c * rows + half) * COLUMN;
         if (window.p == 5)
-            convolve_column(window, taps, column, to, bf_length(groups), pitch, 5);
+            convolve_column(window, taps, column, to, bf_length(groups), pitch, &ahead, 5);
         else
-            convolve_column(window, taps, column, to, bf_length(groups), pitch, 9);
+            convolve_column(window, taps, column, to, bf_length(groups), pitch, &ahead, 9);
     }
 }
 

@@ -26,7 +26,10 @@ bf_tiling bf_tuner_choose(bf_tuner *tuner, const bf_pass *pass, int64_t *limit)
     const bf_tournament *held = tournament_of(tuner, pass);
     bool trying = held && held->entrants > 1;
     *limit = trying ? tuner->trial_elements * BF_TILINGS / held->entrants : bf_pass_elements(pass);
-    return held ? held->entrant[held->turn].tiling : (bf_tiling){0};
+    if (held)
+        return held->entrant[held->turn].tiling;
+    return (bf_tiling){.streaming =
+                           pass->streaming && tuner->trial_elements && pass->operation != BF_DFT};
 }
 
 static void keep_faster_half(bf_tournament *held)

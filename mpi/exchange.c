@@ -68,7 +68,9 @@ static bf_range thread_part(bf_range whole)
 static void copy_message(const bf_exchange *exchange, const bf_region *region, char *message)
 {
     const bf_holding *holding = &exchange->holding;
-    bf_copy_direction direction = exchange->kind == BF_FETCH ? BF_PACK : BF_UNPACK;
+    bf_copy_direction direction = exchange->kind == BF_FETCH     ? BF_PACK
+                                  : exchange->kind == BF_DELIVER ? BF_UNPACK
+                                                                 : BF_STREAM;
     int home = holder_at(exchange, 0);
     int64_t size = exchange->element_bytes;
     if (holding->shares.cyclic) {

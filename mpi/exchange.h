@@ -13,7 +13,7 @@
 #include "mpi/team.h"
 #include "mpi/traffic.h"
 
-typedef enum { BF_FETCH, BF_DELIVER } bf_exchange_kind;
+typedef enum { BF_FETCH, BF_DELIVER, BF_DELIVER_PAST_CACHES } bf_exchange_kind;
 
 /* This rank's dealings with one holder. */
 typedef struct {

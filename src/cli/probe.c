@@ -113,8 +113,8 @@ static long double energy_of(const double *block, double quick)
     return energy;
 }
 
-/* Gives a batch's rows their weights, and halves the edges of half a spectrum, whose sums are doubled
- * in the end. Returns what that leaves missing from half of the energy. */
+/* Gives a batch's rows their weights, and halves the edges of half a spectrum, whose sums are
+ * doubled in the end. Returns what that leaves missing from half of the energy. */
 static long double weigh(const bf_array_view *array, bf_run_of_indices run, double *block)
 {
     int64_t columns = array->columns, row = run.index / columns, column = run.index % columns;
