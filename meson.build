@@ -39,6 +39,10 @@ fftw_mpi = cc.find_library('fftw3_mpi', required: get_option('fftw_mpi'))
 if fftw_mpi.found()
   add_project_arguments('-DBF_HAVE_FFTW_MPI', language: 'c')
 endif
+netpbm = cc.find_library('netpbm', has_headers: 'netpbm/pam.h', required: get_option('netpbm'))
+if netpbm.found()
+  add_project_arguments('-DBF_HAVE_NETPBM', language: 'c')
+endif
 hwloc = dependency('hwloc', version: '>=2.0')
 library_dependencies = [mpi, openmp, maths, dl, fftw_mpi, fftw, hwloc]
 
@@ -47,13 +51,27 @@ accel_sources = files('accel/opencl_absent.c')
 if opencl.found()
   add_project_arguments('-DCL_TARGET_OPENCL_VERSION=120', language: 'c')
   library_dependencies += opencl
-  accel_sources = files('accel/opencl_device.c', 'accel/opencl_find.c', 'accel/stockham.c')
-  embedded = configuration_data()
-  embedded.set_quoted(
-    'BF_STOCKHAM_SOURCE',
-    import('fs').read('accel/stockham.cl').replace('\\', '\\\\').replace('\n', '\\n'),
+  accel_sources = files(
+    'accel/commands.c',
+    'accel/matrix_dft.c',
+    'accel/matrix_engine.c',
+    'accel/opencl_device.c',
+    'accel/opencl_find.c',
+    'accel/stockham.c',
   )
-  configure_file(output: 'stockham_source.h', configuration: embedded)
+  foreach name : ['matrix', 'stockham']
+    embedded = configuration_data()
+    embedded.set_quoted(
+      'BF_@0@_SOURCE'.format(name.to_upper()),
+      import('fs').read('accel' / name + '.cl').replace('\\', '\\\\').replace('\n', '\\n'),
+    )
+    configure_file(output: name + '_source.h', configuration: embedded)
+  endforeach
+endif
+clblast = dependency('clblast', required: get_option('clblast').disable_auto_if(not opencl.found()))
+if clblast.found()
+  add_project_arguments('-DBF_HAVE_CLBLAST', language: 'c')
+  library_dependencies += clblast
 endif
 
 # One kernel source, for each instruction set (vector bytes, flags) and precision (real bytes).
@@ -90,6 +108,7 @@ internals = static_library(
   accel_sources,
   'accel/adapter.c',
   'accel/placement.c',
+  'accel/recipe.c',
   'core/cyclic.c',
   'core/factors.c',
   'core/layout.c',
@@ -163,7 +182,9 @@ command_parts = static_library(
   'bigfft_command',
   'src/cli/console.c',
   'src/cli/contender.c',
+  'src/cli/counters.c',
   'src/cli/gather.c',
+  'src/cli/meter.c',
   'src/cli/probe.c',
   'src/cli/report.c',
   'src/cli/run.c',
@@ -180,10 +201,11 @@ command_parts = static_library(
   'src/io/npy.c',
   'src/io/output.c',
   'src/io/partial.c',
+  'src/io/pgm.c',
   'src/io/presto.c',
   'src/io/sigmf.c',
   'src/io/types.c',
-  dependencies: [mpi, openmp, jansson],
+  dependencies: [mpi, openmp, dl, jansson, netpbm],
   include_directories: includes,
   gnu_symbol_visibility: 'hidden',
 )
@@ -223,6 +245,7 @@ command = executable(
   'src/cli/calibrate.c',
   'src/cli/devices.c',
   'src/cli/dry_run.c',
+  'src/cli/filter.c',
   'src/cli/launcher.c',
   'src/cli/machine.c',
   'src/cli/main.c',

@@ -107,6 +107,32 @@ static void combine(const bf_adapter *self, const bf_block *block, const void *s
     self->host.run(self->host.context, &(bf_block){butterflies, staging, block->target});
 }
 
+/* Between a whole block and the staging buffer, which has its DFTs one after another. */
+static void move_whole(const bf_adapter *self, const bf_block *block, bf_side staged_side,
+                       void *staging)
+{
+    bf_block move = *block;
+    bf_pass *pass = &move.pass;
+    bool gathers = staged_side == BF_TARGET, twiddled = pass->twiddle;
+    int64_t stride = 1;
+    for (bf_axis *axis = pass->axis; axis < pass->axis + BF_AXES; stride *= axis++->count) {
+        axis->stride[staged_side] = stride;
+        twiddled |= axis->twiddle != 0;
+        axis->twiddle *= gathers;
+    }
+    pass->origin[staged_side] = 0;
+    pass->operation = (gathers ? twiddled : pass->scale != 1) ? BF_TWIDDLE : BF_MOVE;
+    if (gathers) {
+        move.target = staging;
+        pass->scale = 1;
+        pass->streaming = false;
+    } else {
+        move.source = staging;
+        pass->twiddle = 0;
+    }
+    self->host.run(self->host.context, &move);
+}
+
 static void issue_calls(bf_adapter *self)
 {
     const bigfft_device *device = &self->device;
@@ -116,15 +142,16 @@ static void issue_calls(bf_adapter *self)
         while (staged->issued < staged->transforms && self->calls < device->slots &&
                !self->failure[0]) {
             int slot = (self->first_call + self->calls) % device->slots;
-            int64_t batch = bf_min(device->max_batch, staged->transforms - staged->issued);
+            int64_t batch = bf_min(device->max_batch * (device->length / staged->length),
+                                   staged->transforms - staged->issued);
             char *data = (char *)self->staging[index] +
-                         staged->issued * device->length * device->element_bytes;
+                         staged->issued * staged->length * device->element_bytes;
             if (self->calls++ == 0)
                 self->last_sign_of_life = omp_get_wtime();
             self->call[slot].owner = staged;
             self->call[slot].batch = batch;
             staged->issued += batch;
-            if (device->submit(device->context, slot, data, device->length, batch,
+            if (device->submit(device->context, slot, data, staged->length, batch,
                                staged->block.pass.inverse ? 1 : -1) != BIGFFT_CALL_RUNNING)
                 fail(self, "it refused a call");
         }
@@ -160,9 +187,13 @@ static void submit(void *engine, const bf_block *block)
 {
     bf_adapter *self = engine;
     int index = (self->first_block + self->blocks) % BF_ENGINE_DEPTH;
-    self->staged[index] = (bf_staged_block){
-        .block = *block, .transforms = bf_pass_elements(&block->pass) / self->device.length};
-    gather(self, block, self->staging[index]);
+    int64_t length = self->any_length ? block->pass.axis[BF_POINTS].count : self->device.length;
+    self->staged[index] =
+        (bf_staged_block){*block, length, bf_pass_elements(&block->pass) / length, 0, 0};
+    if (self->any_length)
+        move_whole(self, block, BF_TARGET, self->staging[index]);
+    else
+        gather(self, block, self->staging[index]);
     self->blocks++;
     bf_adapter_feed(self);
 }
@@ -182,8 +213,11 @@ static int poll(void *engine)
 static void commit(void *engine, bool wanted)
 {
     bf_adapter *self = engine;
-    if (wanted)
-        combine(self, &self->staged[self->first_block].block, self->staging[self->first_block]);
+    const bf_block *block = &self->staged[self->first_block].block;
+    if (wanted && self->any_length)
+        move_whole(self, block, BF_SOURCE, self->staging[self->first_block]);
+    else if (wanted)
+        combine(self, block, self->staging[self->first_block]);
     self->first_block = (self->first_block + 1) % BF_ENGINE_DEPTH;
     self->blocks--;
 }

@@ -2,7 +2,10 @@
  * one length is F.
  *
  * The host gathers the m decimated subsequences x[u + m n] of each DFT into a staging buffer, and
- * the device transforms them. The commit is the host's pass of radix m, twiddled by the bin. */
+ * the device transforms them. The commit is the host's pass of radix m, twiddled by the bin.
+ *
+ * A matrix engine can take every length of a plan. Then m = 1, and the host only gathers, with the
+ * block's own twiddle, and scatters. */
 #ifndef BF_ADAPTER_H
 #define BF_ADAPTER_H
 
@@ -14,13 +17,14 @@ enum { BF_MAX_CALLS = 16, BF_REASON_BYTES = 320 };
 
 typedef struct {
     bf_block block;
-    int64_t transforms, issued, finished; /* of the device's length */
+    int64_t length, transforms, issued, finished; /* as the device gets them */
 } bf_staged_block;
 
 typedef struct {
     bigfft_device device;
     bf_host host;
-    double timeout; /* a device that finishes no call for so long has stalled */
+    double timeout;  /* a device that finishes no call for so long has stalled */
+    bool any_length; /* up to the device's own, with as many more in a call as fit */
 
     /* Two rings: of blocks, each with its buffer, and of calls, each in its slot. */
     void *staging[BF_ENGINE_DEPTH];
@@ -39,7 +43,7 @@ typedef struct {
 /* Whether a device's description keeps the contract. */
 bf_status bf_device_check(const bigfft_device *device, bf_precision precision);
 
-/* Takes staging buffers for blocks of so many elements, once the first three fields are set.
+/* Takes staging buffers for blocks of so many elements, once the first four fields are set.
  * False, with the failure, when there are none. Release the adapter in either case. */
 bool bf_adapter_init(bf_adapter *adapter, int64_t block_elements, int threads);
 

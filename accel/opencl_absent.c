@@ -13,10 +13,10 @@ void bf_opencl_find(const bf_topology *topology, bf_device_list *list)
     refuse();
 }
 
-bf_status bf_opencl_open(const bf_found_device *found, bf_precision precision, int64_t length,
-                         int64_t batch, bigfft_device *device)
+bf_status bf_opencl_open(const bf_found_device *found, bf_precision precision, bf_recipe recipe,
+                         const bf_sizes *lengths, int64_t batch, bigfft_device *device)
 {
-    (void)found, (void)precision, (void)length, (void)batch, (void)device;
+    (void)found, (void)precision, (void)recipe, (void)lengths, (void)batch, (void)device;
     return refuse();
 }
 

@@ -2,7 +2,9 @@
  *
  * With memory of its own, each slot has a queue and buffers, so that one call's upload, another's
  * arithmetic and a third's download overlap, and the staging buffers are pinned. A device in the
- * host's memory works on the staging buffer itself, one call after another. */
+ * host's memory works on the staging buffer itself, one call after another; a matrix engine, whose
+ * operands have one set of buffers, has one queue too. */
+#include "accel/matrix_dft.h"
 #include "accel/opencl.h"
 #include "accel/stockham.h"
 
@@ -19,16 +21,16 @@ typedef struct {
 } stream;
 
 typedef struct {
-    cl_event event[BF_STOCKHAM_MAX_PASSES + 2]; /* null where unused */
-} call;
-
-typedef struct {
     bf_found_device found;
-    int64_t element_bytes, max_batch;
+    bf_recipe recipe;
+    bf_sizes lengths;
+    int64_t element_bytes, length, max_batch;
     cl_context context;
     bf_stockham fft;
+    bf_matrix_dft matrix;
+    int queues;
     stream streams[SLOTS];
-    call calls[SLOTS];
+    bf_commands calls[SLOTS];
     struct {
         cl_mem buffer;
         void *mapped;
@@ -45,67 +47,84 @@ static int conclude(opencl_device *self, cl_int error, const char *doing, int ot
     return BIGFFT_CALL_FAILED;
 }
 
-static cl_int enqueue_copying(opencl_device *self, const stream *on, void *data, size_t bytes,
-                              int64_t batch, int sign, cl_event *events)
+typedef struct {
+    void *data;
+    size_t bytes;
+    int64_t length, batch;
+    int sign;
+} call;
+
+static void enqueue_dfts(const opencl_device *self, const stream *on, call asked, cl_mem data,
+                         bf_commands *commands)
 {
-    cl_int error =
-        clEnqueueWriteBuffer(on->queue, on->data, CL_FALSE, 0, bytes, data, 0, NULL, events);
-    if (!error)
-        error = bf_stockham_enqueue(&self->fft, on->queue, on->data, on->scratch, batch, sign,
-                                    events + 2);
-    return error ? error
-                 : clEnqueueReadBuffer(on->queue, on->data, CL_FALSE, 0, bytes, data, 0, NULL,
-                                       events + 1);
+    if (self->recipe.kernel == BF_STOCKHAM)
+        bf_stockham_enqueue(&self->fft, commands, data, on->scratch, asked.batch, asked.sign);
+    else
+        bf_matrix_dft_enqueue(&self->matrix, commands, data, on->scratch, asked.length, asked.batch,
+                              asked.sign);
+}
+
+static void enqueue_copying(const opencl_device *self, const stream *on, call asked,
+                            bf_commands *commands)
+{
+    cl_event event;
+    bf_note_command(commands,
+                    clEnqueueWriteBuffer(on->queue, on->data, CL_FALSE, 0, asked.bytes, asked.data,
+                                         0, NULL, &event),
+                    &event);
+    enqueue_dfts(self, on, asked, on->data, commands);
+    if (!commands->error)
+        bf_note_command(commands,
+                        clEnqueueReadBuffer(on->queue, on->data, CL_FALSE, 0, asked.bytes,
+                                            asked.data, 0, NULL, &event),
+                        &event);
 }
 
 /* Mapping is what obliges the driver to bring the host's memory up to date. */
-static cl_int enqueue_in_place(opencl_device *self, const stream *on, void *data, size_t bytes,
-                               int64_t batch, int sign, cl_event *events)
+static void enqueue_in_place(const opencl_device *self, const stream *on, call asked,
+                             bf_commands *commands)
 {
+    cl_event event;
     cl_int error;
-    cl_mem buffer = clCreateBuffer(self->context, CL_MEM_USE_HOST_PTR, bytes, data, &error);
-    if (error)
-        return error;
-    error =
-        bf_stockham_enqueue(&self->fft, on->queue, buffer, on->scratch, batch, sign, events + 2);
-    if (!error)
-        data = clEnqueueMapBuffer(on->queue, buffer, CL_FALSE, CL_MAP_READ, 0, bytes, 0, NULL,
-                                  events, &error);
-    if (!error)
-        error = clEnqueueUnmapMemObject(on->queue, buffer, data, 0, NULL, events + 1);
-    clReleaseMemObject(buffer); /* it lasts until its commands are done */
-    return error;
+    cl_mem buffer = clCreateBuffer(self->context, CL_MEM_USE_HOST_PTR, asked.bytes, asked.data,
+                                   &commands->error);
+    enqueue_dfts(self, on, asked, buffer, commands);
+    if (!commands->error) {
+        asked.data = clEnqueueMapBuffer(on->queue, buffer, CL_FALSE, CL_MAP_READ, 0, asked.bytes, 0,
+                                        NULL, &event, &error);
+        bf_note_command(commands, error, &event);
+    }
+    if (!commands->error)
+        bf_note_command(commands,
+                        clEnqueueUnmapMemObject(on->queue, buffer, asked.data, 0, NULL, &event),
+                        &event);
+    bf_release_buffer(buffer); /* it lasts until its commands are done */
 }
 
 static int submit(void *context, int slot, void *data, int64_t length, int64_t batch, int sign)
 {
     opencl_device *self = context;
-    if (length != self->fft.length || batch < 1 || batch > self->max_batch || slot < 0 ||
-        slot >= SLOTS || self->calls[slot].event[0] || abs(sign) != 1)
+    if (bf_place_of(&self->lengths, length) == self->lengths.count || batch < 1 ||
+        batch > self->max_batch * (self->length / length) || slot < 0 || slot >= SLOTS ||
+        self->calls[slot].count || abs(sign) != 1)
         return conclude(self, CL_INVALID_VALUE, "checking a call", BIGFFT_CALL_FAILED);
-    const stream *on = &self->streams[self->found.unified ? 0 : slot];
-    cl_int error = (self->found.unified ? enqueue_in_place : enqueue_copying)(
-        self, on, data, (size_t)(self->element_bytes * length * batch), batch, sign,
-        self->calls[slot].event);
-    return conclude(self, error ? error : clFlush(on->queue), "starting a call",
+    const stream *on = &self->streams[slot % self->queues];
+    bf_commands *commands = &self->calls[slot];
+    *commands = (bf_commands){.queue = on->queue};
+    (self->found.unified ? enqueue_in_place : enqueue_copying)(
+        self, on, (call){data, (size_t)(self->element_bytes * length * batch), length, batch, sign},
+        commands);
+    return conclude(self, commands->error ? commands->error : clFlush(on->queue), "starting a call",
                     BIGFFT_CALL_RUNNING);
-}
-
-static void forget(call *done)
-{
-    for (int e = 0; e < BF_COUNT(done->event); e++)
-        if (done->event[e])
-            clReleaseEvent(done->event[e]);
-    *done = (call){0};
 }
 
 /* What follows a failed command is up to the driver, so every command is asked. */
 static int poll(void *context, int slot)
 {
     opencl_device *self = context;
-    call *current = &self->calls[slot];
+    bf_commands *current = &self->calls[slot];
     bool running = false;
-    for (int e = 0; e < BF_COUNT(current->event) && current->event[e]; e++) {
+    for (int e = 0; e < current->count; e++) {
         cl_int state, error = clGetEventInfo(current->event[e], CL_EVENT_COMMAND_EXECUTION_STATUS,
                                              sizeof state, &state, NULL);
         if (error || state < 0)
@@ -114,7 +133,7 @@ static int poll(void *context, int slot)
     }
     if (running)
         return BIGFFT_CALL_RUNNING;
-    forget(current);
+    bf_forget_commands(current);
     return BIGFFT_CALL_DONE;
 }
 
@@ -153,9 +172,9 @@ static void release(void *context, void *mapped)
 
 static bf_status make_streams(opencl_device *self)
 {
-    size_t bytes = (size_t)(self->element_bytes * self->fft.length * self->max_batch);
+    size_t bytes = (size_t)(self->element_bytes * self->length * self->max_batch);
     cl_int error = CL_SUCCESS;
-    for (int s = 0; s < (self->found.unified ? 1 : SLOTS) && !error; s++) {
+    for (int s = 0; s < self->queues && !error; s++) {
         stream *made = &self->streams[s];
         made->queue = clCreateCommandQueue(self->context, self->found.handle, 0, &error);
         if (!error)
@@ -170,11 +189,11 @@ static bf_status make_streams(opencl_device *self)
  * device may yet write, so everything of it is left as it is. */
 static bf_status warm_up(opencl_device *self)
 {
-    self->zeros = calloc((size_t)self->fft.length, (size_t)self->element_bytes);
+    self->zeros = calloc((size_t)self->length, (size_t)self->element_bytes);
     if (!self->zeros)
         return bf_fail(BF_NO_MEMORY, "there is no memory for its first call");
     double start = omp_get_wtime();
-    int state = submit(self, 0, self->zeros, self->fft.length, 1, -1);
+    int state = submit(self, 0, self->zeros, self->length, 1, -1);
     while (state == BIGFFT_CALL_RUNNING && omp_get_wtime() - start < WARM_UP_SECONDS) {
         nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
         state = poll(self, 0);
@@ -185,13 +204,15 @@ static bf_status warm_up(opencl_device *self)
 }
 
 /* Calls of 64 MiB fill any link, and still overlap; a processor wants them in its cache. */
-static bf_status limit_batch(opencl_device *self, int64_t length, int64_t batch)
+static bf_status limit_batch(opencl_device *self, int64_t batch)
 {
+    int64_t length = self->length;
     cl_ulong largest = 0;
     clGetDeviceInfo(self->found.handle, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest,
                     NULL);
     int64_t room = bf_min((int64_t)largest, self->found.memory_bytes / (2 * SLOTS + 2));
     int64_t wanted = self->found.type == BF_CPU_DEVICE ? 2 * BF_MIB : 64 * BF_MIB;
+    wanted /= bf_max(self->recipe.slices, 1); /* or a call might look like a stall */
     self->max_batch = bf_clamp(bf_min(room, wanted) / (self->element_bytes * length), 1, batch);
     if (self->element_bytes * length > room)
         return bf_fail(BF_NO_MEMORY, "its memory takes calls of %s at most; use a shorter length",
@@ -199,35 +220,43 @@ static bf_status limit_batch(opencl_device *self, int64_t length, int64_t batch)
     return BF_OK;
 }
 
-static bf_status set_up(opencl_device *self, bf_precision precision, int64_t length, int64_t batch)
+static bf_status set_up(opencl_device *self, bf_precision precision, int64_t batch)
 {
     if (precision == BF_DOUBLE && !self->found.doubles)
         return bf_fail(BF_UNSUPPORTED, "it has no double precision");
-    bf_status status = limit_batch(self, length, batch);
+    bf_status status = limit_batch(self, batch);
     if (status)
         return status;
     cl_device_id handle = self->found.handle;
     cl_int error;
     self->context = clCreateContext(NULL, 1, &handle, NULL, NULL, &error);
     status = bf_opencl_check(error, "opening it");
-    if (!status)
-        status = bf_stockham_init(&self->fft, self->context, &self->found, precision, length);
-    return status ? status : make_streams(self);
+    if (status || (status = make_streams(self)))
+        return status;
+    if (self->recipe.kernel == BF_STOCKHAM)
+        return bf_stockham_init(&self->fft, self->context, &self->found, precision, self->length);
+    return bf_matrix_dft_init(&self->matrix, self->context, handle, self->streams[0].queue,
+                              precision, self->recipe, &self->lengths,
+                              self->length * self->max_batch);
 }
 
-bf_status bf_opencl_open(const bf_found_device *found, bf_precision precision, int64_t length,
-                         int64_t batch, bigfft_device *device)
+bf_status bf_opencl_open(const bf_found_device *found, bf_precision precision, bf_recipe recipe,
+                         const bf_sizes *lengths, int64_t batch, bigfft_device *device)
 {
     opencl_device *self = calloc(1, sizeof *self);
     if (!self)
         return bf_fail(BF_NO_MEMORY, "there is no memory for its tables");
     self->found = *found;
     self->element_bytes = bf_element_bytes(precision);
-    bf_status status = set_up(self, precision, length, batch);
+    self->recipe = recipe;
+    self->lengths = *lengths;
+    self->length = bf_largest_size(lengths);
+    self->queues = found->unified || recipe.kernel != BF_STOCKHAM ? 1 : SLOTS;
+    bf_status status = set_up(self, precision, batch);
     *device = (bigfft_device){.size = sizeof *device,
                               .name = self->found.name,
                               .context = self,
-                              .length = length,
+                              .length = self->length,
                               .max_batch = self->max_batch,
                               .element_bytes = (int)self->element_bytes,
                               .slots = SLOTS,
@@ -241,24 +270,19 @@ bf_status bf_opencl_open(const bf_found_device *found, bf_precision precision, i
     return status ? status : warm_up(self);
 }
 
-static void release_buffer(cl_mem buffer)
-{
-    if (buffer)
-        clReleaseMemObject(buffer);
-}
-
 void bf_opencl_close(bigfft_device *device)
 {
     opencl_device *self = device->context;
     for (stream *each = self->streams; each < self->streams + SLOTS && each->queue; each++) {
         clFinish(each->queue);
         clReleaseCommandQueue(each->queue);
-        release_buffer(each->data);
-        release_buffer(each->scratch);
+        bf_release_buffer(each->data);
+        bf_release_buffer(each->scratch);
     }
     for (int i = 0; i < PINNED_BUFFERS; i++)
-        release_buffer(self->pinned[i].buffer);
+        bf_release_buffer(self->pinned[i].buffer);
     bf_stockham_release(&self->fft);
+    bf_matrix_dft_release(&self->matrix);
     if (self->context)
         clReleaseContext(self->context);
     free(self->zeros);

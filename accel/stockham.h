@@ -2,9 +2,8 @@
 #ifndef BF_STOCKHAM_H
 #define BF_STOCKHAM_H
 
+#include "accel/commands.h"
 #include "accel/placement.h"
-
-#include <CL/cl.h>
 
 enum { BF_STOCKHAM_MAX_PASSES = 9 };
 
@@ -23,16 +22,13 @@ typedef struct {
     cl_mem roots;
 } bf_stockham;
 
-/* Sets the message for an OpenCL error, if it is one. */
-bf_status bf_opencl_check(cl_int error, const char *doing);
-
 /* Release it after a failure too. */
 bf_status bf_stockham_init(bf_stockham *fft, cl_context context, const bf_found_device *device,
                            bf_precision precision, int64_t length);
 void bf_stockham_release(bf_stockham *fft);
 
-/* Transforms `data` through `scratch`, of the same size. `events` gets one for each pass. */
-cl_int bf_stockham_enqueue(const bf_stockham *fft, cl_command_queue queue, cl_mem data,
-                           cl_mem scratch, int64_t batch, int sign, cl_event *events);
+/* Transforms `data` through `scratch`, of the same size. */
+void bf_stockham_enqueue(const bf_stockham *fft, bf_commands *commands, cl_mem data, cl_mem scratch,
+                         int64_t batch, int sign);
 
 #endif

@@ -63,16 +63,17 @@ static double run(bench *self, int peer, const double *input, size_t bytes)
     clEnqueueWriteBuffer(self->queue, self->data, CL_TRUE, 0, bytes, input, 0, NULL, NULL);
     clFinish(self->queue);
     double start = omp_get_wtime();
-    int error;
+    bf_commands ours = {.queue = self->queue};
+    int error = 0;
     if (peer == OURS)
-        error = bf_stockham_enqueue(&self->ours, self->queue, self->data, self->scratch,
-                                    self->batch, -1, NULL);
+        bf_stockham_enqueue(&self->ours, &ours, self->data, self->scratch, self->batch, -1);
     else if (peer == VKFFT)
         error = VkFFTAppend(&self->vkfft, -1, &(VkFFTLaunchParams){.commandQueue = &self->queue});
     else
         error = clfftEnqueueTransform(self->clfft, CLFFT_FORWARD, 1, &self->queue, 0, NULL, NULL,
                                       &self->data, NULL, NULL);
-    require(!error && !clFinish(self->queue), "transform");
+    require(!error && !ours.error && !clFinish(self->queue), "transform");
+    bf_forget_commands(&ours);
     return omp_get_wtime() - start;
 }
 

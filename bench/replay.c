@@ -54,7 +54,8 @@ void bf_crew_begin(bf_crew *crew)
 {
 }
 
-void bf_crew_run(bf_crew *crew, const bf_block *block, bool offered, int64_t first, bf_poll poll)
+void bf_crew_run(bf_crew *crew, const bf_stage *stage, const bf_block *block, int64_t first,
+                 bf_poll poll)
 {
     bf_cpu_run(NULL, &block->pass, NULL, NULL, poll);
 }

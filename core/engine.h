@@ -1,7 +1,8 @@
 /* Engines compute the blocks of a pass of long DFTs: submit, poll, commit.
  *
  * Such a pass has one DFT in each slab, a single lane and no twiddle. Its source may be folded,
- * and may be its target. */
+ * and may be its target. Where all devices take any length, they get passes of cache-sized DFTs
+ * instead, with any batch and twiddle. */
 #ifndef BF_ENGINE_H
 #define BF_ENGINE_H
 

@@ -10,6 +10,9 @@
 
 #include "core/arith.h"
 
+#include <float.h>
+#include <math.h>
+
 typedef enum { BF_DOUBLE, BF_SINGLE, BF_PRECISIONS } bf_precision;
 
 typedef enum { BF_SOURCE, BF_TARGET, BF_SIDES } bf_side;
@@ -28,7 +31,8 @@ enum { BF_LANE_GRAIN = 16 };
  * adjacent lanes: x is the source, and c is the element's index. */
 typedef enum {
     BF_DFT,
-    BF_MOVE, /* target[n] = source[n] */
+    BF_MOVE,    /* target[n] = source[n] */
+    BF_TWIDDLE, /* the same, times the twiddle and the scale */
     /* The steps of core/segments.h. The sides that follow no axes are addressed by c. */
     BF_CONVOLVE,   /* makes the points of the rows (lanes) of the ranks (slabs) */
     BF_JOIN,       /* adds the rows (points) of the ranks (lanes) up to a segment for each slab */
@@ -79,6 +83,17 @@ typedef struct {
 static inline int64_t bf_element_bytes(bf_precision precision)
 {
     return precision == BF_DOUBLE ? 16 : 8;
+}
+
+static inline double bf_epsilon(bf_precision precision)
+{
+    return precision == BF_DOUBLE ? DBL_EPSILON : FLT_EPSILON;
+}
+
+/* The default tolerance of a transform of so many points. */
+static inline double bf_rounding_error(bf_precision precision, int64_t points)
+{
+    return bf_epsilon(precision) * (8 + log2((double)points));
 }
 
 static inline int64_t bf_pass_elements(const bf_pass *pass)

@@ -28,33 +28,19 @@ static int64_t tile_lanes(const bf_cpu_config *config, const bf_pass *pass, int 
     return bf_pow2(bf_log2(bf_clamp(fitting, BF_LANE_GRAIN, BF_TILE_MAX_LANES)));
 }
 
-static int place_of(const bf_sizes *sizes, int64_t size)
-{
-    int place = 0;
-    while (place < sizes->count && sizes->size[place] != size)
-        place++;
-    return place;
-}
-
-static void add_size(bf_sizes *sizes, int64_t size)
-{
-    if (place_of(sizes, size) == sizes->count)
-        sizes->size[sizes->count++] = size;
-}
-
 void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass)
 {
     int64_t bytes = BF_MOVE_SCRATCH_ELEMENTS * bf_element_bytes(config->precision);
     if (pass->order)
-        add_size(&config->orders, pass->order);
+        bf_add_size(&config->orders, pass->order);
     if (pass->reality != BF_COMPLEX || pass->operation == BF_UNTANGLE)
-        add_size(&config->orders, 2 * pass->order);
+        bf_add_size(&config->orders, 2 * pass->order);
     if (pass->operation == BF_CONVOLVE)
         bytes = bf_strip_bytes(config->segments.window);
     if (pass->operation == BF_DFT) {
         bf_radices radices = bf_radices_of(pass->axis[BF_POINTS].count);
         int64_t lanes = tile_lanes(config, pass, is_tuned(config) ? BF_WIDENINGS - 1 : 0);
-        add_size(&config->lengths, radices.length);
+        bf_add_size(&config->lengths, radices.length);
         bytes = bf_max(bytes,
                        bf_piece_scratch_bytes(&radices, pass->reality, lanes, config->precision));
     }
@@ -155,11 +141,12 @@ void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling
     bf_piece_of_pass piece = {
         .tile = {.source = block->source,
                  .target = block->target,
-                 .roots = &cpu->roots[place_of(&config->orders, pass.order)],
-                 .radices = &cpu->radices[place_of(&config->lengths, pass.axis[BF_POINTS].count)]},
+                 .roots = &cpu->roots[bf_place_of(&config->orders, pass.order)],
+                 .radices =
+                     &cpu->radices[bf_place_of(&config->lengths, pass.axis[BF_POINTS].count)]},
         .kernels = config->kernels,
         .precision = config->precision,
-        .doubled_roots = &cpu->roots[place_of(&config->orders, 2 * pass.order)]};
+        .doubled_roots = &cpu->roots[bf_place_of(&config->orders, 2 * pass.order)]};
     _Atomic int64_t next = 0;
 
 #pragma omp parallel num_threads(threads) firstprivate(piece)

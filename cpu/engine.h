@@ -3,16 +3,9 @@
 #define BF_CPU_ENGINE_H
 
 #include "core/engine.h"
+#include "core/sizes.h"
 #include "cpu/kernels.h"
 #include "cpu/tuner.h"
-
-/* More than all drafts of a plan can ask for, with a length of its own for every device. */
-enum { BF_MAX_SIZES = 128 };
-
-typedef struct {
-    int count;
-    int64_t size[BF_MAX_SIZES];
-} bf_sizes;
 
 typedef struct {
     const bf_kernels *kernels;

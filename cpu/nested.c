@@ -24,11 +24,12 @@ int64_t bf_nested_buffer(const bf_pass *block)
     return bf_pass_elements(block) / first_length(block) * (first_length(block) + PADDING);
 }
 
-void bf_nested_expect(bf_cpu_config *config, const bf_pass *block)
+void bf_nested_outline(const bf_pass *block, bf_pass halves[2])
 {
     int64_t length = block->axis[BF_POINTS].count, first = first_length(block);
-    bf_cpu_expect(config, &(bf_pass){.axis = {{.count = first}}});
-    bf_cpu_expect(config, &(bf_pass){.axis = {{.count = length / first}}, .order = length});
+    bf_axis one = {.count = first}, other = {.count = length / first};
+    halves[0] = (bf_pass){.axis = {one, other, block->axis[BF_SLABS]}};
+    halves[1] = (bf_pass){.axis = {other, one, block->axis[BF_SLABS]}, .order = length};
 }
 
 /* Copies a folded source to the buffer in natural order, and returns the block that is left. */
@@ -54,6 +55,10 @@ static void submit(void *engine, const bf_block *given)
 {
     bf_nested *self = engine;
     self->steps = self->slices_done = 0;
+    if (self->direct) {
+        self->step[self->steps++] = *given;
+        return;
+    }
     bool unfolds = given->pass.fold > 1 && !splits_at_fold(&given->pass);
     bf_block block = unfolds ? unfold(self, *given) : *given;
     const bf_pass *pass = &block.pass;

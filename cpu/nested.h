@@ -8,6 +8,7 @@
 typedef struct {
     bf_host host;
     void *buffer;
+    bool direct; /* the blocks are of cache-sized DFTs already */
     int steps, slices_done;
     bf_block step[3];
 } bf_nested;
@@ -15,8 +16,8 @@ typedef struct {
 /* The buffer that a block needs, in elements. */
 int64_t bf_nested_buffer(const bf_pass *block);
 
-/* Announces the passes that the host is given. */
-void bf_nested_expect(bf_cpu_config *config, const bf_pass *block);
+/* The counts and orders of the two passes that the host is given. */
+void bf_nested_outline(const bf_pass *block, bf_pass halves[2]);
 
 /* For both, set `host` and `buffer` first. The second computes a block at once. */
 bf_engine bf_nested_engine(bf_nested *nested);

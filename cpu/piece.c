@@ -141,6 +141,8 @@ void bf_piece_compute(const bf_piece_of_pass *piece)
     if (pass->operation == BF_UNTANGLE)
         untangle_rows(piece, &piece->tile, BF_SLABS,
                       (bf_range){pass->twiddle, pass->twiddle + pass->axis[BF_LANES].count});
+    else if (pass->operation == BF_TWIDDLE)
+        bf_twiddle(&piece->tile, piece->precision);
     else if (bf_pass_is_map(pass))
         bf_map(&piece->tile, piece->precision);
     else if (pass->reality == BF_REAL_ROWS)

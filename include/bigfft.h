@@ -125,8 +125,8 @@ BIGFFT_API void bigfft_set_threads(bigfft_options *options, int threads);
  * which takes the faster of them; or a baseline: "sixstep" or "fftw". */
 BIGFFT_API void bigfft_set_algorithm(bigfft_options *options, const char *name);
 
-/* The relative L2 error that the caller accepts. A looser one makes "soi" faster. Default: 0, for
- * rounding error. */
+/* The relative L2 error that the caller accepts. A looser one makes "soi" and "int8" faster.
+ * Default: 0, for rounding error. */
 BIGFFT_API void bigfft_set_tolerance(bigfft_options *options, double tolerance);
 
 /* The CPU kernels of this rank: "auto" (the default), "avx512", "avx2" or "portable". */
@@ -156,6 +156,15 @@ BIGFFT_API void bigfft_set_accel(bigfft_options *options, const char *name);
  * Default: 0, which leaves it to the plan. A plan uses a device only for DFTs that its length
  * divides. */
 BIGFFT_API void bigfft_set_accel_length(bigfft_options *options, int64_t length);
+
+/* What runs on OpenCL devices: "stockham"; or, by matrix products, "mm-dft" or "mv-fft". Without a
+ * fixed length, those two are offered every pass. Default: null, for "stockham" in native
+ * arithmetic and else "mm-dft". */
+BIGFFT_API void bigfft_set_accel_kernel(bigfft_options *options, const char *name);
+
+/* Of the matrix products: "native" (the default), "bf16", or "int8" in as many slices as the
+ * tolerance needs. Planning refuses one that cannot meet the tolerance. */
+BIGFFT_API void bigfft_set_accel_arithmetic(bigfft_options *options, const char *name);
 
 /* How blocks are dealt: "faia", "static" or "dynamic". Default: null, which is FAIA unless a share
  * is set, and then static. */
@@ -276,6 +285,9 @@ BIGFFT_API int bigfft_device_count(const bigfft_plan *plan);
 BIGFFT_API const char *bigfft_device_name(const bigfft_plan *plan, int device);
 BIGFFT_API int bigfft_device_failures(const bigfft_plan *plan);
 BIGFFT_API const char *bigfft_plan_schedule(const bigfft_plan *plan);
+BIGFFT_API const char *bigfft_plan_accel_kernel(const bigfft_plan *plan);
+BIGFFT_API const char *bigfft_plan_accel_arithmetic(const bigfft_plan *plan);
+BIGFFT_API int bigfft_plan_accel_slices(const bigfft_plan *plan); /* 0 unless it is "int8" */
 
 /* The DFTs in the passes that were offered to devices, and those that devices did. */
 BIGFFT_API int64_t bigfft_offered_transforms(const bigfft_plan *plan);

@@ -47,6 +47,7 @@ static inline int64_t bf_side_element_bytes(const bf_problem *problem, bf_side s
 typedef struct {
     int devices, failures;
     const char *name[BF_MAX_DEVICES];
+    bf_recipe recipe;
     int64_t offered, taken; /* DFTs of the latest execution */
 } bf_device_use;
 

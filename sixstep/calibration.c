@@ -18,9 +18,10 @@ static void fill(void *data, int64_t reals, bf_precision precision)
 }
 
 /* To about thirty times the rounding error. */
-static bool agrees(const void *data, const void *expected, int64_t reals, bf_precision precision)
+static bool agrees(const void *data, const void *expected, int64_t reals, bf_precision precision,
+                   double allowed)
 {
-    double error = 0, norm = 0, limit = precision == BF_DOUBLE ? 1e-14 : 5e-6;
+    double error = 0, norm = 0, limit = fmax(precision == BF_DOUBLE ? 1e-14 : 5e-6, allowed);
     for (int b = 0; b < BF_ENGINE_DEPTH; b++) {
         for (int64_t i = 0; i < reals; i++) {
             double wanted = bf_real_at(expected, i, precision);
@@ -48,7 +49,7 @@ static void run_alone(bf_scheduler *scheduler, int w, const bf_block *blocks, in
 }
 
 bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, bf_precision precision,
-                       int threads, bool *wrong)
+                       int threads, double allowed, bool *wrong)
 {
     int64_t reals = 2 * bf_pass_elements(block), slabs = block->axis[BF_SLABS].count;
     int64_t bytes = reals / 2 * bf_element_bytes(precision);
@@ -71,7 +72,7 @@ bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, bf_precisi
         run_alone(scheduler, w, &blocks, slabs);
         if (w == BF_CPU_WORKER)
             memcpy(expected, data, (size_t)bytes);
-        wrong[w] = !agrees(data, expected, reals, precision);
+        wrong[w] = !agrees(data, expected, reals, precision, allowed);
         scheduler->worker[w].failed |= wrong[w];
         run_alone(scheduler, w, &blocks, slabs);
     }

@@ -8,9 +8,9 @@
 /* The memory that it takes for a while: a queue's worth of blocks, and the CPU's answer. */
 enum { BF_CALIBRATION_BLOCKS = BF_ENGINE_DEPTH + 1 };
 
-/* Gives each worker its costs for blocks like this one. A device that disagrees with the CPU is
- * marked as failed, and in `wrong`. */
+/* Gives each worker its costs for blocks like this one. A device that disagrees with the CPU, by
+ * more than rounding or the error that is `allowed`, is marked as failed, and in `wrong`. */
 bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, bf_precision precision,
-                       int threads, bool *wrong);
+                       int threads, double allowed, bool *wrong);
 
 #endif

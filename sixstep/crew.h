@@ -20,9 +20,12 @@ typedef struct {
 
     int64_t block_elements;  /* the most in a block that is offered */
     int64_t buffer_elements; /* what the CPU needs */
+    bf_sizes lengths;        /* that matrix engines get, where they have every pass */
+    int64_t depth;           /* the most terms that their products sum, over all passes of a plan */
+    int64_t dealt;           /* blocks of such passes, in this execution */
 
     bf_cpu *cpu;
-    bf_nested nested;
+    bf_nested nested, direct; /* for long DFTs, and for others */
     int members;
     bf_member member[BF_MAX_DEVICES]; /* worker 1 + i of the scheduler */
     bf_scheduler scheduler;
@@ -31,9 +34,9 @@ typedef struct {
     const void *target;
 } bf_crew;
 
-/* Makes room, in the CPU too, for this rank's `portion` of a pass of long DFTs. Set `problem` and
- * `recruits` first. */
-void bf_crew_expect(bf_crew *crew, bf_cpu_config *config, const bf_pass *portion, bool offered);
+/* Makes room, in the CPU too, for this rank's part in a plan. Set `problem` and `recruits` first.
+ */
+void bf_crew_expect(bf_crew *crew, bf_cpu_config *config, const bf_plan *plan);
 int64_t bf_crew_bytes(const bf_crew *crew);
 
 /* Opens, checks and times the devices, on blocks like those of `portion`, which is null if no
@@ -47,8 +50,10 @@ void bf_crew_release(bf_crew *crew);
 bool bf_crew_has_devices(const bf_crew *crew);
 bool bf_crew_helps(const bf_crew *crew, const bf_pass *portion);
 
-/* `first` is the number of the block's first DFT among those of all ranks. */
-void bf_crew_run(bf_crew *crew, const bf_block *block, bool offered, int64_t first, bf_poll poll);
+/* For a stage that is long or offered. `first` is the number of the block's first DFT among those
+ * of all ranks. */
+void bf_crew_run(bf_crew *crew, const bf_stage *stage, const bf_block *block, int64_t first,
+                 bf_poll poll);
 
 /* Around an execution. The second reports the devices that have failed. */
 void bf_crew_begin(bf_crew *crew);

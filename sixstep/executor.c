@@ -35,15 +35,8 @@ int64_t bf_executor_outline(bf_executor *executor, const bf_problem *problem,
                               .cache_bytes = problem->cache_bytes,
                               .elements = problem->layout[BF_SOURCE].shares.total,
                               .segments = plans->request.segments};
-    for (const bf_plan *plan = plans; plan < plans + count; plan++) {
-        for (const bf_stage *stage = plan->stage; stage < plan->stage + plan->stages; stage++) {
-            bf_pass portion = bf_plan_portion(plan, stage, problem->team.rank);
-            if (stage->is_long)
-                bf_crew_expect(&executor->crew, config, &portion, stage->offered);
-            else
-                bf_cpu_expect(config, &portion);
-        }
-    }
+    for (const bf_plan *plan = plans; plan < plans + count; plan++)
+        bf_crew_expect(&executor->crew, config, plan);
     int64_t bytes = bf_cpu_bytes(config) + bf_crew_bytes(&executor->crew) +
                     bf_pages_bytes(workspace_bytes(problem, executor->buffers));
     for (int a = 0; a < BF_ARRAYS; a++)
@@ -237,9 +230,10 @@ static void compute(execution *run, const bf_stage *stage, int64_t chunk)
             block.origin[side] -= extent.range.begin;
         }
         bf_poll poll = {between_tiles, run};
-        if (stage->is_long)
-            bf_crew_run(&executor->crew, &(bf_block){block, memory[BF_SOURCE], memory[BF_TARGET]},
-                        stage->offered, first + parts[e].begin, poll);
+        if (stage->is_long || stage->offered)
+            bf_crew_run(&executor->crew, stage,
+                        &(bf_block){block, memory[BF_SOURCE], memory[BF_TARGET]},
+                        first + parts[e].begin, poll);
         else
             bf_cpu_run(&executor->cpu, &block, memory[BF_SOURCE], memory[BF_TARGET], poll);
     }

@@ -93,7 +93,7 @@ static void add_paired_rows(bf_plan *plan, bf_place source, bf_place target, dou
     int64_t length = row_length(&plan->request.shape), bins = length / 2 + 1;
     bf_place *time = plan->request.inverse ? &target : &source;
     *time = like(*time, time->array, length);
-    if (!is_long(plan, length, LONGEST_ROW_TILE)) {
+    if (!is_long(plan, length, LONGEST_ROW_TILE) && !plan->request.offers_all) {
         bf_pass *pass = &add_dfts(plan, "rows", length, source, target, scale)->pass;
         pass->reality = BF_REAL_ROWS;
         pass->order = length;
@@ -161,7 +161,7 @@ static void add_columns(bf_plan *plan, bf_place source, bf_place target, double 
     const bf_plan_request *request = &plan->request;
     const bool turned[] = {request->layout[BF_SOURCE].outer, request->layout[BF_TARGET].outer};
     int64_t rows = request->shape.rows;
-    if (!is_long(plan, rows, LONGEST_COLUMN_TILE)) {
+    if (!is_long(plan, rows, request->offers_all ? LONGEST_ROW_TILE : LONGEST_COLUMN_TILE)) {
         add_down_columns(plan, BF_DFT, source, target, turned)->pass.scale = scale;
         return;
     }

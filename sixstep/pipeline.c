@@ -82,10 +82,11 @@ static void draft_plans(pipeline *self, bf_footprint *footprint)
         bf_plan_request request =
             request_of(problem, i % self->plans == BY_SHARING ? problem->team.group_ranks : 1,
                        self->cache_bytes);
-        request.device_length = self->recruits.longest;
+        request.device_length = self->recruits.every_pass ? 0 : self->recruits.longest;
         if (self->one_exchange)
             request.segments = bf_soi_segments(&request, problem->tolerance);
         request.device_length *= i >= self->plans;
+        request.offers_all = self->recruits.every_pass && i >= self->plans;
         self->drafts[1 + i] = bf_plan_make(&request);
     }
     self->plan = &self->drafts[1];
@@ -150,6 +151,18 @@ static bf_status choose_method(pipeline *self, const bigfft_machine *given, bf_f
     return vetoed ? BF_OK : weigh_methods(self, given, footprint);
 }
 
+/* The gain of the plan with one exchange magnifies errors up to four times. */
+static bf_status meet_tolerance(pipeline *self)
+{
+    const bf_problem *problem = self->problem;
+    const bf_shape *shape = &problem->shape;
+    bf_crew *crew = &self->executor.crew;
+    crew->use.recipe = problem->accel.recipe;
+    return bf_recipe_meet(&crew->use.recipe, problem->precision,
+                          crew->depth * (self->one_exchange ? 16 : 1),
+                          shape->points * (shape->planar ? shape->rows : 1), problem->tolerance);
+}
+
 static bf_status outline(void *state, const bf_problem *problem, bf_footprint *footprint)
 {
     pipeline *self = state;
@@ -164,9 +177,10 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
                                              : bf_plan_device_room(&request);
     status = bf_recruit(&problem->team, &problem->topology, &problem->accel, problem->layout, room,
                         problem->precision, &self->recruits);
-    if (!status)
-        draft_plans(self, footprint);
-    return status;
+    if (status)
+        return status;
+    draft_plans(self, footprint);
+    return meet_tolerance(self);
 }
 
 static bf_status predict(void *state, const bf_problem *problem, const bigfft_machine *machine,
@@ -183,7 +197,7 @@ static bf_status predict(void *state, const bf_problem *problem, const bigfft_ma
     if (bf_seeks_devices(&problem->accel, problem->layout))
         footprint->workspace_bytes += machine->driver_bytes;
     bf_model(&self->plan[self->plans - 1], machine, phases);
-    return BF_OK;
+    return meet_tolerance(self);
 }
 
 /* One rank opens its devices before the others, which then find the kernels in the driver's
@@ -206,9 +220,9 @@ static bf_status choose_plans(pipeline *self)
 {
     const bf_team *team = &self->problem->team;
     bf_crew *crew = &self->executor.crew;
-    if (!self->recruits.longest)
-        return gather_crew(self, NULL);
     const bf_plan *likeliest = &self->plan[2 * self->plans - 1];
+    if (!self->recruits.longest || !bf_plan_offer(likeliest))
+        return gather_crew(self, NULL);
     bf_pass portion = bf_plan_portion(likeliest, bf_plan_offer(likeliest), team->rank);
     bf_status status = gather_crew(self, &portion);
     if (status)

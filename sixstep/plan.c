@@ -164,8 +164,8 @@ static void print_exchange(const bf_plan *plan, const bf_stage *stage, bf_side s
 static void print_pass(const bf_stage *stage, FILE *stream)
 {
     static const char *const operations[] = {
-        "DFTs",     "moves",     "convolved", "joined", "demodulated", "zeroed",   "widened",
-        "narrowed", "one-sided", "chirped",   "filled", "multiplied",  "untangled"};
+        "DFTs",    "moves",    "twiddles",  "convolved", "joined", "demodulated", "zeroed",
+        "widened", "narrowed", "one-sided", "chirped",   "filled", "multiplied",  "untangled"};
     const bf_pass *pass = &stage->pass;
     const bf_axis *axis = pass->axis, *points = &axis[BF_POINTS];
     bool pointwise = bf_pass_is_map(pass) || bf_pass_is_segmental(pass);

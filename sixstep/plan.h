@@ -24,6 +24,7 @@ typedef struct {
     double scale;
     int64_t chunk_bytes;   /* what a rank should compute between two exchanges */
     int64_t device_length; /* if set, a pass has DFTs whose length it divides */
+    bool offers_all;       /* or else every pass of DFTs is offered, and none untangles */
     bf_segments segments;  /* if there are any, the plan has one exchange */
 } bf_plan_request;
 
@@ -64,7 +65,7 @@ typedef struct {
     bf_pass pass;
     bf_place place[BF_SIDES];
     bool is_long; /* its DFTs are not tiles: engines take them in blocks of slabs */
-    bool offered; /* devices are among those */
+    bool offered; /* devices are among its engines */
 
     bf_axis_name dealt;
     bf_dealing dealing;

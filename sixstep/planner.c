@@ -87,7 +87,8 @@ static void add_paired(bf_plan *plan, bf_series series)
     bf_place *spectrum = &series.side[bf_spectrum_side(series.inverse)];
     bf_place bins = bf_from_afar(*spectrum);
     time->shares = bf_reweighed(time->shares, 1);
-    if (bf_has_split(series.points) && !(series.inverse && plan->request.device_length)) {
+    if (bf_has_split(series.points) && !plan->request.offers_all &&
+        !(series.inverse && plan->request.device_length)) {
         series.untangles = true;
         bf_add_series(plan, &series);
         return;
@@ -166,5 +167,8 @@ bf_plan bf_plan_make(const bf_plan_request *request)
         add_widened(&plan, series);
     else
         add_complex(&plan, &series);
+    for (bf_stage *stage = plan.stage; stage < plan.stage + plan.stages; stage++)
+        stage->offered |= request->offers_all && stage->pass.operation == BF_DFT &&
+                          stage->pass.axis[BF_POINTS].count > 1;
     return plan;
 }

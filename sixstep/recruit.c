@@ -8,6 +8,9 @@
 /* On less than so many points a rank, starting a device costs more than it can save. */
 enum { WORTHWHILE_BITS = 22 };
 
+/* Of a matrix engine that works beside devices of a fixed length. */
+enum { USUAL_MATRIX_LENGTH = 256 };
+
 bf_status bf_match_devices(const bf_team *team, const bf_topology *topology,
                            bf_device_choice choice, bool listing, bf_device_list *list,
                            bf_claim *claim)
@@ -94,8 +97,15 @@ bf_status bf_recruit(const bf_team *team, const bf_topology *topology,
     if (status || (status = bf_agree(team->comm, check_presence(choice, &list, &claim, recruits))))
         return status;
 
+    bool flexible = request->recipe.kernel != BF_STOCKHAM && !request->length;
+    int rigid = request->supplied || (claim.count && !flexible);
+    MPI_Allreduce(MPI_IN_PLACE, &rigid, 1, MPI_INT, MPI_LOR, team->comm);
+    recruits->every_pass = !rigid;
+    if (flexible)
+        recruits->length = rigid ? bf_min(recruits->length, USUAL_MATRIX_LENGTH) : 1;
+
     bf_device_list *granted = &recruits->granted;
-    for (int d = 0; d < claim.count && recruits->length <= room.longest; d++)
+    for (int d = 0; d < claim.count && recruits->length <= bf_max(room.longest, 1); d++)
         if (claim.device[d].granted && granted->count + request->supplied < BF_MAX_DEVICES)
             granted->device[granted->count++] = list.device[claim.device[d].listed];
     recruits->longest = granted->count ? recruits->length : 0;
@@ -103,5 +113,6 @@ bf_status bf_recruit(const bf_team *team, const bf_topology *topology,
         if (request->supply[d].length <= room.longest)
             recruits->longest = bf_max(recruits->longest, request->supply[d].length);
     MPI_Allreduce(MPI_IN_PLACE, &recruits->longest, 1, MPI_INT64_T, MPI_MAX, team->comm);
+    recruits->every_pass &= recruits->longest > 0;
     return BF_OK;
 }

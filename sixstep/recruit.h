@@ -14,6 +14,7 @@ enum { BF_CHINA_ACCELERATOR = -1, BF_CHINA_ACCELERATOR_BYTES = 1 << 22 };
 typedef struct {
     bf_device_choice choice;
     int64_t length; /* of OpenCL devices: 0 leaves it to the plan */
+    bf_recipe recipe;
     bf_schedule schedule;
     double share, timeout;
     int supplied; /* the caller's own devices */
@@ -26,6 +27,7 @@ typedef struct {
     bool optional;             /* they are to be used only where they help */
     char absence[256];         /* why there is none, where the caller hoped for one */
     int64_t longest; /* the fixed length that all ranks plan for; 0 if no device gets work */
+    bool every_pass; /* all are matrix engines of no fixed length, and that one is 1 */
 } bf_recruits;
 
 /* Collective. Lists what this rank sees, and divides the node's devices among its ranks. */

@@ -135,8 +135,9 @@ static void submit(dealing *pass, int w)
     bf_worker *worker = &pass->scheduler->worker[w];
     int64_t number = pass->redos ? pass->redo[--pass->redos] : pass->next++;
     bf_block block = *pass->whole;
-    bf_range slabs = {0, block.pass.axis[BF_SLABS].count};
-    block.pass = bf_pass_slice(block.pass, BF_SLABS, bf_piece(slabs, pass->slabs, number));
+    bf_axis_name axis = bf_pass_outer_axis(&block.pass);
+    bf_range all = {0, block.pass.axis[axis].count};
+    block.pass = bf_pass_slice(block.pass, axis, bf_piece(all, pass->slabs, number));
     if (w != BF_CPU_WORKER) {
         pass->portion[w - 1]--;
         pass->owed -= pass->owed > 0;
@@ -315,11 +316,15 @@ static void reconsider(dealing *pass, int w)
 
 void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t slabs, int64_t first)
 {
+    int64_t elements = bf_pass_elements(&whole->pass);
+    int64_t count = whole->pass.axis[bf_pass_outer_axis(&whole->pass)].count;
+    if (!elements)
+        return;
     dealing pass = {.scheduler = scheduler,
                     .whole = whole,
                     .slabs = slabs,
-                    .blocks = bf_ceil_div(whole->pass.axis[BF_SLABS].count, slabs),
-                    .block_elements = slabs * whole->pass.axis[BF_POINTS].count};
+                    .blocks = bf_ceil_div(count, slabs),
+                    .block_elements = slabs * (elements / count)};
     if (scheduler->share >= 0)
         pass.owed = llround(scheduler->share * (double)(first + pass.blocks)) -
                     llround(scheduler->share * (double)first);

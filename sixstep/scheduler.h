@@ -55,8 +55,8 @@ typedef struct {
     bf_worker worker[1 + BF_MAX_DEVICES];
 } bf_scheduler;
 
-/* Computes `whole` in blocks of `slabs` slabs. Its first block has the number `first` among those
- * of all ranks, so that a fixed share rounds only once. */
+/* Computes `whole` in blocks of `slabs` slabs, or lanes if it has one slab. Its first block has the
+ * number `first` among those of all ranks, so that a fixed share rounds only once. */
 void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t slabs, int64_t first);
 
 /* Devices may still be at work on blocks that the CPU took back. This waits until they finish or

@@ -2,7 +2,6 @@
 #include "core/factors.h"
 #include "sixstep/soi.h"
 
-#include <float.h>
 #include <math.h>
 
 enum {
@@ -24,21 +23,16 @@ static const struct {
 /* These add less than rounding does. */
 static const bf_window full_window[BF_PRECISIONS] = {{5, 4, 40, 35}, {5, 4, 20, 17}};
 
-static double epsilon_of(bf_precision precision)
-{
-    return precision == BF_DOUBLE ? DBL_EPSILON : FLT_EPSILON;
-}
-
 bool bf_soi_meets(bf_precision precision, double tolerance)
 {
-    return tolerance == 0 || tolerance >= 8 * epsilon_of(precision);
+    return tolerance == 0 || tolerance >= 8 * bf_epsilon(precision);
 }
 
 /* The gain at a segment's borders magnifies the rounding errors. */
 static bf_window window_for(bf_precision precision, double tolerance)
 {
     for (int w = 0; w < BF_COUNT(windows); w++)
-        if (2 * windows[w].error + 16 * epsilon_of(precision) <= tolerance)
+        if (2 * windows[w].error + 16 * bf_epsilon(precision) <= tolerance)
             return windows[w].window;
     return full_window[precision];
 }

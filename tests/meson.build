@@ -17,6 +17,8 @@ environment = environment({
   'OMP_WAIT_POLICY': 'passive',
   'BIGFFT_BUILD': meson.project_build_root(),
   'BIGFFT_OPENCL': opencl.found().to_string(),
+  'BIGFFT_CLBLAST': clblast.found().to_string(),
+  'BIGFFT_NETPBM': netpbm.found().to_string(),
   'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache',
   'PYTHONPATH': meson.project_build_root() / 'python',
   'PYTHONDONTWRITEBYTECODE': '1',
@@ -36,7 +38,7 @@ unit_tests = {
   'sixstep/test_scheduler': [],
 }
 if opencl.found()
-  unit_tests += {'accel/test_opencl': ['1', '2', '5', '12', '15', '18', '19', '3s', '19s']}
+  unit_tests += {'accel/test_opencl': ['1', '2', '5', '12', '15', '19', '3s', '19s', '21mi', '200vi', '96di', '64vbs']}
 endif
 foreach name, arguments : unit_tests
   program = executable(
@@ -52,7 +54,7 @@ foreach name, arguments : unit_tests
     test(
       'accel/oclgrind',
       find_program('accel/oclgrind.sh'),
-      args: [program, '1', '2', '5', '9', '13', '14', '9s'],
+      args: [program, '1', '2', '5', '9', '13', '9s', '21mi', '68vbs'],
       env: environment,
       timeout: 300,
     )
@@ -99,12 +101,16 @@ foreach name : opencl.found() ? ['faults', 'opencl_faults'] : ['faults']
     include_directories: includes,
   )
 endforeach
+faults += shared_library('nvidia-ml', 'cli/nvml.c', soversion: '1')
 command_tests = [
   'cli/test_accel',
   'cli/test_report',
   'cli/test_failures',
   'slurm/test_jobs',
   'slurm/test_study',
+  'cli/test_matrix',
+  'cli/test_filter',
+  'cli/test_energy',
   'cli/test_files',
   'cli/test_kinds',
   'cli/test_layouts',

@@ -13,6 +13,7 @@ from .study import Point, Study, write_whole
 COPIED = ["ranks", "threads", "layout", "in_place", "seconds", "seconds_best", "tflops"]
 COPIED += ["verified", "rel_error", "peak_bytes_per_rank", "sent_bytes_per_rank", "exchanges"]
 COPIED += ["plan_cut_short", "slowest_node"]
+ENERGY = ["joules", "watts", "idle_watts", "gflops_per_watt"]
 LOCAL_NOTE = "Run on one machine: a node here is a set of its ranks."
 
 
@@ -78,6 +79,7 @@ def to_csv(rows: list[Row]) -> str:
         cells |= {key: record.get(key) for key in COPIED}
         cells |= {key: getattr(row, key) for key in ("efficiency", "time_ratio", "bound_tflops")}
         cells |= {f"phase_{name}": seconds for name, seconds in record.get("phases", {}).items()}
+        cells |= {key: record.get(key) for key in ENERGY}
         table.append({key: as_text(value) for key, value in cells.items()})
     text = io.StringIO()
     writer = csv.DictWriter(text, list({key: None for cells in table for key in cells}))
@@ -93,16 +95,32 @@ def remark_on(row: Row) -> str:
     return verdict + (", planning cut short" if row.value("plan_cut_short") else "")
 
 
+def markdown_of(heading: list[str], lines: list[list[str]]) -> str:
+    rows = [heading, ["---"] * len(heading), *lines]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def energy_table(rows: list[Row]) -> str:
+    if not any(row.value("joules") for row in rows):
+        return "\nEnergy is not available.\n"
+    lines = []
+    for row in rows:
+        cells = [f"{value:.4g}" if (value := row.value(key)) else "not available" for key in ENERGY]
+        lines.append([*map(str, vars(row.point).values()), *cells])
+    heading = ["Nodes", "log2 N", "Algorithm", "Joules", "Watts", "Idle watts", "GFLOP/s per watt"]
+    return "\n" + markdown_of(heading, lines)
+
+
 def to_markdown(study: Study, rows: list[Row]) -> str:
     heading = ["Nodes", "log2 N", "Algorithm", "Seconds", "TFLOP/s", "Network's bound"]
-    lines = [[*heading, "Efficiency", "Time ratio", "Status"], ["---"] * 9]
+    lines = []
     for row in rows:
         numbers = [(row.value("seconds"), ".3g"), (row.value("tflops"), ".3g")]
         numbers += [(row.bound_tflops, ".3g"), (row.efficiency, ".0%"), (row.time_ratio, ".2f")]
         cells = ["" if number is None else format(number, form) for number, form in numbers]
         lines.append([*map(str, vars(row.point).values()), *cells, remark_on(row)])
-    table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
-    return table + (f"\n{LOCAL_NOTE}\n" if study.local else "")
+    table = markdown_of([*heading, "Efficiency", "Time ratio", "Status"], lines)
+    return table + energy_table(rows) + (f"\n{LOCAL_NOTE}\n" if study.local else "")
 
 
 def write_tables(study: Study, rows: list[Row], folder: Path) -> None:

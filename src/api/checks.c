@@ -99,6 +99,24 @@ static bf_status find_schedule(const bigfft_options *options, bf_schedule *sched
     return bf_fail(BF_INVALID, "no schedule is named '%s'; use faia, static or dynamic", name);
 }
 
+static bf_status find_recipe(const bigfft_options *options, bf_recipe *recipe)
+{
+    int64_t length = options->accel_length;
+    bf_status status = bf_recipe_parse(options->accel_kernel, options->arithmetic, recipe);
+    if (status || recipe->kernel == BF_STOCKHAM)
+        return status;
+    if (recipe->kernel == BF_MM_DFT && (length < 0 || length > BF_LARGEST_ORDER))
+        return bf_fail(BF_UNSUPPORTED,
+                       "mm-dft takes a fixed length of at most %d; use mv-fft, or set no length",
+                       BF_LARGEST_ORDER);
+#ifndef BF_HAVE_CLBLAST
+    if (recipe->arithmetic == BF_NATIVE)
+        return bf_fail(BF_UNSUPPORTED, "native matrix products need CLBlast, which this build "
+                                       "lacks; use int8, or build with it");
+#endif
+    return BF_OK;
+}
+
 bf_status bf_check_accel(const bigfft_options *options, bf_accel_request *request)
 {
     int64_t length = options->accel_length;
@@ -122,6 +140,8 @@ bf_status bf_check_accel(const bigfft_options *options, bf_accel_request *reques
     bf_status status = find_schedule(options, &request->schedule);
     for (int d = 0; d < options->devices && !status; d++)
         status = bf_device_check(&options->device[d], (bf_precision)options->precision);
+    if (!status)
+        status = find_recipe(options, &request->recipe);
     if (!status)
         status = bf_choice_parse(options->accel, &request->choice);
     request->choice.single = options->precision == BIGFFT_SINGLE;

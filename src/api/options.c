@@ -157,6 +157,18 @@ void bigfft_set_accel_length(bigfft_options *options, int64_t length)
         options->accel_length = length;
 }
 
+void bigfft_set_accel_kernel(bigfft_options *options, const char *name)
+{
+    if (options)
+        snprintf(options->accel_kernel, sizeof options->accel_kernel, "%s", name ? name : "");
+}
+
+void bigfft_set_accel_arithmetic(bigfft_options *options, const char *name)
+{
+    if (options)
+        snprintf(options->arithmetic, sizeof options->arithmetic, "%s", name ? name : "");
+}
+
 void bigfft_set_schedule(bigfft_options *options, const char *name)
 {
     if (options)

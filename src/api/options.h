@@ -16,7 +16,7 @@ struct bigfft_options {
     bool real, in_place, overwrite_input, shared_memory;
     double scale, tolerance, plan_seconds;
     char algorithm[64], kernels[64], wisdom_file[PATH_MAX + 1];
-    char accel[64], schedule[64];
+    char accel[64], schedule[64], accel_kernel[64], arithmetic[64];
     int64_t accel_length;
     double accel_share, accel_timeout;
     int devices; /* as many as were added, kept or not */

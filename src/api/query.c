@@ -135,6 +135,21 @@ const char *bigfft_plan_schedule(const bigfft_plan *plan)
     return bf_schedule_names[plan->problem.accel.schedule];
 }
 
+const char *bigfft_plan_accel_kernel(const bigfft_plan *plan)
+{
+    return bf_accel_kernel_names[device_use(plan)->recipe.kernel];
+}
+
+const char *bigfft_plan_accel_arithmetic(const bigfft_plan *plan)
+{
+    return bf_arithmetic_names[device_use(plan)->recipe.arithmetic];
+}
+
+int bigfft_plan_accel_slices(const bigfft_plan *plan)
+{
+    return device_use(plan)->recipe.slices;
+}
+
 int64_t bigfft_offered_transforms(const bigfft_plan *plan)
 {
     return device_use(plan)->offered;

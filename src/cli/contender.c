@@ -64,6 +64,8 @@ static void ask_for_devices(const bf_settings *settings, bigfft_options *options
 {
     bigfft_set_accel(options, settings->accel);
     bigfft_set_accel_length(options, settings->accel_length);
+    bigfft_set_accel_kernel(options, settings->accel_kernel);
+    bigfft_set_accel_arithmetic(options, settings->accel_arithmetic);
     bigfft_set_schedule(options, settings->schedule);
     bigfft_set_accel_share(options, settings->accel_share);
     if (settings->accel_timeout > 0)
@@ -209,28 +211,44 @@ static bf_status write_piece(const void *output, const bf_array_view *array, bf_
     return bf_output_write(output, piece, array->kind.precision, data);
 }
 
-bf_status bf_contender_run(bf_contender *contender, const bf_job *job, const char *label,
-                           bf_probes *before, double *seconds)
+bf_status bf_contender_load(bf_contender *contender, const bf_job *job, const char *label)
 {
     bf_array_view input = view_of(job, contender, BIGFFT_INPUT, false);
     bf_console_begin("%s, %s: %s the data", contender->name, label,
                      job->source.file ? "reading" : "generating");
     bf_walker reader = bf_source_walker(&job->source);
-    bf_status status = bf_walk(&input, &reader);
-    if (status)
-        return status;
+    return bf_walk(&input, &reader);
+}
+
+bf_status bf_contender_run(bf_contender *contender, const bf_job *job, const char *label,
+                           bf_probes *before, bf_expense *expense)
+{
+    bf_array_view input = view_of(job, contender, BIGFFT_INPUT, false);
     if (before) {
         double start = MPI_Wtime();
         *before = bf_probe(&input);
         contender->verify_seconds = slowest_since(job, start);
     }
     bf_console_begin("%s, %s: transforming", contender->name, label);
+    double joules = bf_meter_read(job->meter);
     MPI_Barrier(job->comm);
     double start = MPI_Wtime();
-    status = bf_from_library(bigfft_execute(contender->plan, contender->input, contender->output));
+    bf_status status =
+        bf_from_library(bigfft_execute(contender->plan, contender->input, contender->output));
     MPI_Barrier(job->comm);
-    *seconds = slowest_since(job, start);
+    expense->seconds = slowest_since(job, start);
+    expense->joules = bf_meter_read(job->meter) - joules;
     return status;
+}
+
+void bf_contender_charge(bf_contender *contender, const bigfft_plan *plan, bf_expense expense)
+{
+    for (int phase = 0; phase < BF_REPORTED_PHASES; phase++)
+        contender->phase_seconds[phase] += bigfft_phase_seconds(plan, phase);
+    contender->offered += bigfft_offered_transforms(plan);
+    contender->on_devices += bigfft_device_transforms(plan);
+    contender->spent.seconds += expense.seconds;
+    contender->spent.joules += expense.joules;
 }
 
 static bf_status check(bf_contender *contender, const bf_job *job, const bf_probes *before)

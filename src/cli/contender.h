@@ -3,6 +3,7 @@
 #define BF_CONTENDER_H
 
 #include "bigfft.h"
+#include "src/cli/meter.h"
 #include "src/cli/settings.h"
 #include "src/cli/verify.h"
 #include "src/io/output.h"
@@ -14,7 +15,13 @@ typedef struct {
     bf_task task;
     bf_source source;
     bool in_place;
+    bf_meter *meter;
 } bf_job;
+
+/* The time of the slowest rank, and the energy of all nodes. */
+typedef struct {
+    double seconds, joules;
+} bf_expense;
 
 typedef enum { BF_PASSED, BF_WRONG, BF_SKIPPED } bf_verdict;
 
@@ -26,6 +33,7 @@ typedef struct {
     char reason[BF_MESSAGE_BYTES];
 
     bigfft_plan *plan, *way_back; /* the second is for the round trip */
+    const bigfft_plan *later;     /* of a filter: its second transform */
     void *input, *output;
     bool owns_arrays;
 
@@ -34,6 +42,7 @@ typedef struct {
     double plan_seconds, verify_seconds;
     double phase_seconds[BF_REPORTED_PHASES]; /* summed over the timed runs, on this rank */
     int64_t offered, on_devices;              /* DFTs, likewise */
+    bf_expense spent;                         /* likewise */
     bf_errors errors;
     double error_limit;
 } bf_contender;
@@ -58,10 +67,14 @@ bf_status bf_contender_plan(bf_contender *contender, const bf_job *job);
 bf_status bf_contender_allocate(bf_contender *contender, const bf_job *job,
                                 const bf_contender *first);
 
-/* Loads the data and transforms it; `seconds` is the slowest rank's time. With `before`, probes
- * the input for the check. */
+bf_status bf_contender_load(bf_contender *contender, const bf_job *job, const char *label);
+
+/* Transforms what is there. With `before`, probes the input for the check. */
 bf_status bf_contender_run(bf_contender *contender, const bf_job *job, const char *label,
-                           bf_probes *before, double *seconds);
+                           bf_probes *before, bf_expense *expense);
+
+/* Adds the latest execution of a plan to the contender's sums. */
+void bf_contender_charge(bf_contender *contender, const bigfft_plan *plan, bf_expense expense);
 
 /* Writes the result to `output`, if there is one, and gives the verdict. The round trip
  * overwrites the arrays. */

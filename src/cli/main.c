@@ -5,6 +5,7 @@
 #include "src/cli/calibrate.h"
 #include "src/cli/devices.h"
 #include "src/cli/dry_run.h"
+#include "src/cli/filter.h"
 #include "src/cli/launcher.h"
 #include "src/cli/run.h"
 
@@ -33,6 +34,8 @@ static bf_status run_on_all_ranks(const bf_settings *settings, bf_status parsed,
         return bf_list_devices(settings, MPI_COMM_WORLD);
     if (settings->command == BF_CALIBRATE)
         return bf_calibrate_machine(settings, MPI_COMM_WORLD);
+    if (settings->command == BF_FILTER_IMAGE)
+        return bf_filter(settings, MPI_COMM_WORLD, wrong);
     return bf_run(settings, MPI_COMM_WORLD, NULL, wrong);
 }
 

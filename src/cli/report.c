@@ -32,10 +32,13 @@ json_t *bf_describe_run(const bf_task *task, const bf_run_facts *facts)
                      "version", bigfft_version(), "status", facts->status, "reason", facts->reason,
                      "algorithm", facts->algorithm, "n", (json_int_t)bf_task_points(task), "shape",
                      shape, "batch", (json_int_t)bf_task_batch(task), "real", task->real,
-                     "direction", task->inverse ? "inverse" : "forward", "precision",
-                     bf_precision_names[task->precision], "layout", bf_layout_names[facts->layout],
-                     "in_place", facts->in_place, "ranks", facts->ranks, "nodes", facts->nodes,
-                     "threads", facts->threads);
+                     "direction",
+                     task->and_back  ? "forward and inverse"
+                     : task->inverse ? "inverse"
+                                     : "forward",
+                     "precision", bf_precision_names[task->precision], "layout",
+                     bf_layout_names[facts->layout], "in_place", facts->in_place, "ranks",
+                     facts->ranks, "nodes", facts->nodes, "threads", facts->threads);
 }
 
 static json_t *describe_contender(const bf_job *job, const bf_contender *contender,
@@ -98,10 +101,11 @@ static json_t *count_or_null(json_int_t count)
 static json_t *describe_resources(const bf_job *job, const bf_contender *contender)
 {
     json_int_t peak = largest(job, peak_bytes());
-    json_int_t sent = largest(job, bigfft_sent_bytes(contender->plan));
+    int transforms = 1 + job->task.and_back;
+    json_int_t sent = transforms * largest(job, bigfft_sent_bytes(contender->plan));
     return json_pack("{sI so so}", "peak_bytes_per_rank", peak, "sent_bytes_per_rank",
                      count_or_null(sent), "exchanges",
-                     count_or_null(bigfft_exchanges(contender->plan)));
+                     count_or_null((json_int_t)transforms * bigfft_exchanges(contender->plan)));
 }
 
 /* Each name once, however many ranks have such a device. */
@@ -127,12 +131,32 @@ static json_t *device_names(const bf_job *job, const bigfft_plan *plan)
 static json_t *describe_devices(const bf_job *job, const bf_contender *contender)
 {
     int64_t sums[] = {contender->offered, contender->on_devices,
-                      bigfft_device_failures(contender->plan)};
+                      bigfft_device_failures(contender->plan) +
+                          (contender->later ? bigfft_device_failures(contender->later) : 0)};
     MPI_Allreduce(MPI_IN_PLACE, sums, BF_COUNT(sums), MPI_INT64_T, MPI_SUM, job->comm);
-    return json_pack("{so ss sf sI}", "devices", device_names(job, contender->plan), "schedule",
-                     bigfft_plan_schedule(contender->plan), "accel_share",
+    return json_pack("{so ss sf sI ss ss sI}", "devices", device_names(job, contender->plan),
+                     "schedule", bigfft_plan_schedule(contender->plan), "accel_share",
                      (double)sums[1] / (double)bf_max(sums[0], 1), "device_failures",
-                     (json_int_t)sums[2]);
+                     (json_int_t)sums[2], "accel_kernel", bigfft_plan_accel_kernel(contender->plan),
+                     "accel_arithmetic", bigfft_plan_accel_arithmetic(contender->plan),
+                     "accel_slices", largest(job, bigfft_plan_accel_slices(contender->plan)));
+}
+
+/* Counters that have not moved are too coarse for these runs. */
+static json_t *describe_energy(const bf_job *job, const bf_contender *contender)
+{
+    static const char *const names[BF_ENERGY_SOURCES] = {"rapl", "nvml"};
+    bf_expense spent = contender->spent;
+    double joules = spent.joules > 0 ? spent.joules / contender->runs : NAN;
+    double idle = job->meter->idle_watts;
+    json_t *sources = json_array();
+    for (int source = 0; source < BF_ENERGY_SOURCES; source++)
+        if (job->meter->uses[source])
+            json_array_append_new(sources, json_string(names[source]));
+    return json_pack("{so so so so so}", "joules", measured(joules), "watts",
+                     measured(joules * contender->runs / spent.seconds), "idle_watts",
+                     measured(idle > 0 ? idle : NAN), "gflops_per_watt",
+                     measured(1e3 * bf_tflops(&job->task, 1) / joules), "energy_sources", sources);
 }
 
 static json_t *make_record(const bf_job *job, const bf_contender *contender,
@@ -146,6 +170,7 @@ static json_t *make_record(const bf_job *job, const bf_contender *contender,
     json_object_update_new(record, describe_checks(job, contender));
     json_object_update_new(record, describe_resources(job, contender));
     json_object_update_new(record, describe_devices(job, contender));
+    json_object_update_new(record, describe_energy(job, contender));
     if (job->settings->verbose)
         json_object_set_new(record, "plan", json_string(bigfft_plan_text(contender->plan)));
     return record;

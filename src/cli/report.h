@@ -27,8 +27,8 @@ static inline bool bf_is_true(const json_t *record, const char *key)
 static inline double bf_tflops(const bf_task *task, double seconds)
 {
     double points = (double)bf_task_points(task);
-    return (task->real ? 2.5 : 5) * (double)bf_task_batch(task) * points * log2(points) / seconds /
-           1e12;
+    return (1 + task->and_back) * (task->real ? 2.5 : 5) * (double)bf_task_batch(task) * points *
+           log2(points) / seconds / 1e12;
 }
 
 /* What every record starts with. */

@@ -15,6 +15,7 @@ typedef struct {
     bf_job job;
     bf_input input;
     bf_output output;
+    bf_meter meter;
     int count;
     bf_contender contenders[BF_MAX_CONTENDERS]; /* the first is never skipped */
 } run;
@@ -23,11 +24,12 @@ typedef struct {
 bf_status bf_check_same_settings(const bf_settings *s, MPI_Comm comm)
 {
     char summary[256];
-    int length = snprintf(summary, sizeof summary, "%d %d %d %d %d %d %d %d %d %a %d %d %d",
-                          s->command, s->help, s->version, !s->input, !s->output, s->contenders,
-                          s->placement, s->verify, s->repeat, s->tolerance, (int)s->channel,
-                          s->input ? (int)bf_format_of(s->input) : 0,
-                          s->output ? (int)bf_format_of(s->output) : 0);
+    int length = snprintf(
+        summary, sizeof summary, "%d %d %d %d %d %d %d %d %d %a %d %d %d %d %a %d", s->command,
+        s->help, s->version, !s->input, !s->output, s->contenders, s->placement, s->verify,
+        s->repeat, s->tolerance, (int)s->channel, s->input ? (int)bf_format_of(s->input) : 0,
+        s->output ? (int)bf_format_of(s->output) : 0, s->highpass, s->radius,
+        s->spectrum ? (int)bf_format_of(s->spectrum) : -1);
     if (bf_same_everywhere(comm, summary, (size_t)length))
         return BF_OK;
     return bf_fail(BF_INVALID, "the ranks were given different flags; give them all the same");
@@ -107,12 +109,14 @@ static bf_status warm_up(run *self, int *runs)
     if (settings->input && !settings->repeat)
         return BF_OK;
     for (bf_contender *each = self->contenders; each < self->contenders + self->count; each++) {
-        double seconds = 0;
+        bf_expense expense = {0};
         bf_status status = BF_OK;
-        if (each->plan && (status = bf_contender_run(each, &self->job, "warm-up", NULL, &seconds)))
+        if (each->plan &&
+            ((status = bf_contender_load(each, &self->job, "warm-up")) ||
+             (status = bf_contender_run(each, &self->job, "warm-up", NULL, &expense))))
             return status;
-        if (!settings->repeat && *runs * seconds > DEFAULT_RUNS_SECONDS)
-            *runs = (int)ceil(DEFAULT_RUNS_SECONDS / seconds);
+        if (!settings->repeat && *runs * expense.seconds > DEFAULT_RUNS_SECONDS)
+            *runs = (int)ceil(DEFAULT_RUNS_SECONDS / expense.seconds);
     }
     return BF_OK;
 }
@@ -125,16 +129,16 @@ static bf_status time_once(run *self, bf_contender *contender, int runs)
     bf_probes probes, *before = last && settings->verify != BF_VERIFY_NONE ? &probes : NULL;
     char label[48];
     snprintf(label, sizeof label, "run %d of %d", contender->runs + 1, runs);
-    bf_status status = bf_contender_run(contender, &self->job, label, before,
-                                        &contender->seconds[contender->runs++]);
-    for (int phase = 0; phase < BF_REPORTED_PHASES; phase++)
-        contender->phase_seconds[phase] += bigfft_phase_seconds(contender->plan, phase);
-    contender->offered += bigfft_offered_transforms(contender->plan);
-    contender->on_devices += bigfft_device_transforms(contender->plan);
-    if (!status)
-        bf_console_flush_warnings();
-    if (status || !last)
+    bf_expense expense;
+    bf_status status;
+    if ((status = bf_contender_load(contender, &self->job, label)) ||
+        (status = bf_contender_run(contender, &self->job, label, before, &expense)))
         return status;
+    contender->seconds[contender->runs++] = expense.seconds;
+    bf_contender_charge(contender, contender->plan, expense);
+    bf_console_flush_warnings();
+    if (!last)
+        return BF_OK;
     return bf_contender_conclude(contender, &self->job, before,
                                  writes && settings->output ? &self->output : NULL);
 }
@@ -176,19 +180,22 @@ static bf_status conclude(run *self, json_t **records, bool *wrong)
 
 bf_status bf_run(const bf_settings *settings, MPI_Comm comm, json_t **records, bool *wrong)
 {
-    run self = {.job = {.settings = settings, .comm = comm}};
+    run self = {.job = {.settings = settings, .comm = comm, .meter = &self.meter}};
     bf_console_init(comm);
     bf_status status = open_files(&self);
     if (!status)
         status = prepare(&self);
-    if (!status)
+    if (!status) {
+        bf_meter_open(&self.meter, comm);
         status = measure(&self);
+    }
     if (!status)
         status = conclude(&self, records, wrong);
     for (int i = 0; i < self.count; i++) {
         bf_contender_release(&self.contenders[i]);
         free(self.contenders[i].seconds);
     }
+    bf_meter_close(&self.meter);
     bf_output_close(&self.output);
     bf_input_close(&self.input);
     return status;

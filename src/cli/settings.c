@@ -42,6 +42,9 @@ enum {
     VERIFY,
     TOLERANCE,
     REPEAT,
+    HIGHPASS,
+    LOWPASS,
+    SPECTRUM,
     DRY_RUN,
     RANKS,
     RANKS_PER_NODE,
@@ -81,8 +84,9 @@ static const struct {
     [NO_SHARED_MEMORY] = {"no-shared-memory", "", "send messages even within one node"},
     [ACCEL] = {"accel", " NAME", "auto (a GPU where it helps), none, gpu, opencl or opencl:P.D"},
     [ACCEL_LENGTH] = {"accel-length", " L", "the device's fixed length, or ca: 2^22 bytes a call"},
-    [ACCEL_KERNEL] = {"accel-kernel", " NAME", "stockham"},
-    [ACCEL_ARITHMETIC] = {"accel-arithmetic", " A", "native"},
+    [ACCEL_KERNEL] = {"accel-kernel", " NAME", "stockham; or by matrix products, mm-dft or mv-fft"},
+    [ACCEL_ARITHMETIC] = {"accel-arithmetic", " A",
+                          "of those: native, bf16 or int8, within --tolerance"},
     [SCHEDULE] = {"schedule", " NAME", "how blocks are dealt: faia, static or dynamic"},
     [ACCEL_SHARE] = {"accel-share", " X", "fix the devices' share of the blocks, 0 to 1"},
     [ACCEL_TIMEOUT] = {"accel-timeout", " S",
@@ -91,6 +95,9 @@ static const struct {
     [TOLERANCE] = {"tolerance", " E",
                    "the relative error accepted; soi gains from it (rounding error)"},
     [REPEAT] = {"repeat", " R", "timed runs after a warm-up (5, fewer when long; files once)"},
+    [HIGHPASS] = {"highpass", " R", "for the filter: keep what has over R cycles an image"},
+    [LOWPASS] = {"lowpass", " R", "for the filter: keep the rest"},
+    [SPECTRUM] = {"spectrum", " FILE", "for the filter: write the input's centred log spectrum"},
     [DRY_RUN] = {"dry-run", "", "predict the plan, memory, traffic and time; run nothing"},
     [RANKS] = {"ranks", " P", "for the dry run (1, or the launcher's)"},
     [RANKS_PER_NODE] = {"ranks-per-node", " R", "for the dry run (1)"},
@@ -112,11 +119,12 @@ void bf_settings_print_help(FILE *stream)
 {
     fputs("Usage: [mpirun -n P] bigfft --log2n K [flags]\n"
           "       [mpirun -n P] bigfft --input x.npy --output y.npy [flags]\n"
+          "       [mpirun -n P] bigfft filter --input x.pgm --output y.pgm --highpass R\n"
           "       [mpirun -n P] bigfft devices [--accel NAME] [--json]\n"
           "       [mpirun -n P] bigfft calibrate [--machine FILE] [--log2n K]\n"
           "       bigfft --log2n K --dry-run --ranks P [flags]\n"
-          "Computes a distributed FFT, verifies it, and reports its speed; lists the cores\n"
-          "and devices of each node; measures the machine; or predicts a job.\n\n",
+          "Computes a distributed FFT, verifies it, and reports its speed; filters an image;\n"
+          "lists the cores and devices of each node; measures the machine; or predicts a job.\n\n",
           stream);
     for (int flag = 0; flag < FLAGS; flag++)
         fprintf(stream, "  --%s%-*s %s\n", flags[flag].name, 18 - (int)strlen(flags[flag].name),
@@ -200,9 +208,11 @@ static bf_status parse_accel_flag(bf_settings *settings, int flag, const char *t
             return bf_fail(BF_INVALID, "--accel-timeout takes seconds or inf, not '%s'", text);
         return BF_OK;
     case ACCEL_KERNEL:
-        return parse_choice(flag, text, strlen(text), (const char *[]){"stockham", NULL}, &choice);
+        return parse_choice(flag, text, strlen(text),
+                            (const char *[]){"stockham", "mm-dft", "mv-fft", NULL}, &choice);
     case ACCEL_ARITHMETIC:
-        return parse_choice(flag, text, strlen(text), (const char *[]){"native", NULL}, &choice);
+        return parse_choice(flag, text, strlen(text),
+                            (const char *[]){"native", "bf16", "int8", NULL}, &choice);
     case SCHEDULE:
         return parse_choice(flag, text, strlen(text),
                             (const char *[]){"faia", "static", "dynamic", NULL}, &choice);
@@ -283,6 +293,13 @@ static bf_status parse_flag(bf_settings *settings, int flag, const char *text)
         if (settings->tolerance <= 0 || settings->tolerance >= 1)
             return bf_fail(BF_INVALID, "--tolerance takes a number between 0 and 1, not '%s'",
                            text);
+        return BF_OK;
+    case HIGHPASS:
+    case LOWPASS:
+        settings->radius = parse_real(text);
+        if (settings->radius < 0)
+            return bf_fail(BF_INVALID, "--%s takes a radius of 0 or more bins, not '%s'",
+                           flags[flag].name, text);
         return BF_OK;
     case VERIFY:
         status = parse_choice(flag, text, strlen(text), bf_verify_names, &choice);
@@ -366,10 +383,35 @@ static bf_status collect(int argc, char **argv, const char *given[FLAGS])
     return BF_OK;
 }
 
+static bf_status check_filter(const char *const given[FLAGS], bool filtering)
+{
+    static const int unfit[] = {LOG2N,  SIZE,    BATCH,        INVERSE, REAL,
+                                LAYOUT, COMPARE, OUT_OF_PLACE, REPEAT};
+    for (int flag = HIGHPASS; flag <= SPECTRUM && !filtering; flag++)
+        if (given[flag])
+            return bf_fail(BF_INVALID, "--%s is for bigfft filter", flags[flag].name);
+    if (!filtering || given[HELP] || given[VERSION])
+        return BF_OK;
+    for (int i = 0; i < BF_COUNT(unfit); i++)
+        if (given[unfit[i]])
+            return bf_fail(BF_INVALID, "bigfft filter takes no --%s; leave it out",
+                           flags[unfit[i]].name);
+    if (given[VERIFY] && strcmp(given[VERIFY], "full") == 0)
+        return bf_fail(BF_INVALID, "a filtered image has no round trip; use --verify bins");
+    bool cuts = given[HIGHPASS] || given[LOWPASS];
+    if (!given[INPUT] || cuts != (given[OUTPUT] != NULL) || !(cuts || given[SPECTRUM]))
+        return bf_fail(BF_INVALID, "bigfft filter needs --input, and --output with --highpass R or "
+                                   "--lowpass R, or --spectrum FILE, or both");
+    return BF_OK;
+}
+
 static bf_status check_combination(const char *const given[FLAGS], bf_command command)
 {
-    static const int exclusive[][2] = {
-        {LOG2N, SIZE}, {LOG2N, SHAPE}, {SIZE, SHAPE}, {IN_PLACE, OUT_OF_PLACE}};
+    static const int exclusive[][2] = {{LOG2N, SIZE},
+                                       {LOG2N, SHAPE},
+                                       {SIZE, SHAPE},
+                                       {IN_PLACE, OUT_OF_PLACE},
+                                       {HIGHPASS, LOWPASS}};
     for (int i = 0; i < BF_COUNT(exclusive); i++)
         if (given[exclusive[i][0]] && given[exclusive[i][1]])
             return bf_fail(BF_INVALID, "--%s and --%s exclude each other; give one of them",
@@ -394,7 +436,13 @@ static bf_status check_combination(const char *const given[FLAGS], bf_command co
     if (!problem && command == BF_TRANSFORM && !given[HELP] && !given[VERSION])
         return bf_fail(BF_INVALID,
                        "give a problem with --log2n K or --input FILE; see bigfft --help");
-    return BF_OK;
+    return check_filter(given, command == BF_FILTER_IMAGE);
+}
+
+static bool asks_for_matrices(const char *const given[FLAGS])
+{
+    return (given[ACCEL_KERNEL] && strcmp(given[ACCEL_KERNEL], "stockham") != 0) ||
+           (given[ACCEL_ARITHMETIC] && strcmp(given[ACCEL_ARITHMETIC], "native") != 0);
 }
 
 bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
@@ -403,6 +451,7 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
     const char *word = argc > 1 ? argv[1] : "";
     bf_command command = strcmp(word, "devices") == 0     ? BF_LIST_DEVICES
                          : strcmp(word, "calibrate") == 0 ? BF_CALIBRATE
+                         : strcmp(word, "filter") == 0    ? BF_FILTER_IMAGE
                                                           : BF_TRANSFORM;
     int skipped = command != BF_TRANSFORM;
     bf_status status = collect(argc - skipped, argv + skipped, given);
@@ -411,6 +460,8 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
                               .command = command,
                               .dry_run = given[DRY_RUN],
                               .machine = given[MACHINE],
+                              .spectrum = given[SPECTRUM],
+                              .highpass = given[HIGHPASS],
                               .json = given[JSON],
                               .verbose = given[VERBOSE],
                               .inverse = given[INVERSE],
@@ -427,7 +478,11 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
                               .algorithm = {"auto"},
                               .verify = given[INPUT] ? BF_VERIFY_BINS : BF_VERIFY_FULL,
                               .plan_seconds = 30,
-                              .accel = given[ACCEL] ? given[ACCEL] : "auto",
+                              .accel = given[ACCEL]               ? given[ACCEL]
+                                       : asks_for_matrices(given) ? "opencl"
+                                                                  : "auto",
+                              .accel_kernel = given[ACCEL_KERNEL],
+                              .accel_arithmetic = given[ACCEL_ARITHMETIC],
                               .schedule = given[SCHEDULE],
                               .accel_share = -1,
                               .accel_timeout = -1};

@@ -10,7 +10,7 @@
 
 enum { BF_MAX_CONTENDERS = 5, BF_MAX_REPEAT = 1000000 };
 
-typedef enum { BF_TRANSFORM, BF_LIST_DEVICES, BF_CALIBRATE } bf_command;
+typedef enum { BF_TRANSFORM, BF_LIST_DEVICES, BF_CALIBRATE, BF_FILTER_IMAGE } bf_command;
 typedef enum { BF_FASTEST_THAT_FITS, BF_IN_PLACE, BF_OUT_OF_PLACE } bf_placement;
 typedef enum { BF_VERIFY_FULL, BF_VERIFY_BINS, BF_VERIFY_NONE } bf_verify_mode;
 
@@ -31,9 +31,12 @@ typedef struct {
     int threads, repeat; /* 0: the default */
     double tolerance;    /* likewise */
     double plan_seconds;
-    const char *accel, *schedule;
+    const char *accel, *accel_kernel, *accel_arithmetic, *schedule;
     int64_t accel_length;
     double accel_share, accel_timeout; /* negative: the default */
+    const char *spectrum;              /* this and the next two are of a filter */
+    bool highpass;
+    double radius;
     const char *machine;
     int ranks, ranks_per_node;      /* 0: the default */
     double memory_bytes, link_gbit; /* likewise */

@@ -46,9 +46,14 @@ static void print_heading(const json_t *first)
     const json_t *devices = json_object_get(first, "devices");
     for (size_t d = 0; d < json_array_size(devices); d++)
         printf("%s%s", d ? ", " : "with ", json_string_value(json_array_get(devices, d)));
-    if (json_array_size(devices))
-        printf(": %.0f%% of the blocks, %s schedule\n", 100 * bf_number(first, "accel_share"),
-               bf_text(first, "schedule"));
+    if (json_array_size(devices)) {
+        printf(": %.0f%% of the blocks, %s schedule, %s in %s arithmetic",
+               100 * bf_number(first, "accel_share"), bf_text(first, "schedule"),
+               bf_text(first, "accel_kernel"), bf_text(first, "accel_arithmetic"));
+        if (bf_number(first, "accel_slices") > 0)
+            printf(", %.0f slices", bf_number(first, "accel_slices"));
+        putchar('\n');
+    }
     putchar('\n');
 }
 
@@ -75,6 +80,29 @@ static void print_row(const json_t *record, const json_t *first, bool comparing)
     const char *verdict = has_status(record, "failed") ? "FAILED" : "not verified";
     printf("  %s%s\n", bf_is_true(record, "verified") ? "verified" : verdict,
            bf_is_true(record, "plan_cut_short") ? ", planning cut short" : "");
+}
+
+static void print_energy(const json_t *records)
+{
+    const json_t *first = json_array_get(records, 0), *record;
+    const json_t *sources = json_object_get(first, "energy_sources");
+    size_t i;
+    if (!json_array_size(sources)) {
+        puts("Energy is not available: the nodes' RAPL and NVML counters cannot be read.");
+        return;
+    }
+    for (i = 0; i < json_array_size(sources); i++)
+        printf("%s%s", i ? " and " : "\nEnergy, by ",
+               json_string_value(json_array_get(sources, i)));
+    printf(":\n%-9s %9s %9s %9s %9s\n", "algorithm", "joules", "watts", "when idle", "GFLOP/s/W");
+    json_array_foreach (records, i, record) {
+        printf("%-9s", bf_text(record, "algorithm"));
+        print_optional(record, "joules", "%.4g");
+        print_optional(record, "watts", "%.4g");
+        print_optional(record, "idle_watts", "%.4g");
+        print_optional(record, "gflops_per_watt", "%.4g");
+        puts(bf_number(record, "joules") > 0 ? "" : "  not available");
+    }
 }
 
 static void print_details(const json_t *record)
@@ -116,6 +144,7 @@ void bf_print_table(const json_t *records, const bf_settings *settings, bool wri
     if (cut_short)
         puts("A baseline whose planning was cut short is slower than it can be; for a fair "
              "ratio use --plan-time inf.");
+    print_energy(records);
     if (written)
         printf("\nWrote %s\n", settings->output);
     for (size_t i = 0; settings->verbose && i < count; i++)

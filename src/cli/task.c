@@ -70,6 +70,10 @@ static bf_status check_output(const bf_settings *settings, const bf_task *task)
             "the format of '%s' is unknown; name it *.npy, *.fft, *.dat, *.sigmf-data or "
             "*.raw",
             settings->output);
+    if (format == BF_PGM)
+        return bf_fail(BF_INVALID,
+                       "'%s' is for an image, which bigfft filter writes; write a .npy file",
+                       settings->output);
     if (format == BF_PRESTO_FFT && task->inverse)
         return bf_fail(
             BF_INVALID,

@@ -9,6 +9,7 @@ typedef struct {
     int64_t rows, length; /* in time-domain points; one row for a single series */
     bool planar, batched; /* either gives the arrays two dimensions */
     bool real, inverse;
+    bool and_back; /* it is a filter, of two transforms */
     bf_precision precision;
 } bf_task;
 

@@ -13,18 +13,17 @@
 enum { BLOCK = 4096, BLOCKS_PER_THREAD = 8 };
 
 typedef struct {
-    double epsilon, least, most;
+    double least, most;
 } limits;
 
 static limits limits_of(const bf_task *task)
 {
-    return task->precision == BF_DOUBLE ? (limits){DBL_EPSILON, DBL_MIN, DBL_MAX}
-                                        : (limits){FLT_EPSILON, FLT_MIN, FLT_MAX};
+    return task->precision == BF_DOUBLE ? (limits){DBL_MIN, DBL_MAX} : (limits){FLT_MIN, FLT_MAX};
 }
 
 double bf_default_tolerance(const bf_task *task)
 {
-    return limits_of(task).epsilon * (8 + log2((double)bf_task_points(task)));
+    return bf_rounding_error(task->precision, bf_task_points(task));
 }
 
 double bf_scale_of(const bf_task *task, bool inverse)
@@ -195,6 +194,6 @@ bf_status bf_compare_round_trip(const bf_source *source, const bf_array_view *re
         errors->hpcc_residual =
             isnan(sum)
                 ? INFINITY
-                : sqrt(largest) / unit / (limits_of(task).epsilon / 2 * log(fmax(points, 2)));
+                : sqrt(largest) / unit / (bf_epsilon(task->precision) / 2 * log(fmax(points, 2)));
     return status;
 }

@@ -26,7 +26,7 @@ bf_format bf_format_of(const char *path)
         bf_format format;
     } known[] = {{".npy", BF_NPY},          {".dat", BF_PRESTO_DAT},   {".fft", BF_PRESTO_FFT},
                  {".sigmf-data", BF_SIGMF}, {".sigmf-meta", BF_SIGMF}, {".raw", BF_RAW},
-                 {".bin", BF_RAW}};
+                 {".bin", BF_RAW},          {".pgm", BF_PGM}};
     for (int i = 0; i < BF_COUNT(known); i++)
         if (strcasecmp(extension_of(path), known[i].extension) == 0)
             return known[i].format;

@@ -14,6 +14,7 @@ typedef enum {
     BF_PRESTO_FFT,
     BF_SIGMF,
     BF_RAW,
+    BF_PGM,
     BF_UNKNOWN_FORMAT
 } bf_format;
 
@@ -27,6 +28,7 @@ typedef struct {
     bool by_columns;
     int64_t offset;   /* of the data */
     int64_t channels; /* interleaved */
+    int white;        /* the largest grey level of a PGM image */
 } bf_contents;
 
 /* Elements as an array in memory has them. */

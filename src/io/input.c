@@ -3,6 +3,7 @@
 #include "core/element.h"
 #include "mpi/agree.h"
 #include "src/io/npy.h"
+#include "src/io/pgm.h"
 #include "src/io/presto.h"
 #include "src/io/sigmf.h"
 
@@ -29,10 +30,11 @@ static bf_status describe_raw(bf_input *input, int64_t bytes)
 {
     const char *path = input->data_path, *type = input->request.type;
     if (!type)
-        return bf_fail(BF_INVALID,
-                       "the format of '%s' is unknown; name a *.npy, *.dat, *.fft or *.sigmf-meta "
-                       "file, or give --dtype for raw data",
-                       path);
+        return bf_fail(
+            BF_INVALID,
+            "the format of '%s' is unknown; name a *.npy, *.dat, *.fft, *.pgm or *.sigmf-meta "
+            "file, or give --dtype for raw data",
+            path);
     if (!bf_type_from_numpy(type, &input->contents.type))
         return bf_fail(BF_INVALID,
                        "--dtype takes a numeric type by NumPy's name, such as float32, complex64, "
@@ -54,6 +56,8 @@ static bf_status describe_data(bf_input *input, const fingerprint *found, size_t
         return bf_count_elements(contents, path, found->bytes - contents->offset - trailing_bytes);
     if (bf_npy_has_magic(found->head, head_bytes))
         return bf_fail(BF_INVALID, "'%s' has NumPy's header; name it *.npy", path);
+    if (contents->format == BF_PGM)
+        return bf_pgm_describe(path, found->bytes, contents, &input->decoded);
     if (contents->format == BF_PRESTO_DAT || contents->format == BF_PRESTO_FFT)
         return bf_presto_describe(path, found->bytes, contents);
     return describe_raw(input, found->bytes);
@@ -101,7 +105,7 @@ static bf_status inspect(bf_input *input, bf_input_request request, fingerprint 
     bf_format format = bf_format_of(request.path);
     memset(found, 0, sizeof *found);
     *input = (bf_input){
-        request, {.format = request.type ? BF_RAW : format, .channels = 1}, "", {0}, NULL};
+        request, {.format = request.type ? BF_RAW : format, .channels = 1}, "", {0}, NULL, NULL};
     if (request.type && (format == BF_NPY || format == BF_SIGMF || format == BF_PRESTO_FFT))
         return bf_fail(BF_INVALID, "the format of '%s' fixes its type; leave out --dtype",
                        request.path);
@@ -134,6 +138,7 @@ bf_status bf_input_inspect(bf_input_request request, bf_contents *contents)
     if (!status)
         close(descriptor);
     *contents = input.contents;
+    free(input.decoded);
     return status;
 }
 
@@ -162,7 +167,8 @@ void bf_input_close(bf_input *input)
 {
     bf_file_close(&input->file, false);
     free(input->buffer);
-    input->buffer = NULL;
+    free(input->decoded);
+    input->buffer = input->decoded = NULL;
 }
 
 static bf_status refuse_number(const bf_input *input, int64_t element, double value)
@@ -208,8 +214,12 @@ static bf_status read_stored(const bf_input *input, bf_range range, bf_element_k
     bf_status status = BF_OK;
     for (int64_t done = 0; done < bf_length(range) && !status; done += room) {
         bf_range piece = bf_piece(range, room, done / room);
-        status = bf_file_read(&input->file, contents->offset + piece.begin * frame, input->buffer,
-                              bf_length(piece) * frame);
+        if (input->decoded)
+            memcpy(input->buffer, input->decoded + piece.begin * frame,
+                   (size_t)(bf_length(piece) * frame));
+        else
+            status = bf_file_read(&input->file, contents->offset + piece.begin * frame,
+                                  input->buffer, bf_length(piece) * frame);
         if (!status)
             status = convert(input, piece, kind, data, done);
     }

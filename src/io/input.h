@@ -17,6 +17,7 @@ typedef struct {
     char data_path[PATH_MAX];
     bf_file file;
     char *buffer;
+    char *decoded; /* the data, where the file has it as text */
 } bf_input;
 
 /* Collective. Close the input after a failure too. */

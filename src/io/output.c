@@ -4,6 +4,7 @@
 #include "mpi/agree.h"
 #include "src/io/npy.h"
 #include "src/io/partial.h"
+#include "src/io/pgm.h"
 #include "src/io/presto.h"
 #include "src/io/sigmf.h"
 
@@ -40,7 +41,7 @@ static bf_status check_room(const bf_file *file, int64_t bytes)
 
 static bf_status create_data_file(bf_output *output)
 {
-    const bf_contents *contents = &output->contents;
+    bf_contents *contents = &output->contents;
     int64_t elements = contents->rows * contents->columns - (contents->format == BF_PRESTO_FFT);
     int64_t bytes = contents->offset + elements * bf_type_bytes(contents->type);
     char header[BF_NPY_WRITTEN_HEADER];
@@ -50,7 +51,10 @@ static bf_status create_data_file(bf_output *output)
         (status = bf_file_adopt(&output->file, descriptor, output->path, true)) ||
         (status = check_room(&output->file, bytes)))
         return status;
-    bf_npy_format(header, contents);
+    if (contents->format == BF_PGM)
+        bf_pgm_format(header, sizeof header, contents);
+    else
+        bf_npy_format(header, contents);
     return bf_file_write(&output->file, 0, header, contents->offset);
 }
 
@@ -89,6 +93,8 @@ bf_status bf_output_create(bf_output *output, MPI_Comm comm, const char *path, b
                            const bf_input *input)
 {
     contents.offset = contents.format == BF_NPY ? BF_NPY_WRITTEN_HEADER : 0;
+    if (contents.format == BF_PGM)
+        bf_pgm_format(NULL, 0, &contents);
     if (is_presto(contents.format))
         contents.type.bytes = sizeof(float);
     *output = (bf_output){.comm = comm, .contents = contents};
@@ -119,7 +125,9 @@ static bf_status write_reals(const bf_output *output, int64_t place, bf_precisio
         int64_t some = bf_min(NARROWED_REALS, count - done);
         for (int64_t i = 0; i < some && !status; i++) {
             double value = bf_real_at(data, first + done + i, precision);
-            if (fabs(value) > FLT_MAX)
+            if (output->contents.format == BF_PGM)
+                bf_pgm_encode(&output->contents, value, (unsigned char *)narrowed, i);
+            else if (fabs(value) > FLT_MAX)
                 status =
                     bf_fail(BF_INVALID,
                             "the result reaches %g, beyond the float32 of '%s'; write a .npy file",

@@ -1,6 +1,7 @@
 /* The best OpenCL device, through the fixed interface. The arguments are the log2 of the lengths
- * to try, with an s for single precision. Each runs in the processor's shape in the host's memory,
- * and in the GPU's with copies. */
+ * to try, with an s for single precision. With m, v or d they are the lengths themselves, for
+ * MM-DFT, MV-FFT or its diagonal matrices; b and i name the arithmetic. Each runs in the
+ * processor's shape in the host's memory, and in the GPU's with copies. */
 #include "accel/opencl.h"
 #include "core/element.h"
 #include "tests/check.h"
@@ -49,10 +50,11 @@ static double error_of(const void *result, bf_precision precision, int length, i
 }
 
 /* Two calls in flight: a full one forward, and a single transform back. */
-static void check_length(const bf_found_device *found, bf_precision precision, int length)
+static void check_length(const bf_found_device *found, bf_precision precision, bf_recipe recipe,
+                         int length)
 {
     bigfft_device device;
-    if (bf_opencl_open(found, precision, length, 2, &device))
+    if (bf_opencl_open(found, precision, recipe, &(bf_sizes){1, {length}}, 2, &device))
         fail_msg("%s", bf_message());
     int64_t reals = 2 * (int64_t)length, batch = device.max_batch;
     size_t bytes = (size_t)((batch + 1) * reals) * sizeof(double);
@@ -72,7 +74,7 @@ static void check_length(const bf_found_device *found, bf_precision precision, i
     }
     for (int t = 0; t <= batch; t++)
         assert_at_most(error_of(data, precision, length, t * reals, t < batch ? -1 : 1),
-                       precision == BF_DOUBLE ? 6e-16 : 3e-7);
+                       fmax(recipe.error, precision == BF_DOUBLE ? 6e-16 : 3e-7));
     if (device.release)
         device.release(device.context, data);
     else
@@ -85,9 +87,24 @@ static void check_shape(bf_device_type type)
     bf_found_device found = best;
     found.type = type;
     found.unified = type == BF_CPU_DEVICE;
-    for (char **size = sizes; *size; size++)
-        check_length(&found, strchr(*size, 's') ? BF_SINGLE : BF_DOUBLE,
-                     1 << strtol(*size, NULL, 10));
+    for (char **size = sizes; *size; size++) {
+        bf_precision precision = strchr(*size, 's') ? BF_SINGLE : BF_DOUBLE;
+        int length = (int)strtol(*size, NULL, 10);
+        bf_recipe recipe = {strchr(*size, 'm')   ? BF_MM_DFT
+                            : strchr(*size, 'v') ? BF_MV_FFT
+                            : strchr(*size, 'd') ? BF_MV_FFT_BY_MATRICES
+                                                 : BF_STOCKHAM,
+                            strchr(*size, 'b')   ? BF_BF16
+                            : strchr(*size, 'i') ? BF_INT8
+                                                 : BF_NATIVE};
+        length = recipe.kernel == BF_STOCKHAM ? 1 << length : length;
+        int64_t depth = strchr(*size, 'd') ? length : bf_product_order(recipe.kernel, length);
+        if (depth)
+            assert_int_equal(
+                bf_recipe_meet(&recipe, precision, depth, length, strchr(*size, 'b') ? 1e-2 : 0),
+                BF_OK);
+        check_length(&found, precision, recipe, length);
+    }
 }
 
 static void the_processors_shape_is_accurate(void **state)
@@ -104,7 +121,8 @@ static void any_other_call_is_refused(void **state)
 {
     bigfft_device device;
     double data[64] = {0};
-    assert_int_equal(bf_opencl_open(&best, BF_DOUBLE, 8, 1, &device), BF_OK);
+    assert_int_equal(
+        bf_opencl_open(&best, BF_DOUBLE, (bf_recipe){0}, &(bf_sizes){1, {8}}, 1, &device), BF_OK);
     assert_int_equal(device.submit(device.context, 0, data, 4, 1, -1), BIGFFT_CALL_FAILED);
     assert_int_equal(device.submit(device.context, 0, data, 16, 1, -1), BIGFFT_CALL_FAILED);
     assert_int_equal(device.submit(device.context, 0, data, 8, 2, -1), BIGFFT_CALL_FAILED);
@@ -115,7 +133,9 @@ static void any_other_call_is_refused(void **state)
 
     bf_found_device small = best;
     small.memory_bytes = BF_MIB;
-    assert_int_equal(bf_opencl_open(&small, BF_DOUBLE, 1 << 18, 1, &device), BF_NO_MEMORY);
+    assert_int_equal(
+        bf_opencl_open(&small, BF_DOUBLE, (bf_recipe){0}, &(bf_sizes){1, {1 << 18}}, 1, &device),
+        BF_NO_MEMORY);
 }
 
 int main(int argc, char **argv)

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static int fault_is(const char *name)
@@ -72,6 +73,24 @@ int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, M
     return PMPI_Isend(data, count, type, to, tag, comm, request);
 }
 
+/* The link "now" moves on to the folder with the next readings of the energy counters. */
+static void advance_counters(void)
+{
+    static int step;
+    char folder[16];
+    snprintf(folder, sizeof folder, "%d", ++step);
+    if (symlink(folder, "next") || rename("next", "now"))
+        abort();
+}
+
+int nanosleep(const struct timespec *wanted, struct timespec *left)
+{
+    __typeof__(nanosleep) *real = dlsym(RTLD_NEXT, "nanosleep");
+    if (fault_is("energy") && wanted->tv_nsec == 500000000 && !is_rank_1())
+        advance_counters();
+    return real(wanted, left);
+}
+
 int bigfft_execute(bigfft_plan *plan, void *input, void *output)
 {
     static const bigfft_plan *timed; /* the first to run; the way back stays sound */
@@ -79,6 +98,8 @@ int bigfft_execute(bigfft_plan *plan, void *input, void *output)
     int status = real(plan, input, output), rank, ranks;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (fault_is("energy") && rank == 0)
+        advance_counters();
     timed = timed ? timed : plan;
     if (plan != timed || rank != ranks - 1)
         return status;

@@ -1,0 +1,93 @@
+#include "src/cli/meter.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* The shortest counters wrap after 65 kJ. A GPU's advance ten times a second. */
+enum { WATCH_SECONDS = 10, IDLE_NANOSECONDS = 500 * 1000 * 1000 };
+
+static void *watch(void *context)
+{
+    bf_meter *meter = context;
+    pthread_mutex_lock(&meter->lock);
+    while (meter->watched) {
+        bf_counters_update(meter->counters);
+        pthread_cond_timedwait(&meter->closing, &meter->lock,
+                               &(struct timespec){.tv_sec = time(NULL) + WATCH_SECONDS});
+    }
+    pthread_mutex_unlock(&meter->lock);
+    return NULL;
+}
+
+/* A sum over some of the nodes would mislead. But only some may have GPUs. */
+static void agree_on_sources(bf_meter *meter, bool reads)
+{
+    bf_counters *counters = meter->counters;
+    bool rapl = counters && counters->count[BF_RAPL], nvml = counters && counters->count[BF_NVML];
+    int any[] = {reads && !rapl, reads && !nvml, nvml};
+    MPI_Allreduce(MPI_IN_PLACE, any, 3, MPI_INT, MPI_LOR, meter->comm);
+    meter->uses[BF_RAPL] = !any[0];
+    meter->uses[BF_NVML] = meter->uses[BF_RAPL] ? any[2] : !any[1];
+    for (int source = 0; counters && source < BF_ENERGY_SOURCES; source++)
+        counters->count[source] *= meter->uses[source];
+}
+
+void bf_meter_open(bf_meter *meter, MPI_Comm comm)
+{
+    MPI_Comm node;
+    int node_rank;
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_rank(node, &node_rank);
+    MPI_Comm_free(&node);
+    *meter = (bf_meter){.comm = comm,
+                        .idle_watts = NAN,
+                        .counters = node_rank ? NULL : malloc(sizeof(bf_counters)),
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .closing = PTHREAD_COND_INITIALIZER};
+    if (meter->counters)
+        bf_counters_open(meter->counters);
+    agree_on_sources(meter, node_rank == 0);
+    double joules = bf_meter_read(meter), seconds = -MPI_Wtime();
+    if (isnan(joules))
+        return;
+    nanosleep(&(struct timespec){.tv_nsec = IDLE_NANOSECONDS}, NULL);
+    joules = bf_meter_read(meter) - joules;
+    meter->idle_watts = joules / (seconds + MPI_Wtime());
+    meter->watched = meter->counters;
+    if (meter->watched && pthread_create(&meter->watcher, NULL, watch, meter)) {
+        meter->watched = false;
+        meter->counters->joules = NAN;
+    }
+}
+
+void bf_meter_close(bf_meter *meter)
+{
+    if (meter->watched) {
+        pthread_mutex_lock(&meter->lock);
+        meter->watched = false;
+        pthread_cond_signal(&meter->closing);
+        pthread_mutex_unlock(&meter->lock);
+        pthread_join(meter->watcher, NULL);
+    }
+    if (meter->counters)
+        bf_counters_close(meter->counters);
+    free(meter->counters);
+    meter->counters = NULL;
+}
+
+double bf_meter_read(bf_meter *meter)
+{
+    double joules = 0;
+    if (!meter->uses[BF_RAPL] && !meter->uses[BF_NVML])
+        return NAN;
+    MPI_Barrier(meter->comm);
+    if (meter->counters) {
+        pthread_mutex_lock(&meter->lock);
+        bf_counters_update(meter->counters);
+        joules = meter->counters->joules;
+        pthread_mutex_unlock(&meter->lock);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &joules, 1, MPI_DOUBLE, MPI_SUM, meter->comm);
+    return joules;
+}
