@@ -12,3 +12,33 @@ if opencl.found() and clfft.found() and cc.has_header('vkFFT.h')
 endif
 
 executable('alltoall', 'alltoall.c', dependencies: mpi)
+
+# Likewise, as bench/matrix and bench/butterflies.
+long_fftw = dependency('fftw3l', required: false)
+if long_fftw.found() and clblast.found()
+  executable(
+    'matrix',
+    'matrix.c',
+    link_with: internals,
+    dependencies: [long_fftw, library_dependencies],
+    include_directories: includes,
+    build_by_default: false,
+  )
+endif
+if long_fftw.found() and host_machine.cpu_family() == 'x86_64'
+  has_avx512 = cc.get_define('__AVX512F__', args: '-march=native') != ''
+  executable(
+    'butterflies',
+    'butterflies.c',
+    c_args: [
+      '-march=native',
+      '-ffp-contract=off',
+      '-DBF_REAL_BYTES=8',
+      '-DBF_VECTOR_BYTES=@0@'.format(has_avx512 ? 64 : 32),
+    ],
+    link_with: internals,
+    dependencies: [long_fftw, library_dependencies],
+    include_directories: includes,
+    build_by_default: false,
+  )
+endif
