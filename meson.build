@@ -1,7 +1,7 @@
 project(
   'bigfft',
   'c',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'GPL-2.0-or-later',
   meson_version: '>=0.61',
   default_options: ['c_std=c11', 'optimization=2', 'debug=true', 'warning_level=2'],
@@ -131,6 +131,7 @@ internals = static_library(
   'mpi/shared.c',
   'mpi/team.c',
   'mpi/traffic.c',
+  'sixstep/arrays.c',
   'sixstep/calibration.c',
   'sixstep/choice.c',
   'sixstep/classic.c',
@@ -146,6 +147,7 @@ internals = static_library(
   'sixstep/plan.c',
   'sixstep/planner.c',
   'sixstep/recruit.c',
+  'sixstep/rehearsal.c',
   'sixstep/scheduler.c',
   'sixstep/segmenting.c',
   'sixstep/series.c',
@@ -153,6 +155,7 @@ internals = static_library(
   'sixstep/sounding.c',
   'sixstep/split.c',
   'sixstep/stages.c',
+  'sixstep/tuning_file.c',
   link_with: kernels,
   dependencies: library_dependencies,
   include_directories: includes,
@@ -180,6 +183,7 @@ api = static_library(
 jansson = dependency('jansson', version: '>=2.13')
 command_parts = static_library(
   'bigfft_command',
+  'src/cli/cache.c',
   'src/cli/console.c',
   'src/cli/contender.c',
   'src/cli/counters.c',
@@ -220,6 +224,7 @@ libbigfft = shared_library(
   link_whole: api,
   dependencies: library_dependencies,
   version: meson.project_version(),
+  soversion: '0',  # no call has changed, so programs need no new link
   install: true,
 )
 bigfft = declare_dependency(
@@ -253,6 +258,13 @@ command = executable(
   dependencies: [bigfft, openmp, jansson],
   install: true,
   install_rpath: get_option('prefix') / get_option('libdir'),
+)
+
+install_man('docs/bigfft.1')
+install_data(
+  'packaging/completion.bash',
+  rename: 'bigfft',
+  install_dir: get_option('datadir') / 'bash-completion/completions',
 )
 
 examples = []

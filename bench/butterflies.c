@@ -78,7 +78,8 @@ static double error_of(int length)
         }
         fftwl_execute(plan);
         for (int k = 0; k < length; k++) {
-            error += powl(hypotl(data[k].re[lane] - exact[k][0], data[k].im[lane] - exact[k][1]), 2);
+            error +=
+                powl(hypotl(data[k].re[lane] - exact[k][0], data[k].im[lane] - exact[k][1]), 2);
             norm += powl(hypotl(exact[k][0], exact[k][1]), 2);
         }
     }

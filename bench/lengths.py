@@ -24,6 +24,11 @@ SETS = {
 COMM = MPI.COMM_WORLD
 
 
+def slice_of(indices: object) -> slice:
+    assert isinstance(indices, range)
+    return slice(indices.start, indices.stop)
+
+
 def errors(shape: tuple[int, ...], real: bool) -> Iterator[tuple[bool, float]]:
     """Whether each run was in single precision, and its error. Every input is exact in both."""
     rng = np.random.default_rng(shape)
@@ -40,9 +45,9 @@ def errors(shape: tuple[int, ...], real: bool) -> Iterator[tuple[bool, float]]:
             dtype = ("fd" if real else "FD")[not single]
             with bigfft.Plan(shape, dtype, comm=COMM, inverse=inverse, in_place=in_place) as plan:
                 given, got = plan.arrays()
-                given[:] = source[np.asarray(plan.input_indices(), int)]
+                given[:] = source[slice_of(plan.input_indices())]
                 plan(given, got)
-                difference = got - whole[np.asarray(plan.output_indices(), int)]
+                difference = got - whole[slice_of(plan.output_indices())]
             squares = COMM.allreduce(np.linalg.norm(difference) ** 2)
             yield single, float(np.sqrt(squares) / np.linalg.norm(whole))
 

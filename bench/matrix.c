@@ -69,8 +69,9 @@ static void time_length(const bf_found_device *found, int length, double seconds
     static long double exact[2 * ELEMENTS];
     for (int i = 0; i < 2 * ELEMENTS; i++)
         exact[i] = input[i] = drand48() - 0.5;
-    fftwl_plan plan = fftwl_plan_many_dft(1, &length, ELEMENTS / length, (void *)exact, NULL, 1,
-                                          length, (void *)exact, NULL, 1, length, -1, FFTW_ESTIMATE);
+    fftwl_plan plan =
+        fftwl_plan_many_dft(1, &length, ELEMENTS / length, (void *)exact, NULL, 1, length,
+                            (void *)exact, NULL, 1, length, -1, FFTW_ESTIMATE);
     fftwl_execute(plan);
     fftwl_destroy_plan(plan);
 
@@ -129,7 +130,8 @@ typedef struct {
     double seconds_each, done_at;
 } paced;
 
-static int submit_paced(void *context, int slot, void *data, int64_t length, int64_t batch, int sign)
+static int submit_paced(void *context, int slot, void *data, int64_t length, int64_t batch,
+                        int sign)
 {
     (void)slot, (void)data, (void)length, (void)sign;
     paced *self = context;
@@ -171,14 +173,21 @@ static bool pays(bf_adapter *adapter, const bf_block *block, double *cpu_seconds
  * vectors. */
 static void find_break_even(const bf_topology *topology, int64_t length)
 {
-    bf_pass pass = {.axis = {{length, {1, 1}, 0}, {64, {length, length}, 0}, {1, {0, 0}, 0}}, .scale = 1};
+    bf_pass pass = {.axis = {{length, {1, 1}, 0}, {64, {length, length}, 0}, {1, {0, 0}, 0}},
+                    .scale = 1};
     bf_cpu_config config = {.threads = 1, .cache_bytes = bf_topology_cache_bytes(topology)};
     bf_cpu cpu;
     paced clock = {0};
-    bf_adapter adapter = {.device = {.context = &clock, .length = length, .max_batch = MOST_BATCH,
-                                     .element_bytes = 16, .slots = 1, .submit = submit_paced,
+    bf_adapter adapter = {.device = {.context = &clock,
+                                     .length = length,
+                                     .max_batch = MOST_BATCH,
+                                     .element_bytes = 16,
+                                     .slots = 1,
+                                     .submit = submit_paced,
                                      .poll = poll_paced},
-                          .host = {run_on_host, &cpu}, .timeout = 1, .any_length = true};
+                          .host = {run_on_host, &cpu},
+                          .timeout = 1,
+                          .any_length = true};
     void *data;
     bf_cpu_expect(&config, &pass);
     require(!bf_kernels_find("auto", &config.kernels) && !bf_cpu_init(&cpu, &config) &&

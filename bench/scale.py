@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 SOURCES = "bench/replay core/cyclic core/region core/status mpi/exchange mpi/traffic"
 SOURCES += " sixstep/executor sixstep/plan sixstep/planner sixstep/stages"
 SOURCES += " core/factors mpi/agree mpi/shared sixstep/grid sixstep/series sixstep/split"
-SOURCES += " sixstep/segmenting sixstep/soi"
+SOURCES += " sixstep/segmenting sixstep/soi sixstep/arrays"
 CASES = ["36:16:block", "36:16:cyclic", "36:64:block", "36:64:cyclic"]
 CASES += ["36:16:soi", "36:64:soi", "38:256:soi", "38:256:block", "40:1024:block"]
 PLATFORM = """<?xml version="1.0"?>

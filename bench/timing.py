@@ -13,22 +13,24 @@ BIGFFT = [str(BUILD / "bigfft"), "--json", "--plan-time", "inf"]
 Record = dict[str, Any]
 
 
-def record_of(command: list[str]) -> Record:
+def record_of(command: list[str], finished: bool = True) -> Record:
+    """With `finished`, planning must not have been cut short."""
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    if not output.startswith("{"):  # the example
+    if not output.startswith("{"):  # the replay
         line = next(line for line in output.splitlines() if "seconds" in line)
         return {"seconds": float(line.split()[0])}
     record: Record = json.loads(output)
-    if not record["verified"] or record.get("plan_cut_short") or record.get("device_failures"):
+    cut_short = finished and record.get("plan_cut_short")
+    if not record["verified"] or cut_short or record.get("device_failures"):
         raise SystemExit(f"not a fair run: {output}")
     return record
 
 
-def interleave(commands: dict[str, list[str]], rounds: int) -> dict[str, list[Record]]:
+def interleave(commands: dict[str, list[str]], rounds: int, finished: bool = True) -> dict[str, list[Record]]:
     records: dict[str, list[Record]] = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():
-            records[name].append(record_of(command))
+            records[name].append(record_of(command, finished))
     return records
 
 

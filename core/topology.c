@@ -52,6 +52,13 @@ void bf_topology_release(bf_topology *topology)
     *topology = (bf_topology){0};
 }
 
+const char *bf_topology_model(const bf_topology *topology)
+{
+    hwloc_obj_t package = hwloc_get_obj_by_type(topology->machine, HWLOC_OBJ_PACKAGE, 0);
+    const char *name = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
+    return name ? name : "";
+}
+
 int64_t bf_topology_cache_bytes(const bf_topology *topology)
 {
     hwloc_obj_t cache = hwloc_get_next_obj_covering_cpuset_by_type(

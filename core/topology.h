@@ -15,6 +15,9 @@ typedef struct {
 bf_status bf_topology_load(bf_topology *topology);
 void bf_topology_release(bf_topology *topology);
 
+/* The processor's name, or none. */
+const char *bf_topology_model(const bf_topology *topology);
+
 /* One hardware thread's part of the level-2 cache. */
 int64_t bf_topology_cache_bytes(const bf_topology *topology);
 

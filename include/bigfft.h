@@ -132,9 +132,17 @@ BIGFFT_API void bigfft_set_tolerance(bigfft_options *options, double tolerance);
 /* The CPU kernels of this rank: "auto" (the default), "avx512", "avx2" or "portable". */
 BIGFFT_API void bigfft_set_kernels(bigfft_options *options, const char *name);
 
-/* The most seconds that a baseline spends on measured planning. With 0, "auto" does not measure the
+/* The most seconds spent on measured planning. With 0, "auto" does not measure the
  * links, and takes the pipeline. Default: 30. */
 BIGFFT_API void bigfft_set_plan_time(bigfft_options *options, double seconds);
+
+/* Whether "pipeline" and "soi" measure their tilings while planning, on arrays of their own, unless
+ * the folder has them. Otherwise they do so in their first executions, in shorter trials. Results
+ * are the same to the bit. Default: 0. */
+BIGFFT_API void bigfft_set_tuning(bigfft_options *options, int measures);
+
+/* The folder in which rank 0 keeps those tilings; jobs may share it. Default: null, for none. */
+BIGFFT_API void bigfft_set_tuning_folder(bigfft_options *options, const char *path);
 
 /* Where rank 0 keeps FFTW's wisdom for the baselines. Default: null, for nowhere. */
 BIGFFT_API void bigfft_set_wisdom_file(bigfft_options *options, const char *path);
@@ -272,7 +280,7 @@ BIGFFT_API int bigfft_plan_nodes(const bigfft_plan *plan);
 /* How many times the data an exchange moves: 1, or more for "soi". */
 BIGFFT_API double bigfft_plan_oversampling(const bigfft_plan *plan);
 
-/* Whether measured planning ran out of time, which leaves a baseline slower than it can be. */
+/* Whether measured planning ran out of time, which leaves a plan slower than it can be. */
 BIGFFT_API int bigfft_plan_cut_short(const bigfft_plan *plan);
 
 /* All-to-all exchanges made, and what was sent to other ranks; -1 where FFTW does the sending. */

@@ -1,5 +1,7 @@
 #include "mpi/agree.h"
 
+#include "core/hash.h"
+
 #include <limits.h>
 #include <stdint.h>
 
@@ -18,10 +20,7 @@ bf_status bf_vote(MPI_Comm comm, bf_status status)
 
 bool bf_same_everywhere(MPI_Comm comm, const void *bytes, size_t count)
 {
-    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
-    for (size_t i = 0; i < count; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3U;
-    uint64_t common[] = {hash, ~hash};
+    uint64_t hash = bf_hash(bytes, count), common[] = {hash, ~hash};
     MPI_Allreduce(MPI_IN_PLACE, common, 2, MPI_UINT64_T, MPI_BAND, comm);
     return common[0] == ~common[1];
 }

@@ -4,6 +4,7 @@
 #include "mpi/agree.h"
 #include "src/cli/run.h"
 
+#include <locale.h>
 #include <stdlib.h>
 
 BIGFFT_API int bigfft_python_mpi_runs(void)
@@ -48,6 +49,8 @@ BIGFFT_API int bigfft_python_run(MPI_Fint handle, int argc, char **argv,
 {
     if (!bigfft_python_mpi_runs())
         return bf_fail(BF_INVALID, "MPI has been finalised");
+    /* The flags and the files have decimal points, whatever the program's locale. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), callers = uselocale(plain);
     MPI_Comm comm;
     MPI_Comm_dup(MPI_Comm_f2c(handle), &comm);
     bf_settings settings;
@@ -62,5 +65,7 @@ BIGFFT_API int bigfft_python_run(MPI_Fint handle, int argc, char **argv,
     free(text);
     json_decref(records);
     MPI_Comm_free(&comm);
+    uselocale(callers);
+    freelocale(plain);
     return status;
 }

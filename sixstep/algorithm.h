@@ -28,7 +28,8 @@ typedef struct {
     int64_t cache_bytes;
     const bf_kernels *kernels;
     double plan_seconds;
-    const char *wisdom_file;
+    bool tuning;
+    const char *wisdom_file, *tuning_folder;
     bf_accel_request accel;
     bf_topology topology; /* during planning only */
 
@@ -66,6 +67,10 @@ typedef struct {
     char choice[160];                /* why it is the pipeline or that plan */
     const bf_device_use *device_use; /* null for a baseline */
 } bf_footprint;
+
+/* Collective. Zeroed, and shared in the group where that helps. The second accepts null. */
+bf_status bf_array_allocate(const bf_problem *problem, const bf_footprint *footprint, void **array);
+void bf_array_free(void *array);
 
 /* The calls that return a status are collective, and the caller makes the ranks agree on it. */
 typedef struct {

@@ -113,8 +113,7 @@ void bf_executor_release(bf_executor *executor)
     bf_traffic_release(&executor->traffic);
     bf_shared_free(executor->shared_spare.part);
     for (int a = 0; a < BF_ARRAYS; a++)
-        if (!bf_shared_free(executor->array[a].part))
-            free(executor->array[a].part);
+        bf_array_free(executor->array[a].part);
     free(executor->dealings);
     free(executor->workspace);
     *executor = (bf_executor){0};

@@ -4,8 +4,10 @@
 #include "sixstep/choice.h"
 #include "sixstep/executor.h"
 #include "sixstep/model.h"
+#include "sixstep/rehearsal.h"
 #include "sixstep/soi.h"
 #include "sixstep/sounding.h"
+#include "sixstep/tuning_file.h"
 
 /* Which plan runs depends on the arrays that it is given. */
 enum { BY_MESSAGES, BY_SHARING, PLANS };
@@ -95,6 +97,7 @@ static void draft_plans(pipeline *self, bf_footprint *footprint)
         bf_executor_outline(&self->executor, problem, &self->recruits, self->drafts, 1 + drafts);
     footprint->device_use = &self->executor.crew.use;
     footprint->shares_arrays = sharing;
+    footprint->planning_arrays = problem->tuning * (2 - problem->in_place);
     footprint->kernels = problem->kernels->name;
     footprint->oversampling = bf_oversampling(&self->plan->request.segments);
     measure_arrays(problem, footprint);
@@ -239,16 +242,6 @@ static bf_status choose_plans(pipeline *self)
     return BF_OK;
 }
 
-static bf_status prepare(void *state, bf_footprint *footprint)
-{
-    pipeline *self = state;
-    bf_status status = bf_executor_init(&self->executor, &footprint->shares_arrays);
-    self->may_share = footprint->shares_arrays;
-    if (status || (status = choose_plans(self)) || !self->drafts[0].stages)
-        return status;
-    return bf_executor_run(&self->executor, &self->drafts[0], NULL, NULL, &(bf_phases){0});
-}
-
 static bf_status execute(void *state, void *input, void *output, bf_phases *phases)
 {
     pipeline *self = state;
@@ -262,6 +255,31 @@ static bf_status execute(void *state, void *input, void *output, bf_phases *phas
                                    phases);
     }
     return bf_executor_run(&self->executor, &self->plan[BY_MESSAGES], input, output, phases);
+}
+
+static bf_status tune(pipeline *self, bf_footprint *footprint)
+{
+    const bf_problem *problem = self->problem;
+    bf_tuner *tuner = &self->executor.cpu.tuner;
+    if (!tuner->trial_elements || bf_tuning_load(problem, self->one_exchange, tuner) ||
+        !problem->tuning)
+        return BF_OK;
+    bf_status status = bf_rehearse(problem, execute, self, tuner, footprint);
+    if (!status && !footprint->cut_short)
+        bf_tuning_save(problem, self->one_exchange, tuner);
+    return status;
+}
+
+static bf_status prepare(void *state, bf_footprint *footprint)
+{
+    pipeline *self = state;
+    bf_status status = bf_executor_init(&self->executor, &footprint->shares_arrays);
+    self->may_share = footprint->shares_arrays;
+    if (!status && !(status = choose_plans(self)) && self->drafts[0].stages)
+        status =
+            bf_agree(self->problem->team.comm, bf_executor_run(&self->executor, &self->drafts[0],
+                                                               NULL, NULL, &(bf_phases){0}));
+    return status ? status : tune(self, footprint);
 }
 
 static void print(const void *state, FILE *stream)

@@ -68,6 +68,7 @@ api_tests = {
   'api/test_layouts': [4, 1, 3],
   'api/test_shapes': [3, 1, 2],
   'api/test_soi': [3, 1, 2, 7],
+  'api/test_sweep': [3, 4],
   'api/test_nodes': [6],
   'api/test_contract': [3],
 }
@@ -92,8 +93,24 @@ foreach name, rank_counts : api_tests
   endforeach
 endforeach
 
+wrapped = []
+foreach name : ['malloc', 'calloc', 'aligned_alloc', 'posix_memalign', 'free', 'mmap', 'munmap']
+  wrapped += '-Wl,--wrap=' + name
+endforeach
+program = executable(
+  'api_test_memory',
+  'api/test_memory.c',
+  c_args: test_flags,
+  link_with: api,
+  link_args: wrapped,
+  dependencies: [cmocka, oracle, library_dependencies],
+  include_directories: includes,
+)
+test('api/test_memory', mpirun, args: ['-n', '2', program], env: environment, timeout: 300, is_parallel: false)
+test('api/symbols', find_program('api/symbols.sh'), args: libbigfft)
+
 faults = []
-foreach name : opencl.found() ? ['faults', 'opencl_faults'] : ['faults']
+foreach name : opencl.found() ? ['faults', 'starve', 'opencl_faults'] : ['faults', 'starve']
   faults += shared_module(
     name,
     'cli' / name + '.c',
@@ -113,6 +130,9 @@ command_tests = [
   'cli/test_energy',
   'cli/test_files',
   'cli/test_kinds',
+  'cli/test_surroundings',
+  'cli/test_manual',
+  'cli/test_tuning',
   'cli/test_layouts',
   'cli/test_dry_run',
   'fortran/test_example',

@@ -16,19 +16,20 @@ static bf_status check_consensus(const bigfft_plan *plan)
     char summary[256];
     const bigfft_options *options = &plan->options;
     snprintf(summary, sizeof summary,
-             "%s %" PRId64 " %" PRId64 " %d %d %d %d %d %d %d %a %a %d %d %d %d %d %a",
+             "%s %" PRId64 " %" PRId64 " %d %d %d %d %d %d %d %a %a %d %d %d %d %d %a %d",
              plan->algorithm->name, problem->shape.points, problem->shape.rows,
              problem->shape.planar, problem->shape.real, problem->precision, problem->inverse,
              problem->in_place, problem->overwrite_input, problem->shared_memory, problem->scale,
              problem->plan_seconds, options->layout[0], options->layout[1], options->share[0] < 0,
-             options->share[1] < 0, problem->method == BF_ONE_EXCHANGE, problem->tolerance);
+             options->share[1] < 0, problem->method == BF_ONE_EXCHANGE, problem->tolerance,
+             problem->tuning);
     if (bf_same_everywhere(problem->team.comm, summary, strlen(summary)))
         return BF_OK;
     return bf_fail(
         BF_INVALID,
         "the ranks ask for different transforms; give them the same shape, "
         "batch, kind, precision, direction, scale, layouts, placement, sharing, algorithm, "
-        "tolerance and planning time, and shares on all or none");
+        "tolerance, tuning and planning time, and shares on all or none");
 }
 
 static bf_status take_processors(bigfft_plan *plan)

@@ -53,27 +53,29 @@ bf_status bf_describe_problem(bigfft_plan *plan, int dimensions, const int64_t *
         (status = bf_check_shape(dimensions, shape, options->batch)))
         return status;
     plan->options = *options;
-    plan->problem =
-        (bf_problem){.team = plan->problem.team,
-                     .shape = {.points = shape[dimensions - 1],
-                               .rows = dimensions == 2      ? shape[0]
-                                       : options->batch > 1 ? options->batch
-                                                            : 0,
-                               .planar = dimensions == 2,
-                               .real = options->real},
-                     .precision = (bf_precision)options->precision,
-                     .inverse = options->direction == BIGFFT_INVERSE,
-                     .in_place = options->in_place,
-                     .overwrite_input = options->overwrite_input && !options->in_place,
-                     .shared_memory = options->shared_memory,
-                     .scale = options->scale,
-                     .tolerance = options->tolerance,
-                     .planned_arrays = options->planned_arrays,
-                     .plan_seconds = options->plan_seconds,
-                     .wisdom_file = options->wisdom_file[0] ? plan->options.wisdom_file : NULL,
-                     .progress = options->callback ? report_progress : NULL,
-                     .device_failed = options->callback ? report_device_failure : NULL,
-                     .context = &plan->options};
+    plan->problem = (bf_problem){
+        .team = plan->problem.team,
+        .shape = {.points = shape[dimensions - 1],
+                  .rows = dimensions == 2      ? shape[0]
+                          : options->batch > 1 ? options->batch
+                                               : 0,
+                  .planar = dimensions == 2,
+                  .real = options->real},
+        .precision = (bf_precision)options->precision,
+        .inverse = options->direction == BIGFFT_INVERSE,
+        .in_place = options->in_place,
+        .overwrite_input = options->overwrite_input && !options->in_place,
+        .shared_memory = options->shared_memory,
+        .scale = options->scale,
+        .tolerance = options->tolerance,
+        .planned_arrays = options->planned_arrays,
+        .tuning = options->tuning && options->plan_seconds > 0,
+        .tuning_folder = options->tuning_folder[0] ? plan->options.tuning_folder : NULL,
+        .plan_seconds = options->plan_seconds,
+        .wisdom_file = options->wisdom_file[0] ? plan->options.wisdom_file : NULL,
+        .progress = options->callback ? report_progress : NULL,
+        .device_failed = options->callback ? report_device_failure : NULL,
+        .context = &plan->options};
     if ((status = bf_kernels_find(options->kernels, &plan->problem.kernels)) ||
         (status = bf_check_accel(&plan->options, &plan->problem.accel)) ||
         (status = choose_algorithm(plan)))

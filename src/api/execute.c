@@ -1,10 +1,6 @@
 /* A plan's arrays, and its execution on them. */
-#include "core/pages.h"
 #include "mpi/agree.h"
-#include "mpi/shared.h"
 #include "src/api/plan.h"
-
-#include <stdlib.h>
 
 static bf_status refuse_prediction(void)
 {
@@ -15,28 +11,16 @@ int bigfft_alloc(bigfft_plan *plan, void **array)
 {
     if (!plan || !array)
         return bf_fail(BF_INVALID, "the plan or the pointer to the array is null");
-    const bf_problem *problem = &plan->problem;
     *array = NULL;
     if (plan->predicted)
         return refuse_prediction();
-    bf_status status = bf_team_check_memory(&problem->team, bigfft_array_bytes(plan));
-    if (!status && plan->footprint.shares_arrays)
-        *array = bf_shared_allocate(&problem->team, plan->footprint.seat, problem->threads);
-    if (!status && !*array)
-        status = bf_agree(problem->team.comm,
-                          bf_pages_allocate(bigfft_array_bytes(plan), problem->threads, array));
-    if (status) {
-        free(*array);
-        *array = NULL;
-    }
-    return status;
+    return bf_array_allocate(&plan->problem, &plan->footprint, array);
 }
 
 void bigfft_free(bigfft_plan *plan, void *array)
 {
     (void)plan;
-    if (!bf_shared_free(array))
-        free(array);
+    bf_array_free(array);
 }
 
 static bf_status check_arrays(const bigfft_plan *plan, uintptr_t input, uintptr_t output)

@@ -131,6 +131,18 @@ void bigfft_set_wisdom_file(bigfft_options *options, const char *path)
         snprintf(options->wisdom_file, sizeof options->wisdom_file, "%s", path ? path : "");
 }
 
+void bigfft_set_tuning(bigfft_options *options, int measures)
+{
+    if (options)
+        options->tuning = measures;
+}
+
+void bigfft_set_tuning_folder(bigfft_options *options, const char *path)
+{
+    if (options)
+        snprintf(options->tuning_folder, sizeof options->tuning_folder, "%s", path ? path : "");
+}
+
 void bigfft_set_planned_arrays(bigfft_options *options, int count)
 {
     if (options)

@@ -13,9 +13,9 @@ struct bigfft_options {
     int layout[2];
     int64_t batch, share[2];
     bool wrong_side; /* a setter was given one */
-    bool real, in_place, overwrite_input, shared_memory;
+    bool real, in_place, overwrite_input, shared_memory, tuning;
     double scale, tolerance, plan_seconds;
-    char algorithm[64], kernels[64], wisdom_file[PATH_MAX + 1];
+    char algorithm[64], kernels[64], wisdom_file[PATH_MAX + 1], tuning_folder[PATH_MAX + 1];
     char accel[64], schedule[64], accel_kernel[64], arithmetic[64];
     int64_t accel_length;
     double accel_share, accel_timeout;

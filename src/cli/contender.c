@@ -1,12 +1,12 @@
 #include "src/cli/contender.h"
 
+#include "src/cli/cache.h"
 #include "src/cli/console.h"
 #include "src/cli/walk.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static double slowest_since(const bf_job *job, double start)
 {
@@ -30,34 +30,6 @@ int bf_layout_of(const bf_settings *settings, const char *algorithm)
 static int layout_of_side(int layout, int side, bool inverse)
 {
     return layout == BIGFFT_TRANSPOSED && (side == BIGFFT_INPUT) != inverse ? BIGFFT_BLOCK : layout;
-}
-
-/* Wisdom suits one kind of processor, and a home folder is shared by many: the name has a hash of
- * the processor's model. */
-static void choose_wisdom_file(bigfft_options *options)
-{
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    bool by_xdg = cache && cache[0] == '/';
-    if (!by_xdg && !home)
-        return;
-    uint64_t model = 0;
-    FILE *processors = fopen("/proc/cpuinfo", "re");
-    for (char line[256]; processors && fgets(line, sizeof line, processors) && line[0] != '\n';)
-        if (strncmp(line, "model", 5) == 0 || strncmp(line, "CPU part", 8) == 0)
-            for (const char *c = line; *c; c++)
-                model = bf_scramble(model + (unsigned char)*c);
-    if (processors)
-        fclose(processors);
-
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s%s/bigfft/fftw-%08x.wisdom", by_xdg ? cache : home,
-             by_xdg ? "" : "/.cache", (unsigned)(model >> 32));
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0700); /* without the folder, planning merely starts afresh */
-        *slash = '/';
-    }
-    bigfft_set_wisdom_file(options, path);
 }
 
 static void ask_for_devices(const bf_settings *settings, bigfft_options *options)
@@ -94,6 +66,7 @@ bigfft_options *bf_options_for(const bf_settings *settings, const char *algorith
     bigfft_set_shared_memory(options, settings->shared_memory);
     bigfft_set_threads(options, settings->threads);
     bigfft_set_kernels(options, settings->kernels);
+    bigfft_set_tuning(options, settings->tune);
     bigfft_set_plan_time(options, way_back ? 0 : settings->plan_seconds);
     if (!way_back) /* a device then cannot undo its own error */
         ask_for_devices(settings, options);
@@ -106,8 +79,7 @@ static bf_status make_plan(const bf_contender *contender, const bf_job *job, boo
     bigfft_options *options =
         bf_options_for(job->settings, contender->name, &job->task, job->in_place, way_back);
     bigfft_set_callback(options, bf_console_callback, NULL);
-    if (is_baseline(contender->name))
-        choose_wisdom_file(options);
+    bf_use_cache(options, is_baseline(contender->name) || job->settings->tune);
     const int64_t shape[] = {job->task.rows, job->task.length};
     int status = bigfft_plan_create(job->comm, 1 + job->task.planar, shape + !job->task.planar,
                                     options, plan);
@@ -122,7 +94,8 @@ bf_status bf_contender_plan(bf_contender *contender, const bf_job *job)
     bf_status status = BF_OK;
     if (settings->verify == BF_VERIFY_FULL)
         status = make_plan(contender, job, true, &contender->way_back);
-    if (!status && is_baseline(contender->name) && bf_task_points(&job->task) >= bf_pow2(22)) {
+    if (!status && (is_baseline(contender->name) || settings->tune) &&
+        bf_task_points(&job->task) >= bf_pow2(22)) {
         bf_console_begin("planning %s, within --plan-time %g", contender->name,
                          settings->plan_seconds);
         bf_console_announce();

@@ -18,7 +18,7 @@ extern const char *const bf_verify_names[], *const bf_layout_names[], *const bf_
 
 typedef struct {
     bf_command command;
-    bool help, version, dry_run, json, verbose, inverse, real, compare, shared_memory;
+    bool help, version, dry_run, json, verbose, inverse, real, compare, tune, shared_memory;
     int64_t points, rows, batch; /* 0: not given. Under --shape, the points are those of a row */
     int64_t channel;             /* -1: not given */
     int precision;               /* likewise, or a bigfft_precision */

@@ -142,7 +142,7 @@ void bf_print_table(const json_t *records, const bf_settings *settings, bool wri
                bf_text(work, "node"), bf_number(work, "rank"), bf_number(work, "max"),
                bf_number(work, "mean"));
     if (cut_short)
-        puts("A baseline whose planning was cut short is slower than it can be; for a fair "
+        puts("An algorithm whose planning was cut short is slower than it can be; for a fair "
              "ratio use --plan-time inf.");
     print_energy(records);
     if (written)

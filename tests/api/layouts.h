@@ -58,15 +58,16 @@ static inline double error_limit(trial t)
     return t.single ? 5e-7 : t.length ? 1.2e-15 : 6e-16;
 }
 
-static inline traffic check_arrangement(trial t, arrangement a, fftwl_complex *exact)
+/* `share` gets this rank's own shares, or -1. */
+static inline bigfft_options *options_for(trial t, arrangement a, strict_device *strict,
+                                          int64_t share[2])
 {
-    int64_t share[2];
     bigfft_options *options = bigfft_options_create();
     bigfft_set_algorithm(options, a.algorithm ? a.algorithm : "pipeline");
     bigfft_set_kernels(options, a.kernels);
     bigfft_set_tolerance(options, a.tolerance);
-    strict_device strict = {.length = a.device_length, .max_batch = 4, .single = t.single};
-    bigfft_device device = strict_interface(&strict);
+    *strict = (strict_device){.length = a.device_length, .max_batch = 4, .single = t.single};
+    bigfft_device device = strict_interface(strict);
     if (a.device_length) {
         bigfft_add_device(options, &device);
         bigfft_set_accel_share(options, 1);
@@ -82,6 +83,14 @@ static inline traffic check_arrangement(trial t, arrangement a, fftwl_complex *e
         bigfft_set_layout(options, side, a.layout[side]);
         bigfft_set_share(options, side, share[side]);
     }
+    return options;
+}
+
+static inline traffic check_arrangement(trial t, arrangement a, fftwl_complex *exact)
+{
+    int64_t share[2];
+    strict_device strict;
+    bigfft_options *options = options_for(t, a, &strict, share);
     bigfft_plan *plan = plan_trial(MPI_COMM_WORLD, options, t);
     for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT; side++) {
         assert_true(share[side] < 0 || share[side] == bigfft_local_count(plan, side));

@@ -90,17 +90,22 @@ static inline fftwl_complex *exact_spectrum(MPI_Comm comm, int n, int direction)
     return exact_output(comm, (trial){.direction = direction, .length = n});
 }
 
-static inline bigfft_plan *plan_trial(MPI_Comm comm, bigfft_options *options, trial t)
+static inline int try_trial(MPI_Comm comm, bigfft_options *options, trial t, bigfft_plan **plan)
 {
     const int64_t shape[] = {t.rows, length_of(t)};
-    bigfft_plan *plan;
     bigfft_set_direction(options, t.direction);
     bigfft_set_in_place(options, t.in_place);
     bigfft_set_scale(options, t.scale);
     bigfft_set_real(options, t.real);
     bigfft_set_precision(options, t.single ? BIGFFT_SINGLE : BIGFFT_DOUBLE);
     bigfft_set_batch(options, t.rows && !t.planar ? t.rows : 1);
-    if (bigfft_plan_create(comm, 1 + t.planar, shape + !t.planar, options, &plan))
+    return bigfft_plan_create(comm, 1 + t.planar, shape + !t.planar, options, plan);
+}
+
+static inline bigfft_plan *plan_trial(MPI_Comm comm, bigfft_options *options, trial t)
+{
+    bigfft_plan *plan;
+    if (try_trial(comm, options, t, &plan))
         fail_msg("%s", bigfft_error_message());
     return plan;
 }

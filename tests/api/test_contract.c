@@ -76,6 +76,7 @@ static void a_predicted_plan_answers_but_does_not_run(void **state)
     int64_t n = INT64_C(1) << 36;
     bigfft_plan *plan;
     void *array;
+    bigfft_set_algorithm(*state, "pipeline");
     assert_int_equal(bigfft_plan_predict(&machine, 1, &n, *state, &plan), BIGFFT_OK);
     double seconds = 0;
     for (int phase = 0; phase < bigfft_phase_count(plan); phase++)

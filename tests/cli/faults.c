@@ -40,6 +40,8 @@ int MPI_File_write_at(MPI_File file, MPI_Offset offset, const void *data, int co
     int result = PMPI_File_write_at(file, offset, data, cut ? count / 2 : count, type, status);
     if (cut && fault_is("terminate-writing"))
         raise(SIGTERM);
+    if (is_rank_1() && fault_is("kill-writing"))
+        raise(SIGKILL);
     return result;
 }
 
@@ -115,6 +117,8 @@ int bigfft_execute(bigfft_plan *plan, void *input, void *output)
         first[6] *= 1.001;
     if (fault_is("nan"))
         first[6] = NAN;
+    if (fault_is("kill"))
+        raise(SIGKILL);
     if (fault_is("terminate"))
         raise(SIGTERM);
     return status;

@@ -6,7 +6,8 @@ import os
 import numpy as np
 import pytest
 
-CLUSTER = ["--log2n", 36, "--ranks", 64, "--memory", "256G", "--link-gbit", 100]
+MACHINE = ["--log2n", 36, "--ranks", 64, "--memory", "256G", "--link-gbit", 100]
+CLUSTER = [*MACHINE, "--algorithm", "pipeline"]
 
 
 @pytest.fixture
@@ -28,6 +29,33 @@ def test_the_contracts_keys(predict):
     assert 1 < record["peak_bytes_per_rank"] / 2**35 < 1.05
     assert "link_gbit" not in record["assumed"]
     assert "pass_gbyte" in record["assumed"]
+
+
+def test_one_exchange_is_predicted_too(predict):
+    record = predict(*MACHINE, "--algorithm", "soi", "--in-place").record
+    assert (record["exchanges"], record["oversampling"]) == (1, 1.25)
+    assert record["sent_bytes_per_rank"] == pytest.approx(1.25 * 63 * 2**28, rel=1e-3)
+    assert record["link_seconds"] == pytest.approx(4.0587 * 1.25 / 3, rel=1e-4)
+    assert 2.25 < record["peak_bytes_per_rank"] / 2**34 < 2.5
+
+
+@pytest.mark.parametrize(
+    ("flags", "algorithm", "reason"),
+    [
+        ("", "soi", "the model gives"),
+        ("--link-gbit 10000", "pipeline", "the model gives"),
+        ("--ranks-per-node 64 --memory 8T", "pipeline", "one node"),
+        ("--memory 40G", "pipeline", "would not fit"),
+        ("--in-place", "pipeline", "in place"),
+        ("--tolerance 1e-15", "pipeline", "too tight"),
+        ("--layout transposed", "pipeline", "does not suit"),
+        ("--accel gpu", "pipeline", "devices"),
+    ],
+)
+def test_auto_says_what_it_takes_and_why(predict, flags, algorithm, reason):
+    record = predict(*MACHINE, *flags.split()).record
+    assert (record["algorithm"], record["fits"]) == (algorithm, True)
+    assert reason in record["choice"]
 
 
 def test_layouts_and_shared_nodes_send_less(predict):

@@ -38,7 +38,7 @@ def _older_output_survives(tmp_path):
         ("--log2n 4 --json=1", "takes no value"),
         ("--log2n 4 --size 16", "exclude each other"),
         ("--log2n 4 --in-place --out-of-place", "exclude each other"),
-        ("--log2n 4 --compare=fftw,mkl", "pipeline, sixstep or fftw, not 'mkl'"),
+        ("--log2n 4 --compare=fftw,mkl", "pipeline, soi, sixstep or fftw, not 'mkl'"),
         ("--log2n 4 --verify some", "full, bins or none"),
         ("--log2n 4 --threads 0", "--threads"),
         ("--log2n 4 --plan-time nan", "--plan-time"),

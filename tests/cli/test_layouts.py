@@ -56,3 +56,18 @@ def test_the_convolution_goes_forward_on_the_cpu_and_back_on_a_device(launch, ra
     error, on_devices = (float(line.split()[-1]) for line in outcome.out.splitlines())
     assert error < 2e-15
     assert on_devices == (32 if has_device else 0)
+
+
+def test_one_exchange_beside_three(bigfft):
+    flags = "--log2n", 22, "--no-shared-memory", "--repeat", 1, "--json", "--compare=soi,pipeline"
+    exact, soi = bigfft(*flags, ranks=2).records
+    assert (exact["algorithm"], exact["exchanges"]) == ("pipeline", 3)
+    assert (soi["algorithm"], soi["exchanges"], soi["verified"]) == ("soi", 1, True)
+    assert soi["sent_bytes_per_rank"] <= 0.45 * exact["sent_bytes_per_rank"]
+
+
+def test_a_looser_tolerance_is_spent_and_the_error_reported(bigfft):
+    record = bigfft("--log2n", 16, "--algorithm", "soi", "--tolerance", 1e-6, "--json").record
+    assert record["oversampling"] == 1.125
+    assert 1e-9 < record["rel_error"] < 1e-6
+    bigfft("--size", 1001, "--algorithm", "soi", ranks=2).assert_refused(2, "soi needs a length")

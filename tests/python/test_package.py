@@ -126,6 +126,10 @@ def test_the_example_needs_no_mpi4py(launch):
 
 @pytest.mark.skipif(not find_spec("mpi4py"), reason="needs mpi4py")
 def test_several_ranks(launch):
+    vendor = launch(sys.executable, "-c", "from mpi4py import MPI; print(MPI.get_vendor()[0])").out
+    if ("Open MPI" in vendor) != ("open-mpi" in launch("mpirun", "--version").out):
+        pytest.skip("mpi4py was built for another MPI")
+
     def run(script):
         outcome = launch("mpirun", "-n", 3, sys.executable, "-m", "mpi4py", ROOT / script)
         assert outcome.code == 0, outcome.err

@@ -45,6 +45,19 @@ def test_a_local_study_shows_what_failed_and_resumes_there(study, tmp_path):
     assert "other flags" in study("run", folder, "--", "--in-place").err
 
 
+def test_a_study_has_one_exchange_and_energy(study, tmp_path):
+    flags = "--log2n", 36, "--nodes", 64, "--algorithms", "soi", "--link-gbit", 100
+    assert study("plan", ".", *flags, "--memory", "256G").code == 0
+    record = {"seconds": 2, "tflops": 6, "exchanges": 1, "oversampling": 1.25, "verified": True}
+    record |= {"joules": 5e4, "watts": 2.5e4, "idle_watts": None, "gflops_per_watt": 0.24}
+    (tmp_path / "jobs/soi-log2n36-nodes64.json").write_text(json.dumps(record))
+    (tmp_path / "jobs/soi-log2n36-nodes64.exit").write_text("0\n")
+    table = study("collect", ".").out
+    assert "| 64 | 36 | soi | 2 | 6 | 7.31 |" in table
+    assert "| 64 | 36 | soi | 5e+04 | 2.5e+04 | not available | 0.24 |" in table
+    assert study("plot", ".").code == 0
+
+
 def test_the_first_study_format_opens(study, tmp_path):
     stored = {"bigfft_study": 1, "kind": "size", "log2n": [36], "nodes": [64], "flags": []}
     stored |= {"algorithms": ["pipeline"], "ranks_per_node": None, "threads": None, "local": False}

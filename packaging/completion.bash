@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Bash completion. The flags come from the command's own help.
+_bigfft() {
+    local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices
+    case $previous in
+    --algorithm) choices="auto pipeline soi sixstep fftw" ;;
+    --layout) choices="block cyclic transposed" ;;
+    --precision) choices="double single" ;;
+    --verify) choices="full bins none" ;;
+    --kernels) choices="auto avx512 avx2 portable" ;;
+    --accel) choices="auto none gpu opencl" ;;
+    --accel-kernel) choices="stockham mm-dft mv-fft" ;;
+    --accel-arithmetic) choices="native bf16 int8" ;;
+    --schedule) choices="faia static dynamic" ;;
+    --input | --output | --spectrum | --machine) return ;; # file names
+    *)
+        choices=$("${COMP_WORDS[0]}" --help | grep -o '^  --[a-z0-9-]*')
+        ((COMP_CWORD > 1)) || choices+=" filter devices calibrate"
+        ;;
+    esac
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+complete -o default -F _bigfft bigfft

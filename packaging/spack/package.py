@@ -1,0 +1,35 @@
+"""The Spack recipe. Spack's own names come from its package API."""
+
+from spack.package import depends_on, license, variant, version  # type: ignore[import-not-found]
+from spack_repo.builtin.build_systems.meson import MesonPackage  # type: ignore[import-not-found]
+
+
+class Bigfft(MesonPackage):  # type: ignore[misc]
+    """Distributed FFTs of the largest sizes. Build it from a checkout, with spack dev-build."""
+
+    has_code = False
+    license("GPL-2.0-or-later")
+    version("1.0.0")
+
+    variant("fftw_mpi", default=True, description="The FFTW-MPI baseline")
+    variant("opencl", default=False, description="OpenCL accelerators")
+    variant("clblast", default=False, when="+opencl", description="Native matrix products")
+    variant("netpbm", default=False, description="Reading PGM images")
+
+    depends_on("c", type="build")
+    depends_on("meson@0.61:", type="build")
+    depends_on("pkgconfig", type="build")
+    depends_on("mpi@3.1:")
+    depends_on("fftw@3.3.9: +openmp precision=double")
+    depends_on("fftw +mpi", when="+fftw_mpi")
+    depends_on("hwloc@2:")
+    depends_on("jansson@2.13:")
+    depends_on("opencl@1.2:", when="+opencl")
+    depends_on("clblast", when="+clblast")
+    depends_on("netpbm", when="+netpbm")
+
+    def meson_args(self) -> list[str]:
+        return [
+            f"-D{name}={'enabled' if self.spec.satisfies(f'+{name}') else 'disabled'}"
+            for name in ("fftw_mpi", "opencl", "clblast", "netpbm")
+        ]
