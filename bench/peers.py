@@ -32,7 +32,15 @@ PLOTTED = {
 
 
 def build(folder: Path) -> None:
-    compiler = ["mpicc", "-O2", "-march=native", "-fcx-limited-range", "-fopenmp", "-I.", "-Iinclude"]
+    compiler = [
+        "mpicc",
+        "-O2",
+        "-march=native",
+        "-fcx-limited-range",
+        "-fopenmp",
+        "-I.",
+        "-Iinclude",
+    ]
     libraries = {"peer": [BUILD, "bigfft", "fftw3_mpi", "fftw3_omp", "fftw3"]}
     if MKL:
         parts = ["cdft_core", "intel_lp64", "gnu_thread", "core", "blacs_openmpi_lp64"]
@@ -53,7 +61,15 @@ def commands_for(log2n: int, arguments: argparse.Namespace, folder: Path) -> dic
     wisdom = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "bigfft")
     wisdom.mkdir(parents=True, exist_ok=True)
     ranks = ["mpirun", "-n", str(cores), "--bind-to", "core"]
-    threads = ["mpirun", "-n", "1", "--map-by", f"slot:PE={cores}", "-x", f"MKL_NUM_THREADS={cores}"]
+    threads = [
+        "mpirun",
+        "-n",
+        "1",
+        "--map-by",
+        f"slot:PE={cores}",
+        "-x",
+        f"MKL_NUM_THREADS={cores}",
+    ]
     ours = [*BIGFFT, "--log2n", str(log2n), "--repeat", runs, "--plan-time", plan_time]
     ours += ["--verify", "bins", "--accel", "none"]
 

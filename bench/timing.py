@@ -26,7 +26,9 @@ def record_of(command: list[str], finished: bool = True) -> Record:
     return record
 
 
-def interleave(commands: dict[str, list[str]], rounds: int, finished: bool = True) -> dict[str, list[Record]]:
+def interleave(
+    commands: dict[str, list[str]], rounds: int, finished: bool = True
+) -> dict[str, list[Record]]:
     records: dict[str, list[Record]] = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():

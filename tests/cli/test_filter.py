@@ -30,7 +30,9 @@ def read_pgm(path, shape, white):
 
 def filtered(image, radius, highpass):
     down, along = (np.rint(np.fft.fftfreq(n) * n) for n in image.shape)
-    return np.fft.ifft2(np.fft.fft2(image) * ((np.hypot(down[:, None], along) > radius) == highpass))
+    return np.fft.ifft2(
+        np.fft.fft2(image) * ((np.hypot(down[:, None], along) > radius) == highpass)
+    )
 
 
 @pytest.mark.parametrize(

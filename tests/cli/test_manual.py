@@ -19,6 +19,10 @@ def test_every_flag_is_documented(bigfft, page):
     [("fil", "filter"), ("--log2n 4 --accel-a", "--accel-arithmetic"), ("--algorithm so", "soi")],
 )
 def test_bash_completes(launch, program, words, offered):
-    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _bigfft; echo "${COMPREPLY[@]}"'
-    outcome = launch("bash", "-c", script, ROOT / "packaging/completion.bash", program, *words.split())
+    script = (
+        'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _bigfft; echo "${COMPREPLY[@]}"'
+    )
+    outcome = launch(
+        "bash", "-c", script, ROOT / "packaging/completion.bash", program, *words.split()
+    )
     assert outcome.out == f"{offered}\n"

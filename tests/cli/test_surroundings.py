@@ -88,7 +88,9 @@ def test_a_home_that_cannot_be_written_costs_only_time(bigfft, tmp_path):
 @SANITIZED
 def test_a_limit_on_address_space_is_met_or_named(launch, program):
     limited = ["sh", "-c", 'ulimit -v 1000000 && exec "$@"', "sh", program, "--accel", "none"]
-    assert launch(*limited, "--log2n", 25, "--repeat", 1, "--threads", 2, "--json").record["in_place"]
+    assert launch(*limited, "--log2n", 25, "--repeat", 1, "--threads", 2, "--json").record[
+        "in_place"
+    ]
     launch(*limited, "--log2n", 26).assert_refused(3, "ulimit -v")
 
 

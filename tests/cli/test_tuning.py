@@ -31,13 +31,19 @@ def test_a_sound_file_is_used_and_any_other_is_replaced(run, tmp_path):
     assert (lines[0], len(lines)) == ("bigfft-tuning 1\n", 7)
 
     heading = "".join(lines[:3])
-    first_format = sealed(heading + "".join(line.rsplit(" ", 2)[0] + " 3 0\n" for line in lines[3:6]))
+    first_format = sealed(
+        heading + "".join(line.rsplit(" ", 2)[0] + " 3 0\n" for line in lines[3:6])
+    )
     path.write_text(first_format)
     assert run("--tune")["errors"] == untuned["errors"]
     assert path.read_text() == first_format
 
     stale = sealed(heading.replace("threads", "threads 9"))
-    for unsound in stale, first_format.replace(" 3 0\n", " 2 0\n"), sealed(heading + "1 " * 7 + "99\n"):
+    for unsound in (
+        stale,
+        first_format.replace(" 3 0\n", " 2 0\n"),
+        sealed(heading + "1 " * 7 + "99\n"),
+    ):
         path.write_text(unsound)
         run("--tune", "--plan-time", 3)
         assert path.read_text() != unsound
