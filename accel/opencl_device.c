@@ -250,7 +250,7 @@ bf_status bf_opencl_open(const bf_found_device *found, bf_precision precision, b
     self->element_bytes = bf_element_bytes(precision);
     self->recipe = recipe;
     self->lengths = *lengths;
-    self->length = bf_largest_size(lengths);
+    self->length = bf_max(bf_largest_size(lengths), 1);
     self->queues = found->unified || recipe.kernel != BF_STOCKHAM ? 1 : SLOTS;
     bf_status status = set_up(self, precision, batch);
     *device = (bigfft_device){.size = sizeof *device,

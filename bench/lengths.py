@@ -15,7 +15,7 @@ from timing import print_heading, print_row
 
 PRIMES = [1009, 65521, 131071, 131101, 1000003, 9999991]
 AWKWARD = [2 * 1000003, 3**14, 1009 * 1013, 17**5, 9699690, 2**10 * 9767, 7**4 * 11**2 * 13, 10**7]
-SETS = {
+SETS: dict[str, list[tuple[int, ...]]] = {
     "1 to 300": [(n,) for n in range(1, 301)],
     "primes": [(n,) for n in PRIMES],
     "awkward": [(n,) for n in AWKWARD],
@@ -37,9 +37,9 @@ def errors(shape: tuple[int, ...], real: bool) -> Iterator[tuple[bool, float]]:
     bins = (noise[0] + 1j * noise[1])[..., : shape[-1] // 2 + 1 if real else None]
     axes = range(len(shape))
     for inverse in False, True:
-        forth, back = (np.fft.rfftn, np.fft.irfftn) if real else (np.fft.fftn, np.fft.ifftn)
+        numpys = getattr(np.fft, "i" * inverse + "r" * real + "fftn")
         source = bins if inverse else x
-        whole = (back if inverse else forth)(source, shape, axes) if COMM.rank == 0 else None
+        whole = numpys(source, shape, axes) if COMM.rank == 0 else None
         whole = COMM.bcast(whole)
         for single, in_place in (False, inverse), (True, not inverse):
             dtype = ("fd" if real else "FD")[not single]

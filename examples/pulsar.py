@@ -11,7 +11,7 @@ SAMPLES, SECONDS_A_SAMPLE, HERTZ = 3_000_000, 64e-6, 29.625
 try:
     from mpi4py import MPI
 
-    comm = MPI.COMM_WORLD
+    comm: MPI.Comm | None = MPI.COMM_WORLD
 except ImportError:
     comm = None
 

@@ -36,7 +36,7 @@ static bf_pass first_block(const bf_crew *crew, const bf_pass *portion)
 static bf_pass trial_block(const bf_crew *crew, const bf_pass *portion)
 {
     int64_t length = crew->lengths.size[0];
-    if (!crew->lengths.count)
+    if (!length)
         return first_block(crew, portion);
     return (bf_pass){.axis = {{length, {1, 1}, 0},
                               {1, {1, 1}, 0},

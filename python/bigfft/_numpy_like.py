@@ -3,7 +3,7 @@
 import functools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,7 @@ _KEPT_POINTS = 1 << 20
 
 def _fit(x: Array, shape: tuple[int, ...], dtype: str) -> Array:
     """Cuts or pads the last axes, copying only if it must."""
-    cut = x[(..., *map(slice, shape))]
+    cut = x[tuple(map(slice, x.shape[: -len(shape)] + shape))]
     if cut.shape[-len(shape) :] == shape:
         return np.require(cut, dtype, ["C", "A"])
     padded = np.zeros(x.shape[: -len(shape)] + shape, dtype)
@@ -44,7 +44,8 @@ def _transform(
     usual = [x.shape[axis] for axis in last]
     if real and inverse:
         usual[-1] = 2 * (usual[-1] - 1)
-    shape = tuple(u if n is None else operator.index(n) for u, n in zip(usual, lengths))
+    given = zip(usual, lengths, strict=True)
+    shape = tuple(u if n is None else operator.index(n) for u, n in given)
     if min(shape) < 1:
         raise InvalidError(f"a transform needs at least one point, not {min(shape)}")
 
@@ -56,9 +57,10 @@ def _transform(
     y = np.empty(x.shape[: -len(shape)] + target[0], target[1])
     if y.size:
         batch = 1 if len(shape) == 2 else math.prod(x.shape[:-1])
-        make = _kept_plan if batch * math.prod(shape) <= _KEPT_POINTS else Plan
+        make: Callable[..., Plan] = _kept_plan if batch * math.prod(shape) <= _KEPT_POINTS else Plan
         plan = make(*time, inverse=inverse, batch=batch, norm=norm)
-        for part, out in zip(x.reshape(-1, *plan.input_shape), y.reshape(-1, *plan.output_shape)):
+        parts, outs = x.reshape(-1, *plan.input_shape), y.reshape(-1, *plan.output_shape)
+        for part, out in zip(parts, outs, strict=True):
             plan(part, out)
     return np.moveaxis(y, last, tuple(axes))
 

@@ -51,7 +51,7 @@ def _destroy(plan: ctypes.c_void_p) -> None:
 
 
 class Plan:
-    """A transform of `shape` time-domain points, in one or two dimensions, or a `batch` of 1-D ones.
+    """A transform of `shape` time-domain points, in 1-D or 2-D, or a `batch` of 1-D ones.
 
     `dtype` is that of the time domain: a real one makes the transform `rfft`, or `irfft` with
     `inverse`. Without `comm`, this process does all of it. Creating, `arrays`, calling and `close`
@@ -153,7 +153,8 @@ class Plan:
             done += length
         if len(runs) < 2:
             return runs[0] if runs else range(0)
-        return np.concatenate([np.arange(run.start, run.stop, run.step) for run in runs])
+        parts = [np.arange(run.start, run.stop, run.step) for run in runs]
+        return np.asarray(np.concatenate(parts), np.int64)
 
     def input_indices(self) -> range | NDArray[np.int64]:
         """The global index of each element, or row, of this rank's input."""

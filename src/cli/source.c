@@ -18,7 +18,7 @@ static inline double uniform(bf_run_of_indices run, int parts, int64_t real)
 
 BF_SWEEP static void generate(bf_run_of_indices run, bf_element_kind kind, void *values)
 {
-    if (kind.precision == BF_DOUBLE) {
+    if (kind.precision == BF_DOUBLE) { /* NOLINT(bugprone-branch-clone): blind under a pragma */
 #pragma omp simd
         for (int64_t i = 0; i < kind.parts * run.count; i++)
             ((double *)values)[i] = uniform(run, kind.parts, i);

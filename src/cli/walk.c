@@ -78,8 +78,9 @@ static bf_status address(courier *self, const bf_array_view *array, const bf_wal
     for (int64_t i = 0; i < bf_length(piece); i++)
         self->slot[i] = visitor->counts[holder_of(array, walker, piece.begin + i, &local)]++;
     MPI_Alltoall(visitor->counts, 1, MPI_INT, holder->counts, 1, MPI_INT, array->comm);
-    bf_status status = agree_on_memory(array, make_room(self, visitor) && make_room(self, holder));
-    if (status)
+    bool enough = make_room(self, visitor) && make_room(self, holder);
+    bf_status status = agree_on_memory(array, enough);
+    if (status || !enough)
         return status;
     for (int64_t i = 0; i < bf_length(piece); i++) {
         self->slot[i] += visitor->starts[holder_of(array, walker, piece.begin + i, &local)];

@@ -145,7 +145,7 @@ bf_status bf_input_inspect(bf_input_request request, bf_contents *contents)
 bf_status bf_input_open(bf_input *input, MPI_Comm comm, bf_input_request request)
 {
     fingerprint found;
-    int rank, descriptor;
+    int rank, descriptor = -1;
     MPI_Comm_rank(comm, &rank);
     bf_status status = inspect(input, request, &found, &descriptor);
     if (status && rank) /* rank 0's own message wins */

@@ -120,7 +120,8 @@ def test_threads_may_call_at_once():
 
 
 def test_the_example_needs_no_mpi4py(launch):
-    script = f"import runpy, sys; sys.modules['mpi4py'] = None; runpy.run_path({str(ROOT / 'examples/pulsar.py')!r})"
+    script = "import runpy, sys; sys.modules['mpi4py'] = None"
+    script += f"; runpy.run_path({str(ROOT / 'examples/pulsar.py')!r})"
     assert launch(sys.executable, "-c", script).out == "the peak is at 29.625 Hz; ranks: 1\n"
 
 

@@ -140,6 +140,15 @@ static void the_transposed_layouts_split_is_fixed(void **state)
     for (int i = 0; i < BF_COUNT(cases); i++)
         assert_int_equal(bf_transposed_split(bf_pow2(cases[i][0]), cases[i][1]).a,
                          bf_pow2(cases[i][2]));
+    const int64_t others[][4] = {{100000000, 2, 400, 400},
+                                 {56770560, 7, 224, 640},
+                                 {36036, 3, 252, 143},
+                                 {1000000000000, 64, 10000, 10000}};
+    for (int i = 0; i < BF_COUNT(others); i++) {
+        bf_split split = bf_transposed_split(others[i][0], (int)others[i][1]);
+        assert_int_equal(split.a, others[i][2]);
+        assert_int_equal(split.b, others[i][3]);
+    }
 }
 
 static void in_place_workspace_is_small_beside_the_share(void **state)
