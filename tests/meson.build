@@ -3,7 +3,8 @@ python = import('python').find_installation(get_option('python'), modules: ['mat
 oracle = dependency('fftw3l')
 
 # Open MPI's permissions for more ranks than cores, and for containers that run as root. Naming its
-# transport spares every launch the search for a fabric. MPICH's waiting ranks nap.
+# transport spares every launch the search for a fabric, and a lone process needs no daemon. MPICH's
+# waiting ranks nap.
 environment = environment({
   'OMPI_ALLOW_RUN_AS_ROOT': '1',
   'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
@@ -11,6 +12,7 @@ environment = environment({
   'OMPI_MCA_mpi_yield_when_idle': '1',
   'OMPI_MCA_odls_base_sigkill_timeout': '0',
   'OMPI_MCA_pml': 'ob1',
+  'OMPI_MCA_ess_singleton_isolated': '1',
   'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
   'MPIR_CVAR_CH4_PROGRESS_THROTTLE': '1',
   'MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT': '32',
@@ -61,14 +63,15 @@ foreach name, arguments : unit_tests
   endif
 endforeach
 
-# The sanitizers run each program on its first rank count only.
+# Each program runs on its first rank count, and with `--suite more-ranks` on the others.
+add_test_setup('usual', exclude_suites: 'more-ranks', is_default: true)
 api_tests = {
   'api/test_transform': [3, 1, 2, 4, 7],
   'api/test_devices': [3, 1, 2, 4],
   'api/test_layouts': [4, 1, 3],
   'api/test_shapes': [3, 1, 2],
   'api/test_soi': [3, 1, 2, 7],
-  'api/test_sweep': [3, 4],
+  'api/test_sweep': [2, 1, 5],
   'api/test_nodes': [6],
   'api/test_contract': [3],
 }
@@ -88,7 +91,7 @@ foreach name, rank_counts : api_tests
       env: environment,
       timeout: 300,
       is_parallel: false,
-      suite: ranks == rank_counts[0] ? [] : 'more-ranks',
+      suite: ranks == rank_counts[0] or name == 'api/test_sweep' ? 'library' : 'more-ranks',
     )
   endforeach
 endforeach

@@ -66,9 +66,10 @@ def test_the_dry_run_halves_memory_for_real_and_for_single(bigfft):
         flags = "--log2n", 36, "--in-place", "--dry-run", "--ranks", 16, "--json", *flags
         return bigfft(*flags, "--verify", "none").record["peak_bytes_per_rank"] / 2**36
 
-    assert bytes_of() == pytest.approx(1, rel=0.02)
-    assert bytes_of("--real") == pytest.approx(0.5, rel=0.02)
-    assert bytes_of("--real", "--precision", "single") == pytest.approx(0.25, rel=0.02)
+    buffers = 0.02  # they have the same size for every kind
+    assert 1 < bytes_of() < 1 + buffers
+    assert 0.5 < bytes_of("--real") < 0.5 + buffers
+    assert 0.25 < bytes_of("--real", "--precision", "single") < 0.25 + buffers
 
 
 @pytest.mark.parametrize("layout", ["block", "cyclic"])

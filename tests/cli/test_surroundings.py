@@ -87,11 +87,10 @@ def test_a_home_that_cannot_be_written_costs_only_time(bigfft, tmp_path):
 
 @SANITIZED
 def test_a_limit_on_address_space_is_met_or_named(launch, program):
-    limited = ["sh", "-c", 'ulimit -v 1000000 && exec "$@"', "sh", program, "--accel", "none"]
-    assert launch(*limited, "--log2n", 25, "--repeat", 1, "--threads", 2, "--json").record[
-        "in_place"
-    ]
-    launch(*limited, "--log2n", 26).assert_refused(3, "ulimit -v")
+    limited = ["sh", "-c", 'ulimit -v 2000000 && exec "$@"', "sh", program, "--accel", "none"]
+    limited += ["--repeat", 1, "--threads", 2, "--verify", "bins", "--json"]
+    assert launch(*limited, "--log2n", 26).record["in_place"]
+    launch(*limited, "--log2n", 27).assert_refused(3, "ulimit -v")
 
 
 def test_huge_pages_may_be_off(launch, program, tmp_path):
