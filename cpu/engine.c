@@ -1,11 +1,11 @@
 #include "cpu/engine.h"
 
 #include "core/pages.h"
+#include "cpu/dealer.h"
 #include "cpu/move.h"
 #include "cpu/piece.h"
 
 #include <omp.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
@@ -147,14 +147,16 @@ void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling
         .kernels = config->kernels,
         .precision = config->precision,
         .doubled_roots = &cpu->roots[bf_place_of(&config->orders, 2 * pass.order)]};
-    _Atomic int64_t next = 0;
+    _Atomic int64_t done = 0;
+    bf_dealer dealer;
+    bf_dealer_init(&dealer, pieces, threads);
 
 #pragma omp parallel num_threads(threads) firstprivate(piece)
     {
-        int thread = omp_get_thread_num();
+        int thread = omp_get_thread_num(), spent = 0;
         bf_tile *tile = &piece.tile;
         tile->scratch = (char *)cpu->scratch + thread * config->scratch_bytes;
-        for (int64_t t; (t = atomic_fetch_add(&next, 1)) < pieces;) {
+        for (int64_t t; (t = bf_deal(&dealer, thread, &spent)) >= 0;) {
             if (moves) {
                 bf_move_box(&move, t, tile->source, tile->target, tile->scratch);
             } else if (segmental) {
@@ -169,9 +171,10 @@ void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling
                     bf_pass_slice(tile->pass, BF_LANES, bf_piece(lanes, each.width, t % across));
                 bf_piece_compute(&piece);
             }
+            int64_t so_far = ++done;
             if (thread == 0 && poll.call) {
-                poll.call(poll.context, (t + 1 - reported) * (elements / pieces));
-                reported = t + 1;
+                poll.call(poll.context, (so_far - reported) * (elements / pieces));
+                reported = so_far;
             }
         }
     }

@@ -29,7 +29,7 @@ typedef struct {
 } bf_cpu;
 
 /* What the calling thread does between its own tiles; it is told how many elements all threads
- * have taken on since its previous call. */
+ * have done since its previous call. */
 typedef struct {
     void (*call)(void *context, int64_t elements);
     void *context;

@@ -14,6 +14,10 @@
 enum {
     LINE_REALS = 64 / BF_REAL_BYTES,
     INNER_LEVELS = BF_VECTOR_BYTES == 64 ? 4 : 3, /* radix 16 needs 32 registers */
+    /* With 16 registers, radix 8 spills, and its misses on 8 rows and in scratch then wait in turn.
+     * So long DFTs have radix 4 at their ends, which prefetch the next group's scratch. */
+    LEAN_ENDS = BF_VECTOR_BYTES == 32,
+    LEAN_LENGTH = 64,
     L1_POINTS = 16 * 1024 / (2 * BF_VECTOR_BYTES),
 };
 
@@ -69,6 +73,12 @@ INLINE int64_t mirrored(const work *w, int64_t bin)
 INLINE void prefetch(const real *address)
 {
     __builtin_prefetch(address, 0, 2); /* to L2 */
+}
+
+INLINE void prefetch_next_group(const work *w, const cvector *point)
+{
+    if (LEAN_ENDS)
+        __builtin_prefetch(point + w->pitch);
 }
 
 /* One cvector's worth of interleaved data. */
@@ -158,6 +168,7 @@ INLINE void load_fused(const work *shared, int radix)
                 const real *from = row + subsequence(p, radix) * apart;
                 vector low = load(from), high = load(from + LANES);
                 prefetch_lanes(from + later);
+                prefetch_next_group(w, points + p);
                 x[p] = part(low, high);
                 absorb(x, p, radix, twiddles);
             }
@@ -193,7 +204,8 @@ INLINE void store_fused(const work *shared, int level, int radix)
             UNROLLED
             for (int p = 0; p < radix; p++) {
                 x[p] = group_points(w, group)[j + p * span];
-                if (!w->streaming)
+                prefetch_next_group(w, group_points(w, group) + j + p * span);
+                if (!w->streaming && !LEAN_ENDS)
                     prefetch_lanes(rows[p] + 2 * LANES * group + later);
                 absorb(x, p, radix, twiddles);
             }
@@ -221,6 +233,7 @@ __attribute__((noinline)) static void load_lanes(const work *w, int levels)
         WITH_RADIX(8, load_fused, w);
         WITH_RADIX(7, load_fused, w);
         WITH_RADIX(5, load_fused, w);
+        WITH_RADIX(4, load_fused, w);
         WITH_RADIX(3, load_fused, w);
     default:
         load_fused(w, 1);
@@ -442,8 +455,10 @@ static void transform(const bf_tile *tile)
 
     bool fused_load = w.source.kind == LANES_ADJACENT,
          fused_store = w.target.kind == LANES_ADJACENT;
-    int stored = fused_store ? radices->last_butterfly : radices->levels;
-    int loaded = fused_load && radices->first_butterfly <= stored ? radices->first_butterfly : 0;
+    int lean = LEAN_ENDS && w.length >= LEAN_LENGTH && bf_is_pow2(w.length);
+    int stored = fused_store ? radices->last_butterfly + lean : radices->levels;
+    int loaded =
+        fused_load && radices->first_butterfly <= stored ? radices->first_butterfly - lean : 0;
     if (fused_load)
         load_lanes(&w, loaded);
 
