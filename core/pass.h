@@ -130,12 +130,13 @@ static inline int64_t bf_pass_count(const bf_pass *pass, int axis, bf_side side)
 }
 
 /* Its cost an element, beside that of DFTs of 256 points. Touching memory costs about as much as
- * eight levels of butterflies. */
+ * eight levels of butterflies, and a long DFT's second pass, in cache, as six. */
 static inline double bf_pass_weight(const bf_pass *pass)
 {
     if (pass->operation == BF_CONVOLVE)
-        return (20 + (double)pass->count) / 32;
-    return (8 + (pass->operation == BF_DFT ? bf_log2(pass->axis[BF_POINTS].count) : 0)) / 16.0;
+        return (28 + (double)pass->count) / 32;
+    int levels = pass->operation == BF_DFT ? bf_log2(pass->axis[BF_POINTS].count) : 0;
+    return (8 + levels + (levels > 12 ? 6 : 0)) / 16.0;
 }
 
 /* How far apart the source points 0 and n lie. With a fold, n is a power of two. */

@@ -83,7 +83,7 @@ INLINE void convolve_bank(bank_shape shape, const real *taps, const real *rows, 
             vector tap[5];
             UNROLLED
             for (int f = 0; f < phases; f++)
-                tap[f] = load(taps + (i * phases + f) * COLUMN);
+                tap[f] = load_once(taps + (i * phases + f) * COLUMN);
             UNROLLED
             for (int g = 0; g < groups; g++) {
                 vector x = load(rows + (i + g * shape.q) * COLUMN);
@@ -172,8 +172,11 @@ static void convolve(const bf_segments_block *block, int64_t piece, real *scratc
         int64_t start = (here.rows.begin + row) * segments->count;
         const real *from =
             points_of(block, own, (bf_range){start + points.begin, start + points.end}, spare);
-        for (int64_t c = 0; c < columns; c++)
-            memcpy(scratch + (c * rows + row) * COLUMN, from + c * COLUMN, BF_COLUMN_BYTES);
+        for (int64_t c = 0; c < columns; c++) {
+            UNROLLED
+            for (int lane = 0; lane < COLUMN; lane += LANES)
+                store(scratch + (c * rows + row) * COLUMN + lane, load(from + c * COLUMN + lane));
+        }
     }
 
     lookahead ahead = look_at(block, own, strip_of(pass, segments, piece + 1));
@@ -228,7 +231,7 @@ static void multiply_run(real *to, const real *from, const real *gain, int64_t c
     for (; streaming && i < count && (uintptr_t)(to + i) % BF_VECTOR_BYTES; i++)
         to[i] = from[i] * gain[i];
     for (; i + LANES <= count; i += LANES)
-        (streaming ? stream : store)(to + i, load(from + i) * load(gain + i));
+        store_or_stream(to + i, load(from + i) * load(gain + i), streaming);
     for (; i < count; i++)
         to[i] = from[i] * gain[i];
     finish_streaming();

@@ -3,6 +3,7 @@
 #ifndef BF_SIMD_H
 #define BF_SIMD_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -11,7 +12,12 @@
 #define VARIANT(kernel) NAME(bf, kernel, BF_VARIANT)
 
 #define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__ /* GCC's pragma leaves it with loops, at under half the speed */
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 #if BF_REAL_BYTES == 8
 typedef double real;
@@ -98,19 +104,32 @@ INLINE vector load(const real *address)
     return value;
 }
 
+/* Keeps GCC from loading the value again as an operand of each use. */
+INLINE vector load_once(const real *address)
+{
+    vector value = load(address);
+#ifdef X86
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
 INLINE void store(real *address, vector value)
 {
     memcpy(address, &value, sizeof value);
 }
 
-/* Past the caches; the address is a multiple of the vector size. */
-INLINE void stream(real *address, vector value)
+/* Streaming goes past the caches; the address is then a multiple of the vector size. */
+INLINE void store_or_stream(real *address, vector value, bool streaming)
 {
 #ifdef X86
-    X86(stream)(address, value);
-#else
-    store(address, value);
+    if (streaming) {
+        X86(stream)(address, value);
+        return;
+    }
 #endif
+    (void)streaming;
+    store(address, value);
 }
 
 INLINE void finish_streaming(void)

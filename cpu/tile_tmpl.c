@@ -103,10 +103,7 @@ INLINE void put(const work *w, real *address, vector value)
 {
     if (w->scaled)
         value *= w->scale;
-    if (w->streaming)
-        stream(address, value);
-    else
-        store(address, value);
+    store_or_stream(address, value, w->streaming);
 }
 
 /* The shift of the exponent e c: (1 + d of the group's first lane)(1 + d of the lane's distance
