@@ -11,14 +11,8 @@
 enum {
     ELEMENTS_PER_THREAD = 4096, /* less work than this does not repay waking a thread */
     MAP_ELEMENTS = 16 * 1024,
-    TUNED_BITS = 23, /* smaller arrays stay in the caches */
     TRIAL_ELEMENTS_PER_THREAD = 512 * 1024,
 };
-
-static bool is_tuned(const bf_cpu_config *config)
-{
-    return config->elements >= bf_pow2(TUNED_BITS);
-}
 
 /* The narrowest tile takes half of the cache; the rest is for the rows that stream through. */
 static int64_t tile_lanes(const bf_cpu_config *config, const bf_pass *pass, int widening)
@@ -39,7 +33,7 @@ void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass)
         bytes = bf_strip_bytes(config->segments.window);
     if (pass->operation == BF_DFT) {
         bf_radices radices = bf_radices_of(pass->axis[BF_POINTS].count);
-        int64_t lanes = tile_lanes(config, pass, is_tuned(config) ? BF_WIDENINGS - 1 : 0);
+        int64_t lanes = tile_lanes(config, pass, bf_cpu_outgrows_caches(config) ? BF_WIDENINGS - 1 : 0);
         bf_add_size(&config->lengths, radices.length);
         bytes = bf_max(bytes,
                        bf_piece_scratch_bytes(&radices, pass->reality, lanes, config->precision));
@@ -65,7 +59,7 @@ bf_status bf_cpu_init(bf_cpu *cpu, const bf_cpu_config *config)
     *cpu = (bf_cpu){.config = *config,
                     .radices = calloc((size_t)config->lengths.count + 1, sizeof *cpu->radices),
                     .roots = calloc((size_t)config->orders.count + 1, sizeof *cpu->roots)};
-    if (is_tuned(config))
+    if (bf_cpu_outgrows_caches(config))
         cpu->tuner.trial_elements = (int64_t)config->threads * TRIAL_ELEMENTS_PER_THREAD;
     bool room = cpu->radices && cpu->roots;
     for (int i = 0; i < config->orders.count && room; i++)

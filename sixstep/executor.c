@@ -176,8 +176,9 @@ static void start_exchange(const execution *run, const bf_stage *stage, bf_side 
         bf_pass pass = bf_plan_chunk(run->plan, stage, holder * group + run->rank % group, chunk);
         exchange->with[holder].region = bf_region_of(&pass, side);
     }
-    bf_exchange_kind delivery =
-        stage->place[side].route == BF_AHEAD ? BF_DELIVER_PAST_CACHES : BF_DELIVER;
+    bool unread =
+        stage->place[side].route == BF_AHEAD || bf_cpu_outgrows_caches(&run->executor->config);
+    bf_exchange_kind delivery = unread ? BF_DELIVER_PAST_CACHES : BF_DELIVER;
     bf_exchange_start(exchange, side == BF_SOURCE ? BF_FETCH : delivery, &holding, run->phases);
 }
 
