@@ -100,7 +100,7 @@ foreach name, instruction_set : instruction_sets
 endforeach
 
 # Plumbing that the command has a copy of.
-support_sources = files('core/headroom.c', 'core/status.c', 'mpi/agree.c', 'mpi/link.c')
+support_sources = files('core/headroom.c', 'core/save.c', 'core/status.c', 'mpi/agree.c', 'mpi/link.c')
 
 internals = static_library(
   'bigfft_internals',
@@ -187,8 +187,10 @@ command_parts = static_library(
   'src/cli/console.c',
   'src/cli/contender.c',
   'src/cli/counters.c',
+  'src/cli/flags.c',
   'src/cli/gather.c',
   'src/cli/meter.c',
+  'src/cli/options.c',
   'src/cli/probe.c',
   'src/cli/report.c',
   'src/cli/run.c',

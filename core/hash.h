@@ -13,4 +13,13 @@ static inline uint64_t bf_hash(const void *bytes, size_t count)
     return hash;
 }
 
+/* SplitMix64's output for this counter. */
+static inline uint64_t bf_scramble(uint64_t counter)
+{
+    uint64_t x = (counter + 1) * 0x9e3779b97f4a7c15U;
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ x >> 27) * 0x94d049bb133111ebU;
+    return x ^ x >> 31;
+}
+
 #endif

@@ -42,7 +42,7 @@ typedef enum {
     BF_NARROW,    /* Re x, likewise on the target's side */
     BF_ONE_SIDED, /* 2 x, but x at c = 0 and N / 2: a bin that stands for its mirror image too */
     BF_CHIRP,     /* scale x w_N^(s c^2) */
-    BF_FILTER,    /* scale w_N^(-s m^2), where m = min(c, count - c) is below N / 2; else 0 */
+    BF_FILTER,    /* scale w_N^(-s m^2), where m = min(c, taps - c) is below N / 2; else 0 */
     BF_MULTIPLY,  /* x times what the target holds */
     BF_UNTANGLE   /* the step of BF_REAL_ROWS alone; lane c stands for the bins c and N - c */
 } bf_operation;
@@ -75,8 +75,8 @@ typedef struct {
     bool inverse;
     bool streaming; /* the target is not read soon, so stores may bypass the caches */
     double scale;
-    int64_t fold;  /* if set, source point n = h L / fold + l lies in place l fold + h */
-    int64_t count; /* for BF_FILTER; the taps of BF_CONVOLVE */
+    int64_t fold; /* if set, source point n = h L / fold + l lies in place l fold + h */
+    int64_t taps; /* the length of BF_FILTER's filter, or of BF_CONVOLVE's window */
 } bf_pass;
 
 /* Of a complex element. */
@@ -134,7 +134,7 @@ static inline int64_t bf_pass_count(const bf_pass *pass, int axis, bf_side side)
 static inline double bf_pass_weight(const bf_pass *pass)
 {
     if (pass->operation == BF_CONVOLVE)
-        return (28 + (double)pass->count) / 32;
+        return (28 + (double)pass->taps) / 32;
     int levels = pass->operation == BF_DFT ? bf_log2(pass->axis[BF_POINTS].count) : 0;
     return (8 + levels + (levels > 12 ? 6 : 0)) / 16.0;
 }

@@ -33,7 +33,8 @@ void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass)
         bytes = bf_strip_bytes(config->segments.window);
     if (pass->operation == BF_DFT) {
         bf_radices radices = bf_radices_of(pass->axis[BF_POINTS].count);
-        int64_t lanes = tile_lanes(config, pass, bf_cpu_outgrows_caches(config) ? BF_WIDENINGS - 1 : 0);
+        int64_t lanes =
+            tile_lanes(config, pass, bf_cpu_outgrows_caches(config) ? BF_WIDENINGS - 1 : 0);
         bf_add_size(&config->lengths, radices.length);
         bytes = bf_max(bytes,
                        bf_piece_scratch_bytes(&radices, pass->reality, lanes, config->precision));

@@ -67,7 +67,7 @@ INLINE void map_slab(const bf_tile *tile, int64_t from, int64_t to, bf_precision
         break;
     case BF_FILTER:
         for (int64_t i = 0, c = pass.twiddle; i < count; i++, c++) {
-            int64_t m = bf_min(c, pass.count - c);
+            int64_t m = bf_min(c, pass.taps - c);
             bf_set_element(target, to + i, precision,
                            2 * m < pass.order ? chirp_at(&wave, m, !pass.inverse, pass.scale)
                                               : zero);

@@ -24,7 +24,7 @@ typedef struct {
     real *front, *back;
 } ends;
 
-/* `root` is -i w^k of the piece's first pair, and `fine` has w^i - 1 of these. */
+/* These pairs have -i w^k = root (1 + fine[i]). */
 INLINE void untangle(ends from, ends to, cvector root, const bf_complex *fine, bool inverse)
 {
     vector half = broadcast(inverse ? 1 : (real)0.5);
@@ -80,14 +80,16 @@ static void untangle_bin_zero(ends from, ends to, bool inverse)
     }
 }
 
-/* Up to BF_FINE_ROOTS pairs, from `first` on. The spectrum's next run is prefetched meanwhile. */
-INLINE void untangle_piece(const bf_pairs *pairs, int64_t run, int64_t first, bool inverse)
+/* The pairs from `first` on that share a coarse root; returns their count. That root depends on the
+ * bin alone, so the tiling changes no bit. The spectrum's next run is prefetched meanwhile. */
+INLINE int64_t untangle_piece(const bf_pairs *pairs, int64_t run, int64_t first, bool inverse)
 {
-    int64_t count = bf_min(pairs->count - first, BF_FINE_ROOTS), i = 0;
-    bf_complex w =
-        bf_root_of(pairs->roots, pairs->bin.first + run * pairs->bin.step + first, false);
+    int64_t bin = pairs->bin.first + run * pairs->bin.step + first;
+    int64_t past = (bin - 1) % BF_FINE_ROOTS, i = 0;
+    int64_t count = bf_min(pairs->count - first, BF_FINE_ROOTS - past);
+    bf_complex w = bf_root_of(pairs->roots, bin - past, false);
     cvector root = {broadcast((real)w.im), broadcast((real)-w.re)};
-    const bf_complex *fine = pairs->roots->fine;
+    const bf_complex *fine = pairs->roots->fine + past;
     ends from = ends_at(pairs, BF_SOURCE, run, first), to = ends_at(pairs, BF_TARGET, run, first);
     ends next = ends_at(pairs, bf_spectrum_side(inverse), bf_min(run + 2, pairs->runs - 1), first);
     for (; i + LANES <= count; i += LANES) {
@@ -101,6 +103,7 @@ INLINE void untangle_piece(const bf_pairs *pairs, int64_t run, int64_t first, bo
     if (i < count)
         untangle_few(ends_at(pairs, BF_SOURCE, run, first + i),
                      ends_at(pairs, BF_TARGET, run, first + i), count - i, root, fine + i, inverse);
+    return count;
 }
 
 bf_pairs_kernel VARIANT(pairs);
@@ -113,11 +116,8 @@ void VARIANT(pairs)(const bf_pairs *shared)
         if (at_zero)
             untangle_bin_zero(ends_at(pairs, BF_SOURCE, run, 0), ends_at(pairs, BF_TARGET, run, 0),
                               pairs->inverse);
-        for (int64_t first = at_zero; first < pairs->count; first += BF_FINE_ROOTS) {
-            if (pairs->inverse)
-                untangle_piece(pairs, run, first, true);
-            else
-                untangle_piece(pairs, run, first, false);
-        }
+        for (int64_t first = at_zero; first < pairs->count;)
+            first += pairs->inverse ? untangle_piece(pairs, run, first, true)
+                                    : untangle_piece(pairs, run, first, false);
     }
 }

@@ -108,7 +108,7 @@ static bf_pass in_panel(bf_pass pass, bf_side side)
     return pass;
 }
 
-static void compute_real_columns(const bf_piece_of_pass *piece)
+static void compute_column_pairs(const bf_piece_of_pass *piece)
 {
     const bf_pass *pass = &piece->tile.pass;
     int64_t length = pass->axis[BF_POINTS].count, lanes = pass->axis[BF_LANES].count;
@@ -133,6 +133,19 @@ static void compute_real_columns(const bf_piece_of_pass *piece)
     }
     if (!pass->inverse)
         untangle_columns(piece, &out_of, panel, piece->tile.target);
+}
+
+/* The mirror images' vectors start at a piece's end. So the lanes that fill none come apart, or the
+ * tiling would change the bits. */
+static void compute_real_columns(const bf_piece_of_pass *piece)
+{
+    bf_range lanes = {0, piece->tile.pass.axis[BF_LANES].count};
+    int64_t whole = bf_max(lanes.end / BF_LANE_GRAIN, 1) * BF_LANE_GRAIN;
+    for (int64_t part = 0; part * whole < lanes.end; part++) {
+        bf_piece_of_pass some = *piece;
+        some.tile.pass = bf_pass_slice(piece->tile.pass, BF_LANES, bf_piece(lanes, whole, part));
+        compute_column_pairs(&some);
+    }
 }
 
 void bf_piece_compute(const bf_piece_of_pass *piece)

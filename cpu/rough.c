@@ -15,6 +15,7 @@ void *bf_rough_plan(int64_t length)
 {
     _Alignas(64) fftw_complex in[1], out[1]; /* an estimate looks only at their addresses */
     pthread_mutex_lock(&planner_lock);
+    fftw_init_threads(); /* a planner that is made without them never gets all their solvers */
     int callers_threads = fftw_planner_nthreads();
     if (callers_threads > 1)
         fftw_plan_with_nthreads(1);

@@ -41,7 +41,7 @@ typedef struct {
     const bf_radices *radices;
     int lanes, groups, shifts;
     int64_t length, pitch;
-    int64_t order; /* 1 forward, -1 inverse: bin k goes to row order * k mod L */
+    int64_t direction; /* 1 forward, -1 inverse: bin k goes to row direction * k mod L */
     bool twiddled, scaled, streaming;
     real scale;
     const real *table;
@@ -67,7 +67,7 @@ INLINE const real *roots_of_level(const work *w, int level)
 
 INLINE int64_t mirrored(const work *w, int64_t bin)
 {
-    return w->order > 0 || !bin ? bin : w->length - bin;
+    return w->direction > 0 || !bin ? bin : w->length - bin;
 }
 
 INLINE void prefetch(const real *address)
@@ -123,7 +123,7 @@ static void make_shift(const work *w, const bf_tile *tile, int index, int64_t e)
         cvector first = {broadcast((real)d.re), broadcast((real)d.im)};
         cvector rest = turn_quickly(within, first);
         group_shifts(w, group)[index] =
-            (cvector){first.re + rest.re, (first.im + rest.im) * (real)w->order};
+            (cvector){first.re + rest.re, (first.im + rest.im) * (real)w->direction};
     }
 }
 
@@ -189,7 +189,7 @@ INLINE void store_fused(const work *shared, int level, int radix)
         for (int p = 0; p < radix; p++)
             rows[p] = w->target.base + mirrored(w, j + p * span) * w->target.point;
         /* Bin 0 is the one row of an inverse whose successor is not the row before it. */
-        int64_t later = j + ahead < span && (j || w->order > 0) ? w->order * ahead : 0;
+        int64_t later = j + ahead < span && (j || w->direction > 0) ? w->direction * ahead : 0;
         later *= w->target.point;
         for (int group = 0; group < w->groups; group++) {
             cvector x[BF_FUSED_RADIX], twiddles[BF_FUSED_RADIX];
@@ -440,7 +440,7 @@ static void transform(const bf_tile *tile)
               .position = radices->position,
               .lanes = (int)pass->axis[BF_LANES].count,
               .groups = (int)bf_ceil_div(pass->axis[BF_LANES].count, LANES),
-              .order = pass->inverse ? -1 : 1,
+              .direction = pass->inverse ? -1 : 1,
               .twiddled = pass->twiddle || pass->axis[BF_LANES].twiddle,
               .scaled = pass->scale != 1,
               .scale = (real)pass->scale,

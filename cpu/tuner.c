@@ -5,6 +5,8 @@
 /* Null if the pass is not tuned. */
 static bf_tournament *tournament_of(bf_tuner *tuner, const bf_pass *pass)
 {
+    if (pass->operation != BF_DFT)
+        return NULL;
     const bf_axis *points = &pass->axis[BF_POINTS], *lanes = &pass->axis[BF_LANES];
     bf_tournament fresh = {.kind = {points->count, pass->streaming + 2 * pass->reality,
                                     points->stride[BF_SOURCE], points->stride[BF_TARGET],
@@ -13,7 +15,7 @@ static bf_tournament *tournament_of(bf_tuner *tuner, const bf_pass *pass)
     for (int t = 0; t < tuner->tournaments; t++)
         if (memcmp(tuner->tournament[t].kind, fresh.kind, sizeof fresh.kind) == 0)
             return &tuner->tournament[t];
-    if (!tuner->trial_elements || pass->operation != BF_DFT || tuner->tournaments == BF_TOURNAMENTS)
+    if (!tuner->trial_elements || tuner->tournaments == BF_TOURNAMENTS)
         return NULL;
     for (int e = 0; e < fresh.entrants; e++)
         fresh.entrant[e].tiling = (bf_tiling){e % BF_WIDENINGS, e >= BF_WIDENINGS};

@@ -1,4 +1,5 @@
 ! bigfft for Fortran 2003. Compile this file with the program; bigfft.h describes each call.
+! Callbacks, devices of one's own, predictions and the reports of an execution are in C only.
 !
 ! A communicator is an integer, as `use mpi` has it, or comm%mpi_val from mpi_f08. Options, plans
 ! and arrays are C pointers: c_loc and c_f_pointer convert arrays. Indices count from 0, and a shape
@@ -9,6 +10,7 @@ module bigfft
     use, intrinsic :: iso_c_binding
     implicit none
     private :: c_set_algorithm, c_set_accel, c_set_schedule, c_error_message, c_plan_text
+    private :: c_set_accel_kernel, c_set_accel_arithmetic, c_set_tuning_folder, c_plan_algorithm
     private :: c_length, string_at
 
     integer(c_int), parameter :: BIGFFT_OK = 0, BIGFFT_INVALID = 1, BIGFFT_UNSUPPORTED = 2
@@ -132,6 +134,36 @@ module bigfft
             character(kind=c_char), intent(in) :: name(*)
         end subroutine
 
+        subroutine c_set_accel_kernel(options, name) bind(c, name="bigfft_set_accel_kernel")
+            import
+            type(c_ptr), value :: options
+            character(kind=c_char), intent(in) :: name(*)
+        end subroutine
+
+        subroutine c_set_accel_arithmetic(options, name) bind(c, name="bigfft_set_accel_arithmetic")
+            import
+            type(c_ptr), value :: options
+            character(kind=c_char), intent(in) :: name(*)
+        end subroutine
+
+        subroutine c_set_tuning_folder(options, name) bind(c, name="bigfft_set_tuning_folder")
+            import
+            type(c_ptr), value :: options
+            character(kind=c_char), intent(in) :: name(*)
+        end subroutine
+
+        subroutine bigfft_set_tuning(options, measures) bind(c)
+            import
+            type(c_ptr), value :: options
+            integer(c_int), value :: measures
+        end subroutine
+
+        subroutine bigfft_set_plan_time(options, seconds) bind(c)
+            import
+            type(c_ptr), value :: options
+            real(c_double), value :: seconds
+        end subroutine
+
         subroutine c_set_schedule(options, name) bind(c, name="bigfft_set_schedule")
             import
             type(c_ptr), value :: options
@@ -221,6 +253,11 @@ module bigfft
             type(c_ptr), value :: plan
         end function
 
+        type(c_ptr) function c_plan_algorithm(plan) bind(c, name="bigfft_plan_algorithm")
+            import
+            type(c_ptr), value :: plan
+        end function
+
         integer(c_size_t) function c_length(text) bind(c, name="strlen")
             import
             type(c_ptr), value :: text
@@ -241,6 +278,24 @@ contains
         call c_set_accel(options, trim(name)//c_null_char)
     end subroutine
 
+    subroutine bigfft_set_accel_kernel(options, name)
+        type(c_ptr), intent(in) :: options
+        character(*), intent(in) :: name
+        call c_set_accel_kernel(options, trim(name)//c_null_char)
+    end subroutine
+
+    subroutine bigfft_set_accel_arithmetic(options, name)
+        type(c_ptr), intent(in) :: options
+        character(*), intent(in) :: name
+        call c_set_accel_arithmetic(options, trim(name)//c_null_char)
+    end subroutine
+
+    subroutine bigfft_set_tuning_folder(options, name)
+        type(c_ptr), intent(in) :: options
+        character(*), intent(in) :: name
+        call c_set_tuning_folder(options, trim(name)//c_null_char)
+    end subroutine
+
     subroutine bigfft_set_schedule(options, name)
         type(c_ptr), intent(in) :: options
         character(*), intent(in) :: name
@@ -256,6 +311,12 @@ contains
         type(c_ptr), intent(in) :: plan
         character(:), allocatable :: text
         text = string_at(c_plan_text(plan))
+    end function
+
+    function bigfft_plan_algorithm(plan) result(text)
+        type(c_ptr), intent(in) :: plan
+        character(:), allocatable :: text
+        text = string_at(c_plan_algorithm(plan))
     end function
 
     function string_at(address) result(text)

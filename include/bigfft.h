@@ -8,6 +8,9 @@
  * the plan's communicator, from a thread that may call MPI, and returns the same status and
  * message on all of them. Failures inside MPI go to the communicator's error handler.
  *
+ * The baselines, and lengths with a prime factor over 13, use FFTW. It aborts if its own memory
+ * runs out, and no other thread may plan with it meanwhile.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef BIGFFT_H
 #define BIGFFT_H
@@ -54,7 +57,7 @@ enum bigfft_precision { BIGFFT_DOUBLE = 0, BIGFFT_SINGLE = 1 };
 /* Where an element lives depends on the shape, real or complex, the layout, the shares and the rank
  * count P, and on nothing else. In 2-D and in a batch, an index counts row by row. */
 enum bigfft_layout {
-    BIGFFT_BLOCK = 0,     /* natural order, in contiguous shares of whole rows */
+    BIGFFT_BLOCK = 0,     /* natural order, in contiguous shares; rows are not divided */
     BIGFFT_CYCLIC = 1,    /* 1-D: element i on rank i mod P; saves an exchange if P^2 divides N */
     BIGFFT_TRANSPOSED = 2 /* for the spectrum: an order that saves an exchange; in 2-D, columns */
 };
@@ -101,7 +104,7 @@ BIGFFT_API void bigfft_set_scale(bigfft_options *options, double scale);
 /* Whether input and output are one array. Default: 0. */
 BIGFFT_API void bigfft_set_in_place(bigfft_options *options, int in_place);
 
-/* Whether an out-of-place transform may destroy its input. Default: 0. */
+/* Whether an out-of-place transform may destroy its input; only "fftw" does. Default: 0. */
 BIGFFT_API void bigfft_set_overwrite_input(bigfft_options *options, int may_overwrite);
 
 /* The layout of the input or the output; only one of them can be transposed. Default:
@@ -122,7 +125,8 @@ BIGFFT_API void bigfft_set_shared_memory(bigfft_options *options, int allowed);
 BIGFFT_API void bigfft_set_threads(bigfft_options *options, int threads);
 
 /* "pipeline"; "soi", which has one exchange and a workspace of 1.25 arrays; "auto" (the default),
- * which takes the faster of them; or a baseline: "sixstep" or "fftw". */
+ * which out of place on several nodes times the links and takes the faster of them, so that near a
+ * tie its last bits may differ from run to run; or a baseline: "sixstep" or "fftw". */
 BIGFFT_API void bigfft_set_algorithm(bigfft_options *options, const char *name);
 
 /* The relative L2 error that the caller accepts. A looser one makes "soi" and "int8" faster.
@@ -260,7 +264,7 @@ BIGFFT_API int64_t bigfft_workspace_bytes(const bigfft_plan *plan);
  * plan with the same shares may use it. */
 BIGFFT_API int bigfft_alloc(bigfft_plan *plan, void **array);
 
-/* Collective. Frees an array of this plan, before the plan is destroyed. Accepts null. */
+/* Frees an array of this plan. It calls no MPI, and accepts null for the plan and the array. */
 BIGFFT_API void bigfft_free(bigfft_plan *plan, void *array);
 
 /* Collective. The arrays come from bigfft_alloc or from the caller; they are the same array for

@@ -2,10 +2,16 @@
  * command's way with files. The package makes one call at a time. */
 #include "bigfft.h"
 #include "mpi/agree.h"
+#include "src/api/plan.h"
 #include "src/cli/run.h"
 
 #include <locale.h>
+#include <omp.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static pid_t starter; /* a forked child leaves MPI to this process */
 
 BIGFFT_API int bigfft_python_mpi_runs(void)
 {
@@ -17,19 +23,59 @@ BIGFFT_API int bigfft_python_mpi_runs(void)
 
 static void finish_mpi(void)
 {
-    if (bigfft_python_mpi_runs())
+    if (getpid() == starter && bigfft_python_mpi_runs())
         MPI_Finalize();
+}
+
+/* Open MPI appends to the environment, after which an mpirun that the program starts would take
+ * itself for a rank. */
+static void start_mpi(void)
+{
+    int level, variables = 0;
+    while (environ[variables])
+        variables++;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
+    for (int i = 0; environ[i];) {
+        char name[256];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(environ[i], "="), environ[i]);
+        if (i < variables || !getenv(name) || unsetenv(name))
+            i++;
+    }
+    starter = getpid();
+    atexit(finish_mpi);
+}
+
+/* OpenMP's threads do not survive a fork, and the child would wait for them. */
+BIGFFT_API void bigfft_python_end_threads(void)
+{
+    omp_pause_resource_all(omp_pause_soft);
+}
+
+static bf_status agree_on(MPI_Comm comm, const char *complaint)
+{
+    return bf_agree(comm, complaint ? bf_fail(BF_INVALID, "%s", complaint) : BF_OK);
+}
+
+/* Collective, as is the next. Every rank fails if one has a complaint about its arguments. */
+BIGFFT_API int bigfft_python_agree(MPI_Fint handle, const char *complaint)
+{
+    return agree_on(MPI_Comm_f2c(handle), complaint);
+}
+
+BIGFFT_API int bigfft_python_execute(bigfft_plan *plan, void *input, void *output,
+                                     const char *complaint)
+{
+    bf_status status = agree_on(plan->problem.team.comm, complaint);
+    return status ? (int)status : bigfft_execute(plan, input, output);
 }
 
 /* The handle of MPI_COMM_SELF. Starts MPI if nothing has. */
 BIGFFT_API MPI_Fint bigfft_python_self(void)
 {
-    int started, level;
+    int started;
     MPI_Initialized(&started);
-    if (!started) {
-        MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
-        atexit(finish_mpi);
-    }
+    if (!started)
+        start_mpi();
     return bigfft_python_mpi_runs() ? MPI_Comm_c2f(MPI_COMM_SELF) : 0;
 }
 

@@ -82,7 +82,7 @@ typedef struct {
     bf_status (*execute)(void *state, void *input, void *output, bf_phases *phases);
     void (*print)(const void *state, FILE *stream);
     void (*release)(void *state); /* at any point */
-    /* In place of all but the last two, on paper and without MPI. Null where there is no model. */
+    /* For outline, prepare and execute, on paper and without MPI. Null where there is no model. */
     bf_status (*predict)(void *state, const bf_problem *problem, const bigfft_machine *machine,
                          bf_footprint *footprint, bf_phases *phases);
 } bf_algorithm;

@@ -129,15 +129,19 @@ typedef struct {
     int64_t elements_done, elements; /* of this rank, about */
 } execution;
 
+static void report(const bf_executor *executor, double fraction)
+{
+    if (executor->planned && executor->problem->progress)
+        executor->problem->progress(executor->problem->context, fraction);
+}
+
 static void between_tiles(void *context, int64_t elements)
 {
     execution *run = context;
-    const bf_problem *problem = run->executor->problem;
     bf_traffic_poll(&run->executor->traffic);
     run->elements_done += elements;
-    if (problem->progress)
-        problem->progress(problem->context, (double)bf_min(run->elements_done, run->elements) /
-                                                (double)run->elements);
+    report(run->executor,
+           (double)bf_min(run->elements_done, run->elements) / (double)run->elements);
 }
 
 static bf_holding holding_of(const execution *run, const bf_place *place)
@@ -298,8 +302,7 @@ bf_status bf_executor_run(bf_executor *executor, const bf_plan *plan, void *inpu
         if (!stage->trails && !stage->chained)
             run_stages(&run, stage, stage + 1 < end && stage[1].trails ? stage + 1 : NULL);
     bf_crew_end(&executor->crew);
-    if (problem->progress)
-        problem->progress(problem->context, 1);
+    report(executor, 1);
     phases->exchanges = bf_plan_exchanges(plan);
     char reason[MPI_MAX_ERROR_STRING];
     int length, error = executor->traffic.mpi_error;

@@ -22,6 +22,7 @@ typedef struct {
     const bf_problem *problem;
     bf_cpu_config config;
     bf_plan_buffers buffers;
+    bool planned; /* until then, its runs are not the caller's and report no progress */
 
     bf_cpu cpu;
     bf_crew crew;

@@ -24,6 +24,8 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
     const bf_shape *shape = &problem->shape;
     if (shape->rows && !shape->planar)
         return bf_fail(BF_UNSUPPORTED, "the baseline fftw takes no batch; use the pipeline");
+    if (shape->planar && (shape->rows == 1 || shape->points == 1)) /* it would change its shares */
+        return bf_fail(BF_UNSUPPORTED, "FFTW-MPI needs two rows and two columns; use the pipeline");
     if (!shape->rows && bf_root_divisor(shape->points) == 1)
         return bf_fail(BF_UNSUPPORTED, "FFTW-MPI needs a composite length; use the pipeline");
     ptrdiff_t count[BF_SIDES], start[BF_SIDES], length;

@@ -1,14 +1,13 @@
 #include "sixstep/fftw_planning.h"
 
 #include "core/pages.h"
+#include "core/save.h"
 #include "mpi/agree.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #ifdef BF_HAVE_FFTW_MPI
 #include <fftw3-mpi.h>
@@ -27,18 +26,13 @@ bool bf_fftw_mpi_is_foreign(void)
 #endif
 }
 
-/* Wisdom only saves time, so a file that is missing, damaged or unwritable is passed over. The
- * rename keeps other jobs from reading half a file. */
+/* Wisdom only saves time, so a file that is missing, damaged or unwritable is passed over. */
 static void save_wisdom(const char *path)
 {
-    char temporary[PATH_MAX];
-    snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
-    int descriptor = mkstemp(temporary);
-    if (descriptor < 0)
-        return;
-    close(descriptor);
-    if (!fftw_export_wisdom_to_filename(temporary) || rename(temporary, path))
-        unlink(temporary);
+    char *text = fftw_export_wisdom_to_string();
+    if (text)
+        bf_save_text(path, text);
+    free(text);
 }
 
 static void free_arrays(bf_fftw_planning *planning)

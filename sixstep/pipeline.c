@@ -1,4 +1,5 @@
 /* The pipeline as an algorithm: the plans that the ranks agree on, and their executor. */
+#include "core/hash.h"
 #include "mpi/agree.h"
 #include "mpi/shared.h"
 #include "sixstep/choice.h"
@@ -8,6 +9,8 @@
 #include "sixstep/soi.h"
 #include "sixstep/sounding.h"
 #include "sixstep/tuning_file.h"
+
+#include <string.h>
 
 /* Which plan runs depends on the arrays that it is given. */
 enum { BY_MESSAGES, BY_SHARING, PLANS };
@@ -136,7 +139,7 @@ static bf_status weigh_methods(pipeline *self, const bigfft_machine *given, bf_f
     return BF_OK;
 }
 
-/* Likewise. */
+/* Collective, unless the machine is given. */
 static bf_status choose_method(pipeline *self, const bigfft_machine *given, bf_footprint *footprint)
 {
     const bf_problem *problem = self->problem;
@@ -154,7 +157,8 @@ static bf_status choose_method(pipeline *self, const bigfft_machine *given, bf_f
     return vetoed ? BF_OK : weigh_methods(self, given, footprint);
 }
 
-/* The gain of the plan with one exchange magnifies errors up to four times. */
+/* The gain of the plan with one exchange magnifies errors up to four times, as sums 16 times as
+ * deep would. */
 static bf_status meet_tolerance(pipeline *self)
 {
     const bf_problem *problem = self->problem;
@@ -257,16 +261,25 @@ static bf_status execute(void *state, void *input, void *output, bf_phases *phas
     return bf_executor_run(&self->executor, &self->plan[BY_MESSAGES], input, output, phases);
 }
 
+/* Tells apart the plans of one problem: with devices or without, and with any window. */
+static uint64_t hash_of_passes(const bf_plan *plan)
+{
+    bf_axis axes[BF_MAX_STAGES][BF_AXES] = {0};
+    for (int s = 0; s < plan->stages; s++)
+        memcpy(axes[s], plan->stage[s].pass.axis, sizeof axes[s]);
+    return bf_hash(axes, sizeof axes);
+}
+
 static bf_status tune(pipeline *self, bf_footprint *footprint)
 {
     const bf_problem *problem = self->problem;
     bf_tuner *tuner = &self->executor.cpu.tuner;
-    if (!tuner->trial_elements || bf_tuning_load(problem, self->one_exchange, tuner) ||
+    if (!tuner->trial_elements || bf_tuning_load(problem, hash_of_passes(self->plan), tuner) ||
         !problem->tuning)
         return BF_OK;
     bf_status status = bf_rehearse(problem, execute, self, tuner, footprint);
     if (!status && !footprint->cut_short)
-        bf_tuning_save(problem, self->one_exchange, tuner);
+        bf_tuning_save(problem, hash_of_passes(self->plan), tuner);
     return status;
 }
 
@@ -279,7 +292,10 @@ static bf_status prepare(void *state, bf_footprint *footprint)
         status =
             bf_agree(self->problem->team.comm, bf_executor_run(&self->executor, &self->drafts[0],
                                                                NULL, NULL, &(bf_phases){0}));
-    return status ? status : tune(self, footprint);
+    if (!status)
+        status = tune(self, footprint);
+    self->executor.planned = true;
+    return status;
 }
 
 static void print(const void *state, FILE *stream)

@@ -66,7 +66,7 @@ bf_plan bf_plan_make_prelude(const bf_plan_request *request)
         return plan;
     bf_series there = convolution_in(&plan, BF_FILTER_BINS);
     bf_pass fill = bf_map_of(BF_FILTER, there.points, 2 * complex_points(request));
-    fill.count = there.points;
+    fill.taps = there.points;
     there.scale = 1 / (double)there.points;
     bf_add_elementwise(&plan, "filter", fill, there.side[BF_SOURCE], there.side[BF_SOURCE]);
     bf_add_series(&plan, &there);

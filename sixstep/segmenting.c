@@ -10,7 +10,8 @@ enum {
     MOST_SEGMENTS = BF_LARGEST_FACTOR,
 };
 
-/* Cheapest first. The error is that of the worst tone, which lies at a border of a segment. */
+/* Cheapest first. The error is that of the worst tone, which lies at a border of a segment. The
+ * kernel has the ratios 5/4 and 9/8 only. */
 static const struct {
     bf_window window;
     double error;
@@ -22,11 +23,6 @@ static const struct {
 
 /* These add less than rounding does. */
 static const bf_window full_window[BF_PRECISIONS] = {{5, 4, 40, 35}, {5, 4, 20, 17}};
-
-bool bf_soi_meets(bf_precision precision, double tolerance)
-{
-    return tolerance == 0 || tolerance >= 8 * bf_epsilon(precision);
-}
 
 /* The gain at a segment's borders magnifies the rounding errors. */
 static bf_window window_for(bf_precision precision, double tolerance)
@@ -84,8 +80,11 @@ const char *bf_soi_obstacle(const bf_plan_request *request, double tolerance)
         if (side->shares.cyclic || side->outer)
             return "the block layout on both sides";
     if (!search_counts(request, tolerance).best)
-        return "a length S M without huge prime factors, where S is a multiple of 16 and at least "
-               "twice the rank count, and M is a multiple of 8 and at least 64";
+        return "a length that is a multiple of 128, from 1024 on, with 128 points a rank and no "
+               "huge "
+               "prime factor";
+    if (tolerance > 0 && tolerance < 8 * bf_epsilon(request->precision))
+        return "a tolerance of at least 2e-15, or 1e-6 in single precision";
     if (request->shape.real && request->inverse && request->layout[BF_TARGET].shares.weight != 2)
         return "an even count of real samples on each rank";
     return NULL;

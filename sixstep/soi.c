@@ -48,7 +48,7 @@ static void add_rows(const draft *d, bf_place source)
         (bf_pass){
             .axis = {{points, {0, 1}, 0}, {rows, {0, row_pitch}, 1}, {d->ranks, {0, 0}, rows}},
             .operation = BF_CONVOLVE,
-            .count = d->segments->window.taps},
+            .taps = d->segments->window.taps},
         source, cache);
     bf_add_stage(
         plan, "rows",

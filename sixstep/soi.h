@@ -7,9 +7,6 @@
 /* Null if the request suits it, and else what it needs that the request lacks. */
 const char *bf_soi_obstacle(const bf_plan_request *request, double tolerance);
 
-/* Whether its error, with the best window, is within the tolerance; 0 is the default one. */
-bool bf_soi_meets(bf_precision precision, double tolerance);
-
 /* The next two are for a request that suits it. The geometry has the cheapest window that meets
  * the tolerance, and segments that the request's device length divides. */
 bf_segments bf_soi_segments(const bf_plan_request *request, double tolerance);

@@ -3,29 +3,29 @@
 #include "sixstep/tuning_file.h"
 
 #include "core/hash.h"
+#include "core/save.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { TEXT_BYTES = 4096, KIND = BF_COUNT(((bf_tournament *)0)->kind) };
 
 #define APPEND(text, ...) snprintf((text) + strlen(text), TEXT_BYTES - strlen(text), __VA_ARGS__)
 
-static void write_heading(const bf_problem *problem, bool one_exchange, char text[TEXT_BYTES])
+static void write_heading(const bf_problem *problem, uint64_t passes, char text[TEXT_BYTES])
 {
     const bf_shape *shape = &problem->shape;
     snprintf(text, TEXT_BYTES,
              "bigfft-tuning 1\n%.96s, %s, cache %" PRId64 ", threads %d, ranks %d of %d\n%" PRId64
-             " x %" PRId64 ", kind %d%d%d%d%d%d%d",
+             " x %" PRId64 ", kind %d%d%d%d%d%d",
              bf_topology_model(&problem->topology), problem->kernels->name, problem->cache_bytes,
              problem->threads, problem->team.node_ranks, problem->team.ranks, shape->rows,
              shape->points, shape->planar, shape->real, problem->precision, problem->inverse,
-             problem->in_place, problem->shared_memory, one_exchange);
+             problem->in_place, problem->shared_memory);
     for (const bf_layout *side = problem->layout; side < problem->layout + BF_SIDES; side++)
         APPEND(text, "%d%d", side->shares.cyclic, side->outer > 0);
-    APPEND(text, "\n");
+    APPEND(text, ", passes %016" PRIx64 "\n", passes);
 }
 
 static void name_file(const bf_problem *problem, const char *heading, char path[PATH_MAX + 64])
@@ -67,10 +67,10 @@ static bool parse(char *stored, char text[TEXT_BYTES], bf_tuner *tuner)
     return strcmp(text, stored) == 0;
 }
 
-bool bf_tuning_load(const bf_problem *problem, bool one_exchange, bf_tuner *tuner)
+bool bf_tuning_load(const bf_problem *problem, uint64_t passes, bf_tuner *tuner)
 {
     char text[TEXT_BYTES], stored[TEXT_BYTES] = "", path[PATH_MAX + 64];
-    write_heading(problem, one_exchange, text);
+    write_heading(problem, passes, text);
     if (problem->team.rank == 0 && problem->tuning_folder) {
         name_file(problem, text, path);
         FILE *file = fopen(path, "re");
@@ -88,20 +88,13 @@ bool bf_tuning_load(const bf_problem *problem, bool one_exchange, bf_tuner *tune
     return found;
 }
 
-/* The rename keeps other jobs from reading half a file. */
-void bf_tuning_save(const bf_problem *problem, bool one_exchange, const bf_tuner *tuner)
+void bf_tuning_save(const bf_problem *problem, uint64_t passes, const bf_tuner *tuner)
 {
-    char text[TEXT_BYTES], path[PATH_MAX + 64], draft[PATH_MAX + 96];
+    char text[TEXT_BYTES], path[PATH_MAX + 64];
     if (problem->team.rank || !problem->tuning_folder)
         return;
-    write_heading(problem, one_exchange, text);
+    write_heading(problem, passes, text);
     name_file(problem, text, path);
     write_body(tuner, text);
-    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
-    int descriptor = mkstemp(draft);
-    if (descriptor < 0)
-        return;
-    bool whole = write(descriptor, text, strlen(text)) == (ssize_t)strlen(text);
-    if (close(descriptor) || !whole || rename(draft, path))
-        unlink(draft);
+    bf_save_text(path, text);
 }

@@ -7,10 +7,11 @@
 #include "cpu/tuner.h"
 #include "sixstep/algorithm.h"
 
-/* Collective. Rank 0 reads, for all ranks that are like it. Returns whether it found the file. */
-bool bf_tuning_load(const bf_problem *problem, bool one_exchange, bf_tuner *tuner);
+/* Collective. Rank 0 reads, for all ranks that are like it. Returns whether it found the file.
+ * `passes` is a hash of the plan. */
+bool bf_tuning_load(const bf_problem *problem, uint64_t passes, bf_tuner *tuner);
 
 /* Rank 0 writes the tournaments that are decided. */
-void bf_tuning_save(const bf_problem *problem, bool one_exchange, const bf_tuner *tuner);
+void bf_tuning_save(const bf_problem *problem, uint64_t passes, const bf_tuner *tuner);
 
 #endif

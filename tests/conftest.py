@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,10 @@ INF = """ Data file name without suffix          =  {}
  Number of bins in the time series      =  {}
  Width of each time series bin (sec)    =  6.4e-05
 """
+
+# Lone Open MPI processes would share one session folder, and remove it under each other.
+SESSION = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+os.environ["OMPI_MCA_orte_tmpdir_base"] = SESSION.name
 
 
 def noise(shape):

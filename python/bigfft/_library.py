@@ -1,8 +1,10 @@
 """The C library's signatures, and its statuses as exceptions."""
 
+import contextlib
 import ctypes
 import os
 import threading
+from collections.abc import Iterator
 from ctypes import c_char_p, c_double, c_int, c_int64, c_void_p
 from pathlib import Path
 from typing import Any, Protocol
@@ -25,6 +27,8 @@ _SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "set_layout": [None, c_void_p, c_int, c_int],
     "set_threads": [None, c_void_p, c_int],
     "set_accel": [None, c_void_p, c_char_p],
+    "set_accel_kernel": [None, c_void_p, c_char_p],
+    "set_accel_arithmetic": [None, c_void_p, c_char_p],
     "set_algorithm": [None, c_void_p, c_char_p],
     "set_tolerance": [None, c_void_p, c_double],
     "set_callback": [None, c_void_p, c_void_p, c_void_p],
@@ -38,7 +42,9 @@ _SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "array_bytes": [c_int64, c_void_p],
     "alloc": [c_int, c_void_p, c_void_p],
     "free": [None, c_void_p, c_void_p],
-    "execute": [c_int, c_void_p, c_void_p, c_void_p],
+    "python_execute": [c_int, c_void_p, c_void_p, c_void_p, c_char_p],
+    "python_agree": [c_int, c_int, c_char_p],
+    "python_end_threads": [None],
     "python_mpi_runs": [c_int],
     "python_self": [c_int],
     "python_run": [c_int, c_int, c_int, c_void_p, Receiver],
@@ -51,6 +57,14 @@ for _name, _signature in _SIGNATURES.items():
 
 # Held around every call that reaches MPI, which may serve only one thread at a time.
 lock = threading.RLock()
+
+
+def _before_fork() -> None:
+    lock.acquire()
+    library.bigfft_python_end_threads()
+
+
+os.register_at_fork(before=_before_fork, after_in_parent=lock.release, after_in_child=lock.release)
 
 
 class Error(RuntimeError):
@@ -88,9 +102,27 @@ def handle_of(comm: Communicator | None) -> int:
     """The Fortran handle of a communicator, or of this process alone."""
     if comm is None:
         return int(library.bigfft_python_self())
+    if not hasattr(comm, "py2f"):
+        raise TypeError(f"comm must be an mpi4py communicator, not {comm!r}")
     if not library.bigfft_python_mpi_runs():
         raise InvalidError(
             "the MPI that bigfft was built with is not running; install bigfft and mpi4py with the "
             "same mpicc on the path"
         )
     return comm.py2f()
+
+
+@contextlib.contextmanager
+def together(comm: Communicator | None) -> Iterator[None]:
+    """Collective. An exception on one rank is one on all, so that none waits for it."""
+
+    def agree(complaint: bytes | None) -> int:
+        with lock:
+            return 0 if comm is None else library.bigfft_python_agree(handle_of(comm), complaint)
+
+    try:
+        yield
+    except Exception as error:
+        agree(str(error).encode(errors="replace"))
+        raise
+    check(agree(None))

@@ -21,6 +21,7 @@ from ._library import (
     handle_of,
     library,
     lock,
+    together,
 )
 
 Array = NDArray[Any]
@@ -28,7 +29,7 @@ Norm = Literal["backward", "ortho", "forward"] | None
 Layout = Literal["block", "cyclic", "transposed"]
 Algorithm = Literal["auto", "pipeline", "soi"]
 
-_LAYOUTS = ("block", "cyclic", "transposed")
+_LAYOUTS = get_args(Layout)
 
 
 def _scale(norm: Norm, points: int, inverse: bool) -> float:
@@ -72,41 +73,54 @@ class Plan:
         in_place: bool = False,
         threads: int = 0,
         accel: str = "none",
+        accel_kernel: str | None = None,
+        accel_arithmetic: str = "native",
         algorithm: Algorithm = "auto",
         tolerance: float = 0,
     ) -> None:
-        self.shape = tuple(_fitted(length, 64) for length in np.atleast_1d(shape).tolist())
-        self.in_place = in_place
-        samples = np.dtype(dtype)
-        if samples.char not in "fdFD" or not samples.isnative:
-            raise InvalidError(f"dtype must be float32, float64 or their complex, not {samples}")
-        if algorithm not in get_args(Algorithm):
-            raise InvalidError(f"algorithm must be one of {get_args(Algorithm)}, not {algorithm!r}")
-        if layout not in _LAYOUTS:
-            raise InvalidError(f"layout must be one of {_LAYOUTS}, not {layout!r}")
-        real, spectrum = samples.kind == "f", INPUT if inverse else OUTPUT
-        bins = np.dtype(samples.char.upper())
-        self.input_dtype, self.output_dtype = (bins, samples) if inverse else (samples, bins)
-        scale = _scale(norm, math.prod(self.shape), inverse)
-
         self._warning = ctypes.create_string_buffer(MESSAGE_BYTES)
         self._plan = ctypes.c_void_p()
         options = library.bigfft_options_create()
         try:
-            library.bigfft_set_direction(options, 1 if inverse else -1)
-            library.bigfft_set_precision(options, bins == np.complex64)
-            library.bigfft_set_real(options, real)
-            library.bigfft_set_batch(options, _fitted(batch, 64))
-            library.bigfft_set_scale(options, scale)
-            library.bigfft_set_in_place(options, bool(in_place))
-            for side in (INPUT, OUTPUT) if layout == "cyclic" else (spectrum,):
-                library.bigfft_set_layout(options, side, _LAYOUTS.index(layout))
-            library.bigfft_set_threads(options, _fitted(threads, 32))
-            library.bigfft_set_accel(options, accel.encode())
-            library.bigfft_set_algorithm(options, algorithm.encode())
-            library.bigfft_set_tolerance(options, tolerance)
-            library.bigfft_set_callback(options, library.bigfft_python_keep_warning, self._warning)
-            lengths = (ctypes.c_int64 * len(self.shape))(*self.shape)
+            with together(comm):
+                self.shape = tuple(_fitted(length, 64) for length in np.atleast_1d(shape).tolist())
+                self.in_place = in_place
+                samples = np.dtype(dtype)
+                if samples.char not in "fdFD" or not samples.isnative:
+                    raise InvalidError(
+                        f"dtype must be float32, float64 or their complex, not {samples}"
+                    )
+                if algorithm not in get_args(Algorithm):
+                    raise InvalidError(
+                        f"algorithm must be one of {get_args(Algorithm)}, not {algorithm!r}"
+                    )
+                if layout not in _LAYOUTS:
+                    raise InvalidError(f"layout must be one of {_LAYOUTS}, not {layout!r}")
+                real, spectrum = samples.kind == "f", INPUT if inverse else OUTPUT
+                bins = np.dtype(samples.char.upper())
+                self.input_dtype, self.output_dtype = (
+                    (bins, samples) if inverse else (samples, bins)
+                )
+                scale = _scale(norm, math.prod(self.shape), inverse)
+
+                library.bigfft_set_direction(options, 1 if inverse else -1)
+                library.bigfft_set_precision(options, bins == np.complex64)
+                library.bigfft_set_real(options, real)
+                library.bigfft_set_batch(options, _fitted(batch, 64))
+                library.bigfft_set_scale(options, scale)
+                library.bigfft_set_in_place(options, bool(in_place))
+                for side in (INPUT, OUTPUT) if layout == "cyclic" else (spectrum,):
+                    library.bigfft_set_layout(options, side, _LAYOUTS.index(layout))
+                library.bigfft_set_threads(options, _fitted(threads, 32))
+                library.bigfft_set_accel(options, accel.encode())
+                library.bigfft_set_accel_kernel(options, (accel_kernel or "").encode())
+                library.bigfft_set_accel_arithmetic(options, accel_arithmetic.encode())
+                library.bigfft_set_algorithm(options, algorithm.encode())
+                library.bigfft_set_tolerance(options, tolerance)
+                library.bigfft_set_callback(
+                    options, library.bigfft_python_keep_warning, self._warning
+                )
+                lengths = (ctypes.c_int64 * len(self.shape))(*self.shape)
             with lock:
                 check(
                     library.bigfft_plan_create_f(
@@ -182,6 +196,8 @@ class Plan:
         )
 
     def _complaint(self, x: object, out: object) -> str | None:
+        if x is out and self.input_dtype != self.output_dtype:
+            return "a real plan takes an output too; in place, both come from arrays()"
         sides = (
             ("input", x, self.input_shape, self.input_dtype),
             ("output", out, self.output_shape, self.output_dtype),
@@ -190,7 +206,7 @@ class Plan:
             if not isinstance(array, np.ndarray) or (array.shape, array.dtype) != (shape, dtype):
                 return f"the {name} must be an array of {dtype} with the shape {shape} on this rank"
             if not (array.flags.c_contiguous and array.flags.aligned):
-                return f"the {name} must be contiguous in C order; use numpy.ascontiguousarray"
+                return f"the {name} must be aligned, and contiguous in C order, as a copy() is"
             if not array.flags.writeable and (name == "output" or self.in_place):
                 return f"the {name} is read-only"
         return None
@@ -201,13 +217,10 @@ class Plan:
         if out is None:
             out = x if self.in_place else np.empty(self.output_shape, self.output_dtype)
         complaint = self._complaint(x, out)
-        # Null arrays make the other ranks fail too, instead of waiting for this one.
-        addresses = (None, None) if complaint else (x.ctypes.data, out.ctypes.data)
         with lock:
-            status = library.bigfft_execute(plan, *addresses)
-        if complaint:
-            raise InvalidError(complaint)
-        check(status)
+            if complaint:
+                check(library.bigfft_python_execute(plan, None, None, complaint.encode()))
+            check(library.bigfft_python_execute(plan, x.ctypes.data, out.ctypes.data, None))
         self._pass_on_warning()
         return out
 

@@ -28,7 +28,9 @@ from .study import ALGORITHMS, FIXED_BY_RESULTS, Study, StudyError, load, save
 
 LONGEST_PAUSE_SECONDS = 60
 SYSTEM_PYTHON = "/usr/bin/python3"
-OWN_BIGFFT_FLAGS = r"--(algorithm|compare|log2n|size|shape|input|output|dry-run|help|version)\b|-h$"
+OWN_BIGFFT_FLAGS = (
+    r"--(algorithm|compare|log2n|size|shape|batch|input|output|dry-run|help|version)\b|-h$"
+)
 OWN_SBATCH_FLAGS = r"--(time|nodes|ntasks|array)(=|$)|-[tNna]"
 
 

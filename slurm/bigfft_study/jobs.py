@@ -86,6 +86,10 @@ def jobs_of(study: Study) -> list[Job]:
         flags += [] if point.algorithm == "pipeline" else ["--layout=block"]
         modelled = flags if point.algorithm == "soi" else [flags[0], "--algorithm=pipeline"]
         prediction = dry_run(study, *modelled, f"--ranks={point.nodes * per_node}")
+        if point.algorithm in BASELINES and (
+            prediction["real"] or prediction["precision"] != "double"
+        ):
+            raise StudyError("the baselines take complex doubles only; give --algorithms pipeline")
         flags = [*study.flags, *threads, "--json", *flags]
         minutes = minutes_for(study, point, prediction["predicted_seconds"])
         jobs.append(Job(point.name, point.nodes, flags, minutes, prediction))

@@ -44,7 +44,8 @@ def network_bound(row: Row, gbit: float | None) -> float | None:
     exchanges, nodes = row.value("exchanges"), row.point.nodes
     if not (gbit and exchanges and nodes > 1):
         return None
-    bits = exchanges * 128 * (row.value("oversampling") or 1)
+    single = row.outcome.record and row.outcome.record.get("precision") == "single"
+    bits = exchanges * (64 if single else 128) * (row.value("oversampling") or 1)
     seconds_a_point = bits / nodes * (1 - 1 / nodes) / (gbit * 1e9)
     return 5 * row.point.log2n / seconds_a_point / 1e12
 

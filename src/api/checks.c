@@ -76,6 +76,9 @@ bf_status bf_check_options(const bigfft_options *options)
         return bf_fail(BF_INVALID, "the precision must be BIGFFT_DOUBLE or BIGFFT_SINGLE");
     if (!isfinite(options->scale))
         return bf_fail(BF_INVALID, "the scale must be finite");
+    if (options->precision == BIGFFT_SINGLE && options->scale != 0 &&
+        (fabs(options->scale) < FLT_MIN || fabs(options->scale) > FLT_MAX))
+        return bf_fail(BF_INVALID, "the scale %g is beyond single precision", options->scale);
     if (!(options->tolerance >= 0 && options->tolerance < 1))
         return bf_fail(BF_INVALID, "the tolerance must be under 1, or 0 for rounding error");
     if (options->threads < 0 || options->threads > BIGFFT_MAX_THREADS)

@@ -9,11 +9,17 @@ static bf_status refuse_prediction(void)
 
 int bigfft_alloc(bigfft_plan *plan, void **array)
 {
-    if (!plan || !array)
-        return bf_fail(BF_INVALID, "the plan or the pointer to the array is null");
-    *array = NULL;
+    if (array)
+        *array = NULL;
+    if (!plan)
+        return bf_fail(BF_INVALID, "the plan is null");
     if (plan->predicted)
         return refuse_prediction();
+    bf_status status =
+        bf_agree(plan->problem.team.comm,
+                 array ? BF_OK : bf_fail(BF_INVALID, "the pointer to the array is null"));
+    if (status)
+        return status;
     return bf_array_allocate(&plan->problem, &plan->footprint, array);
 }
 
@@ -36,7 +42,7 @@ static bf_status check_arrays(const bigfft_plan *plan, uintptr_t input, uintptr_
         return bf_fail(BF_INVALID, "an in-place plan takes one array as input and output");
     if (!plan->problem.in_place && read && written && input < output + written &&
         output < input + read)
-        return bf_fail(BF_INVALID, "the arrays overlap; plan with bigfft_set_in_place for that");
+        return bf_fail(BF_INVALID, "the arrays overlap; make an in-place plan for that");
     return BF_OK;
 }
 

@@ -1,7 +1,9 @@
 #include "src/cli/cache.h"
 
-#include "src/cli/source.h"
+#include "core/hash.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>

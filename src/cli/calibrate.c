@@ -3,6 +3,7 @@
 
 #include "core/headroom.h"
 #include "core/median.h"
+#include "core/save.h"
 #include "mpi/agree.h"
 #include "mpi/link.h"
 #include "src/cli/console.h"
@@ -139,17 +140,14 @@ static bf_status time_link(calibration *self)
 
 /* ---- The file ---- */
 
-/* An older file stays whole until the new one is. */
 static bf_status write_file(const json_t *object, const char *path)
 {
-    char draft[PATH_MAX + 16];
-    snprintf(draft, sizeof draft, "%s.%d", path, (int)getpid());
-    if (json_dump_file(object, draft, JSON_INDENT(2) | JSON_REAL_PRECISION(4)) == 0 &&
-        rename(draft, path) == 0)
-        return BF_OK;
-    bf_status status =
-        bf_fail(BF_INVALID, "cannot write '%s': %s; check the path", path, strerror(errno));
-    unlink(draft);
+    char *text = json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
+    bf_status status = BF_OK;
+    if (!text || !bf_save_text(path, text))
+        status =
+            bf_fail(BF_INVALID, "cannot write '%s': %s; check the path", path, strerror(errno));
+    free(text);
     return status;
 }
 

@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static double slowest_since(const bf_job *job, double start)
 {
@@ -15,71 +14,13 @@ static double slowest_since(const bf_job *job, double start)
     return seconds;
 }
 
-static bool is_baseline(const char *algorithm)
-{
-    return strcmp(algorithm, "sixstep") == 0 || strcmp(algorithm, "fftw") == 0;
-}
-
-int bf_layout_of(const bf_settings *settings, const char *algorithm)
-{
-    bool compared = strcmp(algorithm, settings->algorithm[0]) != 0;
-    return is_baseline(algorithm) && compared ? BIGFFT_BLOCK : settings->layout;
-}
-
-/* Only the spectrum is transposed. */
-static int layout_of_side(int layout, int side, bool inverse)
-{
-    return layout == BIGFFT_TRANSPOSED && (side == BIGFFT_INPUT) != inverse ? BIGFFT_BLOCK : layout;
-}
-
-static void ask_for_devices(const bf_settings *settings, bigfft_options *options)
-{
-    bigfft_set_accel(options, settings->accel);
-    bigfft_set_accel_length(options, settings->accel_length);
-    bigfft_set_accel_kernel(options, settings->accel_kernel);
-    bigfft_set_accel_arithmetic(options, settings->accel_arithmetic);
-    bigfft_set_schedule(options, settings->schedule);
-    bigfft_set_accel_share(options, settings->accel_share);
-    if (settings->accel_timeout > 0)
-        bigfft_set_accel_timeout(options, settings->accel_timeout);
-}
-
-bigfft_options *bf_options_for(const bf_settings *settings, const char *algorithm,
-                               const bf_task *task, bool in_place, bool way_back)
-{
-    bool inverse = task->inverse != way_back;
-    bigfft_options *options = bigfft_options_create();
-    /* An exact way back shows the error of the way there, and needs little memory. */
-    bigfft_set_algorithm(options, way_back && !is_baseline(algorithm) ? "pipeline" : algorithm);
-    bigfft_set_tolerance(options, settings->tolerance);
-    bigfft_set_direction(options, inverse ? BIGFFT_INVERSE : BIGFFT_FORWARD);
-    bigfft_set_scale(options, bf_scale_of(task, inverse));
-    bigfft_set_precision(options, task->precision);
-    bigfft_set_real(options, task->real);
-    bigfft_set_batch(options, bf_task_batch(task));
-    for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT; side++)
-        bigfft_set_layout(options, side,
-                          layout_of_side(bf_layout_of(settings, algorithm), side, inverse));
-    bigfft_set_in_place(options, in_place);
-    bigfft_set_overwrite_input(options, 1);
-    bigfft_set_planned_arrays(options, in_place ? 1 : 2);
-    bigfft_set_shared_memory(options, settings->shared_memory);
-    bigfft_set_threads(options, settings->threads);
-    bigfft_set_kernels(options, settings->kernels);
-    bigfft_set_tuning(options, settings->tune);
-    bigfft_set_plan_time(options, way_back ? 0 : settings->plan_seconds);
-    if (!way_back) /* a device then cannot undo its own error */
-        ask_for_devices(settings, options);
-    return options;
-}
-
 static bf_status make_plan(const bf_contender *contender, const bf_job *job, bool way_back,
                            bigfft_plan **plan)
 {
     bigfft_options *options =
         bf_options_for(job->settings, contender->name, &job->task, job->in_place, way_back);
     bigfft_set_callback(options, bf_console_callback, NULL);
-    bf_use_cache(options, is_baseline(contender->name) || job->settings->tune);
+    bf_use_cache(options, bf_is_baseline(contender->name) || job->settings->tune);
     const int64_t shape[] = {job->task.rows, job->task.length};
     int status = bigfft_plan_create(job->comm, 1 + job->task.planar, shape + !job->task.planar,
                                     options, plan);
@@ -94,7 +35,7 @@ bf_status bf_contender_plan(bf_contender *contender, const bf_job *job)
     bf_status status = BF_OK;
     if (settings->verify == BF_VERIFY_FULL)
         status = make_plan(contender, job, true, &contender->way_back);
-    if (!status && (is_baseline(contender->name) || settings->tune) &&
+    if (!status && (bf_is_baseline(contender->name) || settings->tune) &&
         bf_task_points(&job->task) >= bf_pow2(22)) {
         bf_console_begin("planning %s, within --plan-time %g", contender->name,
                          settings->plan_seconds);
@@ -117,7 +58,7 @@ static bool can_borrow(const bf_contender *contender, const bf_job *job, const b
     int ranks;
     MPI_Comm_size(job->comm, &ranks);
     int fits = lender->plan &&
-               (ranks == 1 || is_baseline(contender->name) == is_baseline(lender->name)) &&
+               (ranks == 1 || bf_is_baseline(contender->name) == bf_is_baseline(lender->name)) &&
                bigfft_array_length(contender->plan) <= bigfft_array_length(lender->plan);
     MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_LAND, job->comm);
     return fits;
@@ -161,7 +102,7 @@ static bf_array_view view_of(const bf_job *job, const bf_contender *contender, i
 {
     const bigfft_plan *plan = way_back ? contender->way_back : contender->plan;
     bool inverse = job->task.inverse != way_back, spectrum = (side == BIGFFT_INPUT) == inverse;
-    int layout = layout_of_side(bf_layout_of(job->settings, contender->name), side, inverse);
+    int layout = bf_layout_of_side(bf_layout_of(job->settings, contender->name), side, inverse);
     bool natural =
         layout == BIGFFT_TRANSPOSED && !job->task.planar && (job->task.real || job->task.rows > 1);
     return (bf_array_view){.plan = plan,
@@ -190,7 +131,10 @@ bf_status bf_contender_load(bf_contender *contender, const bf_job *job, const ch
     bf_console_begin("%s, %s: %s the data", contender->name, label,
                      job->source.file ? "reading" : "generating");
     bf_walker reader = bf_source_walker(&job->source);
-    return bf_walk(&input, &reader);
+    bf_status status = bf_walk(&input, &reader);
+    return status || !job->source.file
+               ? status
+               : bf_input_check_range(job->source.file, job->comm, job->task.precision);
 }
 
 bf_status bf_contender_run(bf_contender *contender, const bf_job *job, const char *label,

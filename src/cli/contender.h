@@ -2,9 +2,8 @@
 #ifndef BF_CONTENDER_H
 #define BF_CONTENDER_H
 
-#include "bigfft.h"
 #include "src/cli/meter.h"
-#include "src/cli/settings.h"
+#include "src/cli/options.h"
 #include "src/cli/verify.h"
 #include "src/io/output.h"
 
@@ -47,19 +46,7 @@ typedef struct {
     double error_limit;
 } bf_contender;
 
-static inline bf_status bf_from_library(int status)
-{
-    return status ? bf_fail((bf_status)status, "%s", bigfft_error_message()) : BF_OK;
-}
-
-/* A baseline that is only there for comparison keeps the block layout. */
-int bf_layout_of(const bf_settings *settings, const char *algorithm);
-
-/* For the transform that the flags ask for, or for its way back. */
-bigfft_options *bf_options_for(const bf_settings *settings, const char *algorithm,
-                               const bf_task *task, bool in_place, bool way_back);
-
-/* The rest are collective, with the same status on every rank. */
+/* All are collective, with the same status on every rank. */
 
 bf_status bf_contender_plan(bf_contender *contender, const bf_job *job);
 

@@ -8,13 +8,15 @@
 #include "src/cli/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { FORTH, BACK, WAYS };
 
 typedef struct {
     const bf_settings *settings;
     bf_input input;
-    bf_output output;
+    int outputs;
+    bf_output output[2], *image, *spectrum; /* the last two are null unless asked for */
     bf_meter meter;
     bf_job job[WAYS];
     bf_contender way[WAYS];
@@ -22,7 +24,7 @@ typedef struct {
     bf_range rows; /* of this rank */
 } filter;
 
-static bf_status open_output(filter *self, const char *path, int parts, int white)
+static bf_status open_output(filter *self, bf_partial which, const char *path, int parts, int white)
 {
     const bf_job *job = self->job;
     bf_contents contents = {
@@ -32,12 +34,13 @@ static bf_status open_output(filter *self, const char *path, int parts, int whit
         .rows = job->task.rows,
         .columns = job->task.length,
         .white = white};
-    bf_output_close(&self->output);
     if (contents.format != BF_NPY && (contents.format != BF_PGM || parts == 2))
         return bf_fail(BF_INVALID, "cannot write %s to '%s'; name a *.npy%s file",
                        parts == 2 ? "complex numbers" : "an image", path,
                        parts == 2 ? "" : " or *.pgm");
-    return bf_output_create(&self->output, job->comm, path, contents, NULL);
+    bf_output *output = &self->output[self->outputs++];
+    *(which == BF_DATA_FILE ? &self->image : &self->spectrum) = output;
+    return bf_output_create(output, job->comm, which, path, contents, NULL);
 }
 
 static bf_status open_image(filter *self)
@@ -46,28 +49,22 @@ static bf_status open_image(filter *self)
     int white = input->white                                        ? input->white
                 : input->type.kind == 'u' && input->type.bytes == 2 ? 65535
                                                                     : 255;
-    return open_output(self, self->settings->output, input->type.parts, white);
+    return open_output(self, BF_DATA_FILE, self->settings->output, input->type.parts, white);
 }
 
-static bf_status open_spectrum(filter *self)
-{
-    return open_output(self, self->settings->spectrum, 1, 255);
-}
-
-/* A process writes one file at a time, so both are only tried here. */
 static bf_status open_files(filter *self, bf_job *job)
 {
     bf_settings plain = *self->settings;
     plain.output = NULL;
     bf_status status = bf_input_open(&self->input, job->comm, bf_input_request_of(&plain));
-    if (status ||
-        (status = bf_agree(job->comm, bf_task_of(&plain, &self->input.contents, &job->task))))
+    if (status)
         return status;
-    if (!job->task.planar || job->task.real)
-        return bf_fail(BF_INVALID, "'%s' is not an image; name a PGM or a 2-D .npy file",
-                       plain.input);
-    if (plain.spectrum)
-        status = open_spectrum(self);
+    status = bf_task_of(&plain, &self->input.contents, &job->task);
+    if (!status && (!job->task.planar || job->task.real))
+        status =
+            bf_fail(BF_INVALID, "'%s' is not an image; name a PGM or a 2-D .npy file", plain.input);
+    if (!(status = bf_agree(job->comm, status)) && plain.spectrum)
+        status = open_output(self, BF_SPECTRUM_FILE, plain.spectrum, 1, 255);
     return status || !self->settings->output ? status : open_image(self);
 }
 
@@ -79,8 +76,9 @@ static bf_status prepare(filter *self)
     self->job[FORTH].source.threads = bigfft_plan_threads(self->way[FORTH].plan);
     self->job[BACK] = self->job[FORTH];
     self->job[BACK].task.inverse = true;
-    status = bf_contender_plan(&self->way[BACK], &self->job[BACK]);
-    for (int way = 0; way < WAYS && !status; way++)
+    if (self->image)
+        status = bf_contender_plan(&self->way[BACK], &self->job[BACK]);
+    for (int way = 0; way < WAYS && self->way[way].plan && !status; way++)
         status = bf_contender_allocate(&self->way[way], &self->job[way], self->way);
     if (status)
         return status;
@@ -92,7 +90,7 @@ static bf_status prepare(filter *self)
     return BF_OK;
 }
 
-static bf_status transform(filter *self, int way, bool *wrong)
+static bf_status transform(filter *self, int way)
 {
     bf_contender *contender = &self->way[way];
     const bf_job *job = &self->job[way];
@@ -104,11 +102,11 @@ static bf_status transform(filter *self, int way, bool *wrong)
         return status;
     bf_contender_charge(&self->way[FORTH], contender->plan, expense);
     self->seconds += expense.seconds;
-    *wrong = contender->verdict == BF_WRONG;
-    return *wrong
-               ? bf_fail(BF_FAILED, "the %s transform failed verification: %s; check --tolerance",
-                         way == FORTH ? "forward" : "inverse", contender->reason)
-               : BF_OK;
+    if (way == BACK && contender->verdict == BF_WRONG) {
+        self->way[FORTH].verdict = BF_WRONG;
+        memcpy(self->way[FORTH].reason, contender->reason, sizeof contender->reason);
+    }
+    return BF_OK;
 }
 
 static double log_magnitude(const filter *self, int64_t index)
@@ -126,20 +124,17 @@ static bf_status write_spectrum(filter *self)
     for (int64_t i = 0; i < bf_length(self->rows) * columns; i++)
         largest = fmax(largest, log_magnitude(self, i));
     MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, job->comm);
-    bf_status status = open_spectrum(self);
-    if (!status && !row)
-        status = bf_fail(BF_NO_MEMORY, "cannot allocate a row of the spectrum");
-    double unit = self->output.contents.format == BF_PGM ? largest / 255 : 1;
+    bf_status status = row ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate a row of the spectrum");
+    double unit = self->spectrum->contents.format == BF_PGM ? largest / 255 : 1;
     for (int64_t r = 0; r < bf_length(self->rows) && !status; r++) {
         int64_t centred = (self->rows.begin + r + rows / 2) % rows;
         for (int64_t c = 0; c < columns; c++)
             row[(c + columns / 2) % columns] = log_magnitude(self, r * columns + c) / unit;
         status = bf_output_write(
-            &self->output, bf_scaled((bf_range){centred, centred + 1}, columns), BF_DOUBLE, row);
+            self->spectrum, bf_scaled((bf_range){centred, centred + 1}, columns), BF_DOUBLE, row);
     }
     free(row);
-    status = bf_agree(job->comm, status);
-    return status ? status : bf_output_publish(&self->output);
+    return bf_agree(job->comm, status);
 }
 
 /* The two filters of one radius add up to the image. */
@@ -160,6 +155,29 @@ static void cut_spectrum(const filter *self)
     }
 }
 
+static void warn_of_lost_levels(const filter *self, int64_t pixels)
+{
+    const bf_task *task = &self->job->task;
+    int white = self->image->contents.white;
+    int64_t clipped_and_bright[2] = {0, 0}, all = bf_task_points(task);
+    for (int64_t i = 0; i < pixels; i++) {
+        double value = bf_real_at(self->way->output, i, task->precision);
+        clipped_and_bright[0] += value < -0.5 || value > white + 0.5;
+        clipped_and_bright[1] += value > 1.5;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, clipped_and_bright, 2, MPI_INT64_T, MPI_SUM, self->job->comm);
+    if (self->image->rank == 0 && clipped_and_bright[0] > all / 20)
+        fprintf(stderr,
+                "bigfft: warning: %.0f%% of the pixels lie outside 0 to %d, and are clipped; a "
+                ".npy file keeps them\n",
+                100.0 * (double)clipped_and_bright[0] / (double)all, white);
+    else if (self->image->rank == 0 && !clipped_and_bright[1] && white > 1)
+        fprintf(stderr,
+                "bigfft: warning: no pixel is over 1 of %d, so the image is black; a .npy "
+                "file keeps fractions\n",
+                white);
+}
+
 static bf_status write_image(filter *self)
 {
     const bf_job *job = self->job;
@@ -168,13 +186,12 @@ static bf_status write_image(filter *self)
     void *image = self->way->output;
     for (int64_t i = 0; self->input.contents.type.parts == 1 && i < bf_length(pixels); i++)
         bf_set_real(image, i, precision, bf_real_at(image, 2 * i, precision));
-    bf_status status = open_image(self);
-    if (!status)
-        status = bf_agree(job->comm, bf_output_write(&self->output, pixels, precision, image));
-    return status ? status : bf_output_publish(&self->output);
+    if (self->image->contents.format == BF_PGM)
+        warn_of_lost_levels(self, bf_length(pixels));
+    return bf_agree(job->comm, bf_output_write(self->image, pixels, precision, image));
 }
 
-static bf_status report(filter *self)
+static bf_status report(filter *self, bool written)
 {
     bf_contender *both = &self->way[FORTH];
     const bf_contender *back = &self->way[BACK];
@@ -185,25 +202,29 @@ static bf_status report(filter *self)
     both->errors.bins = fmax(both->errors.bins, back->errors.bins);
     both->errors.samples = fmax(both->errors.samples, back->errors.samples);
     both->later = back->plan;
-    self->job->task.and_back = self->settings->output;
-    return bf_report(self->job, both, 1, self->settings->output, NULL);
+    self->job->task.and_back = self->image;
+    return bf_report(self->job, both, 1, written, NULL);
 }
 
 static bf_status run(filter *self, bool *wrong)
 {
-    const bf_settings *settings = self->settings;
     bf_status status;
     if ((status = open_files(self, self->job)) || (status = prepare(self)) ||
-        (status = transform(self, FORTH, wrong)) ||
-        (settings->spectrum && (status = write_spectrum(self))))
+        (status = transform(self, FORTH)) || (self->spectrum && (status = write_spectrum(self))))
         return status;
-    if (settings->output) {
+    if (self->image) {
         cut_spectrum(self);
-        if ((status = transform(self, BACK, wrong)) || (status = write_image(self)))
+        if ((status = transform(self, BACK)) || (status = write_image(self)))
             return status;
     }
     bf_console_flush_warnings();
-    return report(self);
+    bool passed = self->way[FORTH].verdict == BF_PASSED;
+    if ((passed && (status = bf_output_publish(self->output, self->outputs))) ||
+        (status = report(self, passed)) || passed)
+        return status;
+    *wrong = true;
+    return bf_fail(BF_FAILED, "a transform failed verification: %s, so nothing was written",
+                   self->way[FORTH].reason);
 }
 
 bf_status bf_filter(const bf_settings *settings, MPI_Comm comm, bool *wrong)
@@ -222,7 +243,8 @@ bf_status bf_filter(const bf_settings *settings, MPI_Comm comm, bool *wrong)
     bf_contender_release(&self.way[BACK]);
     bf_contender_release(&self.way[FORTH]);
     bf_meter_close(&self.meter);
-    bf_output_close(&self.output);
+    for (int i = 0; i < self.outputs; i++)
+        bf_output_close(&self.output[i]);
     bf_input_close(&self.input);
     return status;
 }

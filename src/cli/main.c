@@ -16,7 +16,7 @@ enum { EXIT_WRONG = 1, EXIT_USAGE = 2, EXIT_RESOURCES = 3 };
 static bf_status inform(const bf_settings *settings)
 {
     if (settings->help)
-        bf_settings_print_help(stdout);
+        bf_flags_print_help(stdout);
     else
         printf("bigfft %s\n", bigfft_version());
     return BF_OK;
@@ -53,10 +53,10 @@ int main(int argc, char **argv)
     bf_settings settings;
     bf_launch launch = bf_launch_of_this_process();
     bf_status status = bf_settings_parse(&settings, argc, argv);
-    /* On a login node, MPI may not start. */
     bool informing = settings.help || settings.version;
     if (settings.dry_run && launch.rank > 0)
         return EXIT_SUCCESS;
+    /* On a login node, MPI may not start. */
     if (settings.dry_run || (launch.copies == 1 && informing)) {
         if (!status)
             status = informing ? inform(&settings) : bf_dry_run(&settings, launch.copies);

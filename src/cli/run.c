@@ -20,21 +20,6 @@ typedef struct {
     bf_contender contenders[BF_MAX_CONTENDERS]; /* the first is never skipped */
 } run;
 
-/* Ranks may differ in threads, kernels and devices, but not in what makes them call MPI. */
-bf_status bf_check_same_settings(const bf_settings *s, MPI_Comm comm)
-{
-    char summary[256];
-    int length = snprintf(
-        summary, sizeof summary, "%d %d %d %d %d %d %d %d %d %a %d %d %d %d %a %d", s->command,
-        s->help, s->version, !s->input, !s->output, s->contenders, s->placement, s->verify,
-        s->repeat, s->tolerance, (int)s->channel, s->input ? (int)bf_format_of(s->input) : 0,
-        s->output ? (int)bf_format_of(s->output) : 0, s->highpass, s->radius,
-        s->spectrum ? (int)bf_format_of(s->spectrum) : -1);
-    if (bf_same_everywhere(comm, summary, (size_t)length))
-        return BF_OK;
-    return bf_fail(BF_INVALID, "the ranks were given different flags; give them all the same");
-}
-
 static bf_status open_files(run *self)
 {
     bf_job *job = &self->job;
@@ -50,7 +35,7 @@ static bf_status open_files(run *self)
                                            &job->task));
     if (status || !settings->output)
         return status;
-    return bf_output_create(&self->output, job->comm, settings->output,
+    return bf_output_create(&self->output, job->comm, BF_DATA_FILE, settings->output,
                             bf_task_output(&job->task, settings), job->source.file);
 }
 
@@ -165,7 +150,7 @@ static bf_status conclude(run *self, json_t **records, bool *wrong)
     for (int i = self->count - 1; i >= 0; i--)
         if (self->contenders[i].verdict == BF_WRONG)
             failed = &self->contenders[i];
-    bf_status status = settings->output && !failed ? bf_output_publish(&self->output) : BF_OK;
+    bf_status status = settings->output && !failed ? bf_output_publish(&self->output, 1) : BF_OK;
     if (!status)
         status = bf_report(&self->job, self->contenders, self->count, settings->output && !failed,
                            records);

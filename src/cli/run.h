@@ -7,9 +7,6 @@
 #include <jansson.h>
 #include <mpi.h>
 
-/* Collective. */
-bf_status bf_check_same_settings(const bf_settings *settings, MPI_Comm comm);
-
 /* Collective. After a failed verification the status is BF_FAILED, and `wrong` is set. With
  * `records`, the report is handed over there, for json_decref(), instead of printed. */
 bf_status bf_run(const bf_settings *settings, MPI_Comm comm, json_t **records, bool *wrong);

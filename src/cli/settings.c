@@ -2,139 +2,21 @@
 
 #include "bigfft.h"
 #include "core/arith.h"
+#include "core/hash.h"
+#include "mpi/agree.h"
+#include "src/io/contents.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    LOG2N,
-    SIZE,
-    SHAPE,
-    BATCH,
-    INPUT,
-    OUTPUT,
-    DTYPE,
-    CHANNEL,
-    INVERSE,
-    REAL,
-    PRECISION,
-    LAYOUT,
-    ALGORITHM,
-    COMPARE,
-    TUNE,
-    PLAN_TIME,
-    IN_PLACE,
-    OUT_OF_PLACE,
-    THREADS,
-    KERNELS,
-    NO_SHARED_MEMORY,
-    ACCEL,
-    ACCEL_LENGTH,
-    ACCEL_KERNEL,
-    ACCEL_ARITHMETIC,
-    SCHEDULE,
-    ACCEL_SHARE,
-    ACCEL_TIMEOUT,
-    VERIFY,
-    TOLERANCE,
-    REPEAT,
-    HIGHPASS,
-    LOWPASS,
-    SPECTRUM,
-    DRY_RUN,
-    RANKS,
-    RANKS_PER_NODE,
-    MEMORY,
-    LINK_GBIT,
-    MACHINE,
-    JSON,
-    VERBOSE,
-    VERSION,
-    HELP,
-    FLAGS
-};
-
-/* A value that starts with '[' is optional. */
-static const struct {
-    const char *name, *value, *help;
-} flags[FLAGS] = {
-    [LOG2N] = {"log2n", " K", "transform 2^K generated points, K from 0 to 48"},
-    [SIZE] = {"size", " N", "the same for any N; with a file, its time-domain length"},
-    [SHAPE] = {"shape", " RxC", "the same in 2-D, for R rows of C points"},
-    [BATCH] = {"batch", " B", "B 1-D transforms at once; with a file, one for each row"},
-    [INPUT] = {"input", " FILE", "transform a .npy, PRESTO .dat or .fft, SigMF or raw file"},
-    [OUTPUT] = {"output", " FILE", "write the result, once it is verified; the format by its name"},
-    [DTYPE] = {"dtype", " T", "the input is raw, of this type by NumPy's name"},
-    [CHANNEL] = {"channel", " C", "one channel of a recording, counted from 0"},
-    [INVERSE] = {"inverse", "", "the inverse transform, scaled by 1/N as in NumPy"},
-    [REAL] = {"real", "", "real samples to half a spectrum, or back with --inverse"},
-    [PRECISION] = {"precision", " P", "double or single (a floating-point input's, else double)"},
-    [LAYOUT] = {"layout", " NAME", "block; cyclic or transposed, which send less"},
-    [ALGORITHM] = {"algorithm", " NAME", "auto, pipeline, soi (one exchange), or sixstep or fftw"},
-    [COMPARE] = {"compare", "[=LIST]", "run both baselines too, or those listed, interleaved"},
-    [TUNE] = {"tune", "", "measure the tilings while planning, and keep them for later"},
-    [PLAN_TIME] = {"plan-time", " S", "most seconds of measured planning, or inf (30)"},
-    [IN_PLACE] = {"in-place", "", "one array: least memory"},
-    [OUT_OF_PLACE] = {"out-of-place", "", "two arrays: most speed (the default, if they fit)"},
-    [THREADS] = {"threads", " T", "a rank (OMP_NUM_THREADS, or its part of the cores)"},
-    [KERNELS] = {"kernels", " NAME", "auto, avx512, avx2 or portable"},
-    [NO_SHARED_MEMORY] = {"no-shared-memory", "", "send messages even within one node"},
-    [ACCEL] = {"accel", " NAME", "auto (a GPU where it helps), none, gpu, opencl or opencl:P.D"},
-    [ACCEL_LENGTH] = {"accel-length", " L", "the device's fixed length, or ca: 2^22 bytes a call"},
-    [ACCEL_KERNEL] = {"accel-kernel", " NAME", "stockham; or by matrix products, mm-dft or mv-fft"},
-    [ACCEL_ARITHMETIC] = {"accel-arithmetic", " A",
-                          "of those: native, bf16 or int8, within --tolerance"},
-    [SCHEDULE] = {"schedule", " NAME", "how blocks are dealt: faia, static or dynamic"},
-    [ACCEL_SHARE] = {"accel-share", " X", "fix the devices' share of the blocks, 0 to 1"},
-    [ACCEL_TIMEOUT] = {"accel-timeout", " S",
-                       "seconds after which a silent device has failed (20)"},
-    [VERIFY] = {"verify", " MODE", "full (generated data), bins (files) or none"},
-    [TOLERANCE] = {"tolerance", " E",
-                   "the relative error accepted; soi gains from it (rounding error)"},
-    [REPEAT] = {"repeat", " R", "timed runs after a warm-up (5, fewer when long; files once)"},
-    [HIGHPASS] = {"highpass", " R", "for the filter: keep what has over R cycles an image"},
-    [LOWPASS] = {"lowpass", " R", "for the filter: keep the rest"},
-    [SPECTRUM] = {"spectrum", " FILE", "for the filter: write the input's centred log spectrum"},
-    [DRY_RUN] = {"dry-run", "", "predict the plan, memory, traffic and time; run nothing"},
-    [RANKS] = {"ranks", " P", "for the dry run (1, or the launcher's)"},
-    [RANKS_PER_NODE] = {"ranks-per-node", " R", "for the dry run (1)"},
-    [MEMORY] = {"memory", " SIZE", "of a node, as 256G, for the dry run (this node's)"},
-    [LINK_GBIT] = {"link-gbit", " G", "a node's link in Gbit/s, for the dry run (100)"},
-    [MACHINE] = {"machine", " FILE", "what calibrate writes and the dry run reads"},
-    [JSON] = {"json", "", "one JSON object a line for each algorithm"},
-    [VERBOSE] = {"verbose", "", "show the plan and the phase times"},
-    [VERSION] = {"version", "", "print the version"},
-    [HELP] = {"help", "", "print this"},
-};
-
 const char *const bf_verify_names[] = {"full", "bins", "none", NULL};
 const char *const bf_precision_names[] = {"double", "single", NULL};
 const char *const bf_layout_names[] = {"block", "cyclic", "transposed", NULL};
 static const char *const algorithm_names[] = {"auto", "pipeline", "soi", "sixstep", "fftw", NULL};
-
-void bf_settings_print_help(FILE *stream)
-{
-    fputs("Usage: [mpirun -n P] bigfft --log2n K [flags]\n"
-          "       [mpirun -n P] bigfft --input x.npy --output y.npy [flags]\n"
-          "       [mpirun -n P] bigfft filter --input x.pgm --output y.pgm --highpass R\n"
-          "       [mpirun -n P] bigfft devices [--accel NAME] [--json]\n"
-          "       [mpirun -n P] bigfft calibrate [--machine FILE] [--log2n K]\n"
-          "       bigfft --log2n K --dry-run --ranks P [flags]\n"
-          "Computes a distributed FFT, verifies it, and reports its speed; filters an image;\n"
-          "lists the cores and devices of each node; measures the machine; or predicts a job.\n\n",
-          stream);
-    for (int flag = 0; flag < FLAGS; flag++)
-        fprintf(stream, "  --%s%-*s %s\n", flags[flag].name, 18 - (int)strlen(flags[flag].name),
-                flags[flag].value, flags[flag].help);
-    fputs("\nExit codes: 0 success, 1 verification failed, 2 bad usage or input,\n"
-          "3 not enough resources or a failure at run time.\n",
-          stream);
-}
 
 static bf_status parse_integer(int flag, const char *text, int64_t least, int64_t most,
                                int64_t *value)
@@ -147,7 +29,7 @@ static bf_status parse_integer(int flag, const char *text, int64_t least, int64_
     *value = least;
     return bf_fail(BF_INVALID,
                    "--%s takes a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
-                   flags[flag].name, least, most, text);
+                   bf_flag_name(flag), least, most, text);
 }
 
 static bf_status parse_shape(bf_settings *settings, const char *text)
@@ -182,7 +64,7 @@ static bf_status parse_choice(int flag, const char *text, size_t length, const c
         snprintf(list + used, sizeof list - used, "%s%s", used ? separator : "", names[*choice]);
     }
     *choice = 0;
-    return bf_fail(BF_INVALID, "--%s takes %s, not '%.*s'", flags[flag].name, list, (int)length,
+    return bf_fail(BF_INVALID, "--%s takes %s, not '%.*s'", bf_flag_name(flag), list, (int)length,
                    text);
 }
 
@@ -301,7 +183,7 @@ static bf_status parse_flag(bf_settings *settings, int flag, const char *text)
         settings->radius = parse_real(text);
         if (settings->radius < 0)
             return bf_fail(BF_INVALID, "--%s takes a radius of 0 or more bins, not '%s'",
-                           flags[flag].name, text);
+                           bf_flag_name(flag), text);
         return BF_OK;
     case VERIFY:
         status = parse_choice(flag, text, strlen(text), bf_verify_names, &choice);
@@ -349,98 +231,6 @@ static bf_status parse_contenders(bf_settings *settings, const char *list)
     }
 }
 
-/* getopt_long accepts abbreviations, which a new flag could make ambiguous in users' scripts. */
-static int spelled_in_full(const char *word)
-{
-    for (int flag = 0; flag < FLAGS && strncmp(word, "--", 2) == 0; flag++)
-        if (strcspn(word + 2, "=") == strlen(flags[flag].name) &&
-            strncmp(word + 2, flags[flag].name, strlen(flags[flag].name)) == 0)
-            return flag;
-    return -1;
-}
-
-/* `given` gets each flag's last value, or "" for a flag without one. */
-static bf_status collect(int argc, char **argv, const char *given[FLAGS])
-{
-    struct option options[FLAGS + 1] = {{0}};
-    for (int flag = 0; flag < FLAGS; flag++) {
-        char kind = flags[flag].value[0];
-        options[flag].name = flags[flag].name;
-        options[flag].has_arg = kind == '[' ? optional_argument : kind ? required_argument : 0;
-    }
-    opterr = optind = 0; /* 0 also clears what an earlier call has left */
-    for (int next = 1; next < argc; next = optind) {
-        const char *word = strcmp(argv[next], "-h") == 0 ? "--help" : argv[next];
-        int flag = spelled_in_full(word);
-        if (flag < 0)
-            return bf_fail(BF_INVALID, "unknown %s '%s'; see bigfft --help",
-                           word[0] == '-' ? "flag" : "argument", word);
-        int result = getopt_long(argc, argv, "+:h", options, NULL);
-        if (result == ':' || (optarg && (!*optarg || strncmp(optarg, "--", 2) == 0)))
-            return bf_fail(BF_INVALID, "--%s needs a value; see bigfft --help", flags[flag].name);
-        if (result == '?')
-            return bf_fail(BF_INVALID, "--%s takes no value", flags[flag].name);
-        given[flag] = optarg ? optarg : "";
-    }
-    return BF_OK;
-}
-
-static bf_status check_filter(const char *const given[FLAGS], bool filtering)
-{
-    static const int unfit[] = {LOG2N,  SIZE,    BATCH,        INVERSE, REAL,
-                                LAYOUT, COMPARE, OUT_OF_PLACE, REPEAT};
-    for (int flag = HIGHPASS; flag <= SPECTRUM && !filtering; flag++)
-        if (given[flag])
-            return bf_fail(BF_INVALID, "--%s is for bigfft filter", flags[flag].name);
-    if (!filtering || given[HELP] || given[VERSION])
-        return BF_OK;
-    for (int i = 0; i < BF_COUNT(unfit); i++)
-        if (given[unfit[i]])
-            return bf_fail(BF_INVALID, "bigfft filter takes no --%s; leave it out",
-                           flags[unfit[i]].name);
-    if (given[VERIFY] && strcmp(given[VERIFY], "full") == 0)
-        return bf_fail(BF_INVALID, "a filtered image has no round trip; use --verify bins");
-    bool cuts = given[HIGHPASS] || given[LOWPASS];
-    if (!given[INPUT] || cuts != (given[OUTPUT] != NULL) || !(cuts || given[SPECTRUM]))
-        return bf_fail(BF_INVALID, "bigfft filter needs --input, and --output with --highpass R or "
-                                   "--lowpass R, or --spectrum FILE, or both");
-    return BF_OK;
-}
-
-static bf_status check_combination(const char *const given[FLAGS], bf_command command)
-{
-    static const int exclusive[][2] = {{LOG2N, SIZE},
-                                       {LOG2N, SHAPE},
-                                       {SIZE, SHAPE},
-                                       {IN_PLACE, OUT_OF_PLACE},
-                                       {HIGHPASS, LOWPASS}};
-    for (int i = 0; i < BF_COUNT(exclusive); i++)
-        if (given[exclusive[i][0]] && given[exclusive[i][1]])
-            return bf_fail(BF_INVALID, "--%s and --%s exclude each other; give one of them",
-                           flags[exclusive[i][0]].name, flags[exclusive[i][1]].name);
-    bool problem = given[LOG2N] || given[SIZE] || given[SHAPE] || given[INPUT];
-    for (int flag = DTYPE; flag <= CHANNEL && !given[INPUT]; flag++)
-        if (given[flag])
-            return bf_fail(BF_INVALID, "--%s describes a file; give it with --input",
-                           flags[flag].name);
-    for (int flag = RANKS; flag <= MACHINE && !given[DRY_RUN]; flag++)
-        if (given[flag] && !(flag == MACHINE && command == BF_CALIBRATE))
-            return bf_fail(BF_INVALID, "--%s describes a machine; give it with --dry-run",
-                           flags[flag].name);
-    if (command != BF_TRANSFORM && given[DRY_RUN])
-        return bf_fail(BF_INVALID, "--dry-run is for transforms; leave it out");
-    if (command == BF_CALIBRATE && (given[INPUT] || given[OUTPUT]))
-        return bf_fail(
-            BF_INVALID,
-            "bigfft calibrate takes no --input or --output; name its file with --machine");
-    if (command == BF_LIST_DEVICES && (problem || given[OUTPUT]))
-        return bf_fail(BF_INVALID, "bigfft devices transforms nothing; leave out the problem");
-    if (!problem && command == BF_TRANSFORM && !given[HELP] && !given[VERSION])
-        return bf_fail(BF_INVALID,
-                       "give a problem with --log2n K or --input FILE; see bigfft --help");
-    return check_filter(given, command == BF_FILTER_IMAGE);
-}
-
 static bool asks_for_matrices(const char *const given[FLAGS])
 {
     return (given[ACCEL_KERNEL] && strcmp(given[ACCEL_KERNEL], "stockham") != 0) ||
@@ -456,7 +246,7 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
                          : strcmp(word, "filter") == 0    ? BF_FILTER_IMAGE
                                                           : BF_TRANSFORM;
     int skipped = command != BF_TRANSFORM;
-    bf_status status = collect(argc - skipped, argv + skipped, given);
+    bf_status status = bf_flags_collect(argc - skipped, argv + skipped, given);
     *settings = (bf_settings){.help = given[HELP],
                               .version = given[VERSION],
                               .command = command,
@@ -498,5 +288,24 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
         strcmp(settings->algorithm[0], "auto") == 0 ? "sixstep,fftw" : "pipeline,sixstep,fftw";
     if (!status && given[COMPARE])
         status = parse_contenders(settings, *given[COMPARE] ? given[COMPARE] : usual);
-    return status ? status : check_combination(given, command);
+    return status ? status : bf_flags_check(given, command);
+}
+
+/* Ranks may differ in threads, kernels and devices, but not in what makes them call MPI. */
+bf_status bf_check_same_settings(const bf_settings *s, MPI_Comm comm)
+{
+    const char *const files[] = {s->input, s->output, s->spectrum};
+    struct {
+        double numbers[16];
+        int64_t formats[BF_COUNT(files)], algorithms[BF_MAX_CONTENDERS];
+    } summary = {.numbers = {s->command, s->help, s->version, s->placement, s->verify, s->repeat,
+                             s->tolerance, (double)s->channel, s->highpass, s->radius,
+                             (double)s->rows, (double)s->batch}};
+    for (int i = 0; i < BF_COUNT(files); i++)
+        summary.formats[i] = files[i] ? (int)bf_format_of(files[i]) : -1;
+    for (int i = 0; i < s->contenders; i++)
+        summary.algorithms[i] = (int64_t)bf_hash(s->algorithm[i], strlen(s->algorithm[i]));
+    if (bf_same_everywhere(comm, &summary, sizeof summary))
+        return BF_OK;
+    return bf_fail(BF_INVALID, "the ranks were given different flags; give them all the same");
 }

@@ -1,16 +1,15 @@
-/* The command line. */
+/* What the command line asks for. */
 #ifndef BF_SETTINGS_H
 #define BF_SETTINGS_H
 
-#include "core/status.h"
+#include "src/cli/flags.h"
 
+#include <mpi.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 
 enum { BF_MAX_CONTENDERS = 5, BF_MAX_REPEAT = 1000000 };
 
-typedef enum { BF_TRANSFORM, BF_LIST_DEVICES, BF_CALIBRATE, BF_FILTER_IMAGE } bf_command;
 typedef enum { BF_FASTEST_THAT_FITS, BF_IN_PLACE, BF_OUT_OF_PLACE } bf_placement;
 typedef enum { BF_VERIFY_FULL, BF_VERIFY_BINS, BF_VERIFY_NONE } bf_verify_mode;
 
@@ -43,6 +42,8 @@ typedef struct {
 } bf_settings;
 
 bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv);
-void bf_settings_print_help(FILE *stream);
+
+/* Collective. */
+bf_status bf_check_same_settings(const bf_settings *settings, MPI_Comm comm);
 
 #endif

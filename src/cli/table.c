@@ -145,8 +145,10 @@ void bf_print_table(const json_t *records, const bf_settings *settings, bool wri
         puts("An algorithm whose planning was cut short is slower than it can be; for a fair "
              "ratio use --plan-time inf.");
     print_energy(records);
-    if (written)
+    if (written && settings->output)
         printf("\nWrote %s\n", settings->output);
+    if (written && settings->spectrum)
+        printf("%sWrote %s\n", settings->output ? "" : "\n", settings->spectrum);
     for (size_t i = 0; settings->verbose && i < count; i++)
         print_details(json_array_get(records, i));
 }

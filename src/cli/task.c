@@ -33,10 +33,10 @@ static bf_status take_shape(const bf_settings *settings, const bf_contents *inpu
 static bf_status take_input(const bf_settings *settings, const bf_contents *input, bf_task *task)
 {
     if (task->real && !task->inverse && input->type.parts == 2)
-        return bf_fail(BF_INVALID,
-                       "'%s' holds complex numbers, which a real transform cannot take; leave out "
-                       "--real, and write no .fft",
-                       settings->input);
+        return bf_fail(
+            BF_INVALID, "'%s' holds complex numbers, which a real transform cannot take; %s",
+            settings->input,
+            settings->real ? "leave out --real" : "write no .fft, which is for real samples");
     if (settings->precision < 0 && input->type.kind == 'f' && input->type.bytes < 8)
         task->precision = BF_SINGLE;
     return take_shape(settings, input, task);

@@ -18,7 +18,7 @@ typedef enum {
     BF_UNKNOWN_FORMAT
 } bf_format;
 
-/* An array of `rows` rows, which is 1 in 1-D. A .fft file stores one element fewer than that: its
+/* An array of `rows` rows, which is 1 in 1-D. A .fft file stores one fewer than `columns`: its
  * element 0 has the real parts of the first bin and the last. */
 typedef struct {
     bf_format format;

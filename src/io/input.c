@@ -35,10 +35,11 @@ static bf_status describe_raw(bf_input *input, int64_t bytes)
             "the format of '%s' is unknown; name a *.npy, *.dat, *.fft, *.pgm or *.sigmf-meta "
             "file, or give --dtype for raw data",
             path);
-    if (!bf_type_from_numpy(type, &input->contents.type))
+    if (!bf_type_from_numpy(type, &input->contents.type) &&
+        !bf_type_from_sigmf(type, &input->contents.type))
         return bf_fail(BF_INVALID,
                        "--dtype takes a numeric type by NumPy's name, such as float32, complex64, "
-                       "int16 or '>f4', not '%s'",
+                       "int16 or '>f4', or by SigMF's, such as cu8 or ci16_le, not '%s'",
                        type);
     return bf_count_elements(&input->contents, path, bytes);
 }
@@ -56,6 +57,8 @@ static bf_status describe_data(bf_input *input, const fingerprint *found, size_t
         return bf_count_elements(contents, path, found->bytes - contents->offset - trailing_bytes);
     if (bf_npy_has_magic(found->head, head_bytes))
         return bf_fail(BF_INVALID, "'%s' has NumPy's header; name it *.npy", path);
+    if (contents->format == BF_UNKNOWN_FORMAT && memcmp(found->head, "PK\3\4", 4) == 0)
+        return bf_fail(BF_INVALID, "'%s' is a zip archive, as .npz is; unpack it", path);
     if (contents->format == BF_PGM)
         return bf_pgm_describe(path, found->bytes, contents, &input->decoded);
     if (contents->format == BF_PRESTO_DAT || contents->format == BF_PRESTO_FFT)
@@ -104,8 +107,12 @@ static bf_status inspect(bf_input *input, bf_input_request request, fingerprint 
 {
     bf_format format = bf_format_of(request.path);
     memset(found, 0, sizeof *found);
-    *input = (bf_input){
-        request, {.format = request.type ? BF_RAW : format, .channels = 1}, "", {0}, NULL, NULL};
+    bf_type type;
+    if (format == BF_PRESTO_DAT && request.type && bf_type_from_numpy(request.type, &type) &&
+        type.kind == 'f' && bf_type_bytes(type) == 4 && !type.big_endian)
+        request.type = NULL; /* it is what PRESTO has, so the .inf counts */
+    *input = (bf_input){.request = request,
+                        .contents = {.format = request.type ? BF_RAW : format, .channels = 1}};
     if (request.type && (format == BF_NPY || format == BF_SIGMF || format == BF_PRESTO_FFT))
         return bf_fail(BF_INVALID, "the format of '%s' fixes its type; leave out --dtype",
                        request.path);
@@ -186,28 +193,30 @@ static bf_status refuse_number(const bf_input *input, int64_t element, double va
 }
 
 /* Stores the elements of `range`, which the buffer holds, from element `first` of the data on. */
-static bf_status convert(const bf_input *input, bf_range range, bf_element_kind kind, void *data,
+static bf_status convert(bf_input *input, bf_range range, bf_element_kind kind, void *data,
                          int64_t first)
 {
     bf_type type = input->contents.type;
     int64_t frame = bf_type_bytes(type) * input->contents.channels;
     char *bytes = input->buffer + bf_max(input->request.channel, 0) * bf_type_bytes(type);
     double largest = kind.precision == BF_DOUBLE ? DBL_MAX : FLT_MAX, pairs[2 * DECODED];
+    double peak = input->peak;
     for (int64_t done = 0; done < bf_length(range); done += DECODED) {
         int64_t count = bf_min(DECODED, bf_length(range) - done);
         bf_decode(type, bytes + done * frame, frame, count, pairs);
         for (int64_t i = 0; i < 2 * count; i += 3 - kind.parts) {
             if (!(fabs(pairs[i]) <= largest))
                 return refuse_number(input, range.begin + done + i / 2, pairs[i]);
+            peak = fabs(pairs[i]) > peak ? fabs(pairs[i]) : peak;
             bf_set_real(data, kind.parts * (first + done) + (kind.parts == 2 ? i : i / 2),
                         kind.precision, pairs[i]);
         }
     }
+    input->peak = peak;
     return BF_OK;
 }
 
-static bf_status read_stored(const bf_input *input, bf_range range, bf_element_kind kind,
-                             void *data)
+static bf_status read_stored(bf_input *input, bf_range range, bf_element_kind kind, void *data)
 {
     const bf_contents *contents = &input->contents;
     int64_t frame = bf_type_bytes(contents->type) * contents->channels, room = BUFFER_BYTES / frame;
@@ -226,7 +235,7 @@ static bf_status read_stored(const bf_input *input, bf_range range, bf_element_k
     return status;
 }
 
-bf_status bf_input_read(const bf_input *input, bf_range range, bf_element_kind kind, void *data)
+bf_status bf_input_read(bf_input *input, bf_range range, bf_element_kind kind, void *data)
 {
     if (input->contents.format != BF_PRESTO_FFT)
         return read_stored(input, range, kind, data);
@@ -239,4 +248,15 @@ bf_status bf_input_read(const bf_input *input, bf_range range, bf_element_kind k
     if (range.begin == 0)
         bf_set_real(data, 1, kind.precision, 0);
     return status;
+}
+
+bf_status bf_input_check_range(const bf_input *input, MPI_Comm comm, bf_precision precision)
+{
+    double peak = input->peak;
+    MPI_Allreduce(MPI_IN_PLACE, &peak, 1, MPI_DOUBLE, MPI_MAX, comm);
+    if (precision == BF_DOUBLE || peak == 0 || peak >= FLT_MIN)
+        return BF_OK;
+    return bf_fail(BF_INVALID,
+                   "'%s' reaches only %g, below single precision; use --precision double",
+                   input->file.name, peak);
 }

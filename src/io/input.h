@@ -18,6 +18,7 @@ typedef struct {
     bf_file file;
     char *buffer;
     char *decoded; /* the data, where the file has it as text */
+    double peak;   /* the largest magnitude that this rank has read */
 } bf_input;
 
 /* Collective. Close the input after a failure too. */
@@ -28,6 +29,9 @@ void bf_input_close(bf_input *input);
 bf_status bf_input_inspect(bf_input_request request, bf_contents *contents);
 
 /* The elements in a range of the file's own order. NaN and infinity are refused. */
-bf_status bf_input_read(const bf_input *input, bf_range range, bf_element_kind kind, void *data);
+bf_status bf_input_read(bf_input *input, bf_range range, bf_element_kind kind, void *data);
+
+/* Collective. Refuses data, once read, of which all underflows. */
+bf_status bf_input_check_range(const bf_input *input, MPI_Comm comm, bf_precision precision);
 
 #endif

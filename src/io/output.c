@@ -3,7 +3,6 @@
 #include "core/element.h"
 #include "mpi/agree.h"
 #include "src/io/npy.h"
-#include "src/io/partial.h"
 #include "src/io/pgm.h"
 #include "src/io/presto.h"
 #include "src/io/sigmf.h"
@@ -47,7 +46,7 @@ static bf_status create_data_file(bf_output *output)
     char header[BF_NPY_WRITTEN_HEADER];
     int descriptor;
     bf_status status;
-    if ((status = bf_partial_create(BF_DATA_FILE, output->path, bytes, &descriptor)) ||
+    if ((status = bf_partial_create(output->which, output->path, bytes, &descriptor)) ||
         (status = bf_file_adopt(&output->file, descriptor, output->path, true)) ||
         (status = check_room(&output->file, bytes)))
         return status;
@@ -66,11 +65,13 @@ static bf_status create_text_file(const bf_output *output, const bf_input *input
     bf_file file = {0};
     int descriptor;
     bf_status status = BF_OK;
-    if (is_presto(format) && input && is_presto(input->contents.format))
-        status = bf_presto_carry_inf(input->data_path, output->path, &text);
+    if (is_presto(format))
+        status =
+            bf_presto_inf_for(input && is_presto(input->contents.format) ? input->data_path : NULL,
+                              output->path, &output->contents, &text);
     if (format == BF_SIGMF && !(text = bf_sigmf_format(output->contents.type)))
         status = bf_fail(BF_NO_MEMORY, "cannot allocate the recording's metadata");
-    if (text &&
+    if (!status && text &&
         !(status = bf_sibling(output->path, is_presto(format) ? ".inf" : ".sigmf-meta", path)) &&
         !(status = bf_partial_create(BF_TEXT_FILE, path, 0, &descriptor)) &&
         !(status = bf_file_adopt(&file, descriptor, path, true)))
@@ -82,22 +83,22 @@ static bf_status create_text_file(const bf_output *output, const bf_input *input
 
 static bf_status name_data_file(bf_output *output, const char *path)
 {
-    if (output->contents.format == BF_SIGMF)
+    if (output->contents.format == BF_SIGMF && strcasecmp(strrchr(path, '.'), ".sigmf-data") != 0)
         return bf_sibling(path, ".sigmf-data", output->path);
     return snprintf(output->path, PATH_MAX, "%s", path) < PATH_MAX
                ? BF_OK
                : bf_fail(BF_INVALID, "the output's path is too long; use a shorter one");
 }
 
-bf_status bf_output_create(bf_output *output, MPI_Comm comm, const char *path, bf_contents contents,
-                           const bf_input *input)
+bf_status bf_output_create(bf_output *output, MPI_Comm comm, bf_partial which, const char *path,
+                           bf_contents contents, const bf_input *input)
 {
     contents.offset = contents.format == BF_NPY ? BF_NPY_WRITTEN_HEADER : 0;
     if (contents.format == BF_PGM)
         bf_pgm_format(NULL, 0, &contents);
     if (is_presto(contents.format))
         contents.type.bytes = sizeof(float);
-    *output = (bf_output){.comm = comm, .contents = contents};
+    *output = (bf_output){.comm = comm, .which = which, .contents = contents};
     MPI_Comm_rank(comm, &output->rank);
     bf_status status = name_data_file(output, path);
     if (!status && output->rank == 0 && !(status = create_data_file(output)))
@@ -105,7 +106,7 @@ bf_status bf_output_create(bf_output *output, MPI_Comm comm, const char *path, b
     if ((status = bf_agree(comm, status)))
         return status;
     int descriptor;
-    if (!(status = bf_partial_join(comm, output->path, &descriptor)) && output->rank)
+    if (!(status = bf_partial_join(comm, which, output->path, &descriptor)) && output->rank)
         status = bf_file_adopt(&output->file, descriptor, output->path, true);
     return bf_agree(comm, status);
 }
@@ -162,9 +163,12 @@ bf_status bf_output_write(const bf_output *output, bf_range range, bf_precision 
     return status;
 }
 
-bf_status bf_output_publish(bf_output *output)
+bf_status bf_output_publish(bf_output *outputs, int count)
 {
-    bf_status status = bf_agree(output->comm, bf_file_close(&output->file, true));
+    const bf_output *output = outputs;
+    bf_status status = BF_OK;
+    for (int i = 0; i < count && !status; i++)
+        status = bf_agree(output->comm, bf_file_close(&outputs[i].file, true));
     int error = status || output->rank ? 0 : bf_partial_rename();
     if (error)
         status = bf_fail(BF_FAILED, "cannot write '%s': %s; choose another output", output->path,

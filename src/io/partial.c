@@ -1,5 +1,6 @@
 #include "src/io/partial.h"
 
+#include "core/save.h"
 #include "src/io/contents.h"
 #include "src/io/file.h"
 
@@ -90,16 +91,12 @@ static int follow_links(const char *path, char target[PATH_MAX])
     return ELOOP;
 }
 
-/* A file that is replaced keeps its permissions. */
+/* A file that is replaced keeps its permissions. A new one leaves `mode` as it is. */
 static bf_status find_mode(const char *path, mode_t *mode)
 {
     struct stat about;
-    if (stat(path, &about)) {
-        mode_t mask = umask(0);
-        umask(mask);
-        *mode = 0666 & ~mask;
+    if (stat(path, &about))
         return BF_OK;
-    }
     *mode = about.st_mode & 0777;
     if (!S_ISREG(about.st_mode))
         return bf_fail(BF_INVALID, "'%s' is not a regular file; choose another output", path);
@@ -129,13 +126,24 @@ static int stripe(const char *path, int64_t stripes, int descriptor)
         MPI_File_close(&file);
     MPI_Info_free(&hints);
     close(parent);
-    return open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | (made ? 0 : O_CREAT | O_EXCL), 0600);
+    return open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | (made ? 0 : O_CREAT | O_EXCL), 0666);
+}
+
+/* The folders are the same if one's hidden file is in the other's. */
+static bool have_one_target(bf_partial one, bf_partial other)
+{
+    char probe[2 * PATH_MAX];
+    const char *target = files[one].target;
+    snprintf(probe, sizeof probe, "%.*s%s", folder_length(target), target,
+             bf_base_name(files[other].path));
+    return strcmp(bf_base_name(target), bf_base_name(files[other].target)) == 0 &&
+           access(probe, F_OK) == 0;
 }
 
 bf_status bf_partial_create(bf_partial which, const char *path, int64_t bytes, int *descriptor)
 {
     char *hidden = files[which].path, *target = files[which].target;
-    mode_t mode;
+    mode_t mode = 0;
     bf_status status = find_mode(path, &mode);
     if (status)
         return status;
@@ -144,17 +152,24 @@ bf_status bf_partial_create(bf_partial which, const char *path, int64_t bytes, i
         return unwritable(path, error);
     memcpy(hidden, target, PATH_MAX);
     snprintf(hidden + folder_length(target), 32, ".bigfft-partial-XXXXXX");
-    if ((*descriptor = mkostemp(hidden, O_CLOEXEC)) < 0)
+    if ((*descriptor = bf_create_unique(hidden, mode ? 0600 : 0666)) < 0)
         return unwritable(path, errno);
     guard(which);
+    for (bf_partial other = 0; other < BF_PARTIAL_FILES; other++) {
+        if (other != which && files[other].exists && have_one_target(which, other)) {
+            close(*descriptor);
+            return bf_fail(BF_INVALID, "'%s' is named for two outputs; give each its own", path);
+        }
+    }
     int64_t stripes = bf_min(bytes / BYTES_PER_STRIPE, MAX_STRIPES);
     if (stripes > 1 && (*descriptor = stripe(hidden, stripes, *descriptor)) < 0)
         return unwritable(path, errno);
-    fchmod(*descriptor, mode | S_IWUSR); /* some file systems have no modes */
+    if (mode)
+        fchmod(*descriptor, mode | S_IWUSR); /* some file systems have no modes */
     return BF_OK;
 }
 
-bf_status bf_partial_join(MPI_Comm comm, const char *path, int *descriptor)
+bf_status bf_partial_join(MPI_Comm comm, bf_partial joined, const char *path, int *descriptor)
 {
     int rank;
     MPI_Comm_rank(comm, &rank);
@@ -167,7 +182,7 @@ bf_status bf_partial_join(MPI_Comm comm, const char *path, int *descriptor)
     }
     if (rank == 0)
         return BF_OK;
-    if ((*descriptor = open(files[BF_DATA_FILE].path, O_WRONLY | O_CLOEXEC)) < 0)
+    if ((*descriptor = open(files[joined].path, O_WRONLY | O_CLOEXEC)) < 0)
         return bf_file_unshared(path, strerror(errno));
     return BF_OK;
 }

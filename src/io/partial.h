@@ -1,5 +1,6 @@
 /* Hidden files that take an output's name only when whole. Any other end, a fatal signal too,
- * removes them. A process has one output at a time: its data, and the text beside it. */
+ * removes them. A process has one set at a time: the data, the text beside it, and a
+ * filter's spectrum. */
 #ifndef BF_PARTIAL_H
 #define BF_PARTIAL_H
 
@@ -8,14 +9,14 @@
 #include <mpi.h>
 #include <stdint.h>
 
-typedef enum { BF_DATA_FILE, BF_TEXT_FILE, BF_PARTIAL_FILES } bf_partial;
+typedef enum { BF_DATA_FILE, BF_TEXT_FILE, BF_SPECTRUM_FILE, BF_PARTIAL_FILES } bf_partial;
 
 /* On one rank: makes the file beside where `path` leads, if that can be written. A large one is
  * created with hints for its striping. */
 bf_status bf_partial_create(bf_partial which, const char *path, int64_t bytes, int *descriptor);
 
-/* Collective. Opens rank 0's data file on the other ranks. */
-bf_status bf_partial_join(MPI_Comm comm, const char *path, int *descriptor);
+/* Collective. Opens one of rank 0's files on the other ranks. */
+bf_status bf_partial_join(MPI_Comm comm, bf_partial joined, const char *path, int *descriptor);
 
 /* On the rank that created them. Returns an errno. */
 int bf_partial_rename(void);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bf_type type_for(int white)
 {
@@ -32,6 +33,37 @@ static void keep_message(const char *text)
     bf_set_message("%s", text);
 }
 
+/* One space ends the header. After CR, an LF is therefore a pixel, unless the file has a byte too
+ * many; with more, the pixels too were saved as text. */
+static bf_status skip_line_feed(FILE *file, int64_t surplus, bf_contents *contents)
+{
+    if (!surplus || fseeko(file, -1, SEEK_CUR) || getc(file) != '\r' || getc(file) != '\n')
+        return BF_OK;
+    contents->offset++;
+    return surplus == 1 ? BF_OK
+                        : bf_fail(BF_INVALID, "its line ends were converted; copy it as binary");
+}
+
+/* Editors put a byte order mark before a plain image, and may end it without the space that the
+ * library wants after a number. Such an image is read from `text`, which is for free(). */
+static FILE *open_image(const char *path, char **text)
+{
+    FILE *file = fopen(path, "rbe");
+    char head[6] = "";
+    if (!file || !fgets(head, sizeof head, file))
+        return file;
+    long start = strncmp(head, "\xef\xbb\xbfP2", 5) == 0 ? 3 : 0;
+    fseek(file, start, SEEK_SET);
+    if (strncmp(head + start, "P2", 2) != 0)
+        return file;
+    ssize_t length = getdelim(text, &(size_t){0}, '\0', file);
+    fclose(file);
+    if (length < 0)
+        return NULL;
+    (*text)[length] = '\n';
+    return fmemopen(*text, (size_t)length + 1, "r");
+}
+
 /* The library jumps out of this on an error, so what it allocates is the caller's. */
 static bf_status read_image(FILE *file, int64_t bytes, bf_contents *contents, char **samples,
                             tuple *volatile *row)
@@ -53,7 +85,8 @@ static bf_status read_image(FILE *file, int64_t bytes, bf_contents *contents, ch
         return bf_fail(BF_INVALID, "it is too short for its %d x %d pixels", image.width,
                        image.height);
     if (!plain)
-        return BF_OK;
+        return skip_line_feed(file, bytes - contents->offset - count * contents->type.bytes,
+                              contents);
     if (!(*samples = malloc((size_t)(count * contents->type.bytes))))
         return bf_fail(BF_NO_MEMORY, "there is no memory for its pixels");
     *row = pnm_allocpamrow(&image);
@@ -67,7 +100,8 @@ static bf_status read_image(FILE *file, int64_t bytes, bf_contents *contents, ch
 
 bf_status bf_pgm_describe(const char *path, int64_t bytes, bf_contents *contents, char **samples)
 {
-    FILE *file = fopen(path, "rbe");
+    char *text = NULL;
+    FILE *file = open_image(path, &text);
     tuple *volatile row = NULL;
     volatile bf_status status = bf_fail(BF_INVALID, "it cannot be opened");
     jmp_buf failure, *outer;
@@ -81,6 +115,7 @@ bf_status bf_pgm_describe(const char *path, int64_t bytes, bf_contents *contents
         pnm_freepamrow(row);
     if (file)
         fclose(file);
+    free(text);
     return status ? bf_fail(status, "'%s' is not a whole PGM image: %s", path, bf_message())
                   : BF_OK;
 }

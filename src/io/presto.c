@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Null where there is no such file. */
 static bf_status read_inf(const char *path, char **text)
@@ -68,7 +69,7 @@ bf_status bf_presto_describe(const char *path, int64_t bytes, bf_contents *conte
 }
 
 /* PRESTO's programs find a series' other files by the name in its .inf. */
-bf_status bf_presto_carry_inf(const char *input, const char *output, char **text)
+static bf_status carry_inf(const char *input, const char *output, char **text)
 {
     char from[PATH_MAX], to[PATH_MAX], *original = NULL;
     struct stat one, other;
@@ -96,5 +97,30 @@ bf_status bf_presto_carry_inf(const char *input, const char *output, char **text
         status = bf_fail(BF_NO_MEMORY, "cannot allocate the text of '%s'", from);
     }
     free(original);
+    return status;
+}
+
+bf_status bf_presto_inf_for(const char *input, const char *output, const bf_contents *contents,
+                            char **text)
+{
+    bool spectrum = contents->format == BF_PRESTO_FFT;
+    int64_t samples = spectrum ? 2 * (contents->columns - 1) : contents->columns;
+    char inf[PATH_MAX], partner[PATH_MAX], *older = NULL;
+    bf_status status;
+    *text = NULL;
+    if ((status = bf_sibling(output, ".inf", inf)) ||
+        (status = bf_sibling(output, spectrum ? ".dat" : ".fft", partner)) ||
+        (input && (status = carry_inf(input, output, text))) || (status = read_inf(inf, &older)))
+        return status;
+    if (older && !*text && check_length(inf, older, output, samples))
+        status = bf_fail(BF_INVALID,
+                         "'%s' is not for the %" PRId64
+                         " samples of '%s'; remove it, or choose another output",
+                         inf, samples, output);
+    if (older && *text && strcmp(older, *text) != 0 && access(partner, F_OK) == 0)
+        status =
+            bf_fail(BF_INVALID, "'%s' describes '%s', and would be lost; choose another output",
+                    inf, partner);
+    free(older);
     return status;
 }

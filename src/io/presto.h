@@ -7,8 +7,10 @@
 /* For a file of so many bytes, whose format is set. Checks the length that its .inf states. */
 bf_status bf_presto_describe(const char *path, int64_t bytes, bf_contents *contents);
 
-/* The input's .inf under the output's name, for free(). It is null where there is none, or where
- * both files have the same one. */
-bf_status bf_presto_carry_inf(const char *input, const char *output, char **text);
+/* The .inf that an output is to get, for free(): that of `input`, which may be null, under the
+ * output's name. It is null where there is none, or both files have the same one. An .inf that is
+ * there already must not be another file's, nor contradict the output. */
+bf_status bf_presto_inf_for(const char *input, const char *output, const bf_contents *contents,
+                            char **text);
 
 #endif

@@ -40,6 +40,35 @@ static void one_ranks_mistake_reaches_all(void **state)
     assert_refused(*state, 64, BIGFFT_INVALID, "not -1");
 }
 
+static void so_does_a_null_pointer_for_an_array(void **state)
+{
+    bigfft_plan *plan = plan_trial(MPI_COMM_WORLD, *state, (trial){.bits = 6, .direction = 1});
+    void *array;
+    assert_int_equal(bigfft_alloc(plan, rank == 1 ? NULL : &array), BIGFFT_INVALID);
+    bigfft_plan_destroy(plan);
+}
+
+static void a_scale_must_fit_the_precision(void **state)
+{
+    bigfft_set_precision(*state, BIGFFT_SINGLE);
+    bigfft_set_scale(*state, 1e-50);
+    assert_refused(*state, 16, BIGFFT_INVALID, "beyond single precision");
+}
+
+static void count_progress(int event, const char *text, double fraction, void *count)
+{
+    *(int *)count += event == BIGFFT_PROGRESS;
+}
+
+static void planning_a_convolution_reports_no_transform(void **state)
+{
+    int count = 0;
+    bigfft_set_callback(*state, count_progress, &count);
+    bigfft_plan_destroy(
+        plan_trial(MPI_COMM_WORLD, *state, (trial){.length = 131101, .direction = 1}));
+    assert_int_equal(count, 0);
+}
+
 static void ranks_that_disagree_are_refused(void **state)
 {
     assert_refused(*state, rank == 1 ? 64 : 128, BIGFFT_INVALID, "different transforms");
@@ -213,6 +242,9 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(bad_lengths_are_refused),
         TEST(one_ranks_mistake_reaches_all),
+        TEST(so_does_a_null_pointer_for_an_array),
+        TEST(a_scale_must_fit_the_precision),
+        TEST(planning_a_convolution_reports_no_transform),
         TEST(ranks_that_disagree_are_refused),
         TEST(bad_layouts_and_shares_are_refused),
         TEST(a_predicted_plan_answers_but_does_not_run),

@@ -109,8 +109,11 @@ static void tones_and_impulses_meet_every_tolerance(void **state)
 static void it_sends_under_half_of_the_pipelines_bytes(void **state)
 {
     for (int kind = 0; kind < 3 && ranks > 1; kind++) {
-        trial t = {
-            .length = ranks << 20, .direction = kind < 2 ? -1 : 1, .scale = 1, .own_arrays = 1, .real = kind};
+        trial t = {.length = ranks << 20,
+                   .direction = kind < 2 ? -1 : 1,
+                   .scale = 1,
+                   .own_arrays = 1,
+                   .real = kind};
         traffic seen = check(t, (arrangement){.algorithm = "soi"});
         double three_exchanges = 3 * (kind ? 8 : 16) * (double)length_of(t) * (ranks - 1) / ranks;
         assert_int_equal(seen.exchanges, 1);

@@ -38,6 +38,8 @@ def _older_output_survives(tmp_path):
         ("--log2n 4 --json=1", "takes no value"),
         ("--log2n 4 --size 16", "exclude each other"),
         ("--log2n 4 --in-place --out-of-place", "exclude each other"),
+        ("calibrate --real", "1-D complex doubles"),
+        ("--log2n 12 --algorithm soi --precision single --tolerance 1e-9", "tolerance of at least"),
         ("--log2n 4 --compare=fftw,mkl", "pipeline, soi, sixstep or fftw, not 'mkl'"),
         ("--log2n 4 --verify some", "full, bins or none"),
         ("--log2n 4 --threads 0", "--threads"),
@@ -119,6 +121,8 @@ def test_paths_that_not_every_rank_sees(launch, tmp_path):
 def test_ranks_with_different_flags_do_not_hang(launch):
     rank = ["-n", 1, BUILD / "bigfft", "--log2n", 6]
     launch("mpirun", *rank, ":", *rank, "--repeat", 2).assert_refused(2, "different flags")
+    rivals = *rank, "--compare=pipeline", ":", *rank, "--compare=sixstep"
+    launch("mpirun", *rivals).assert_refused(2, "different flags")
 
 
 def test_copies_from_a_foreign_launcher_are_refused_once(bigfft):

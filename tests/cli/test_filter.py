@@ -17,8 +17,8 @@ def picture(rows, columns, white):
 
 def pgm(image, white, header="P5\n{1} {0}\n{2}\n"):
     head = header.format(*image.shape, white).encode()
-    if header.startswith("P2"):
-        return head + " ".join(map(str, image.ravel())).encode() + b"\n"
+    if "P2" in header:
+        return head + " ".join(map(str, image.ravel())).encode()
     return head + image.astype(">u2" if white > 255 else "u1").tobytes()
 
 
@@ -39,8 +39,9 @@ def filtered(image, radius, highpass):
     ("shape", "white", "header", "flags", "ranks"),
     [
         ((64, 64), 255, "P5\n# by GIMP\n{1} # wide\n{0}\n{2}\n", "--highpass 5", None),
+        ((5, 6), 255, "P5\r\n{1} {0}\r\n{2}\r\n", "--lowpass 2", None),
         ((45, 77), 65535, "P5 {1} {0} {2}\n", "--lowpass 9.5", 3),
-        ((2, 9), 1000, "P2\r\n#\r\n{1} {0}\r\n{2}\r\n", "--lowpass 2", 3),
+        ((2, 9), 1000, "\ufeffP2\r\n#\r\n{1} {0}\r\n{2}\r\n", "--lowpass 2", 3),
         pytest.param((64, 32), 255, "P5 {1} {0} {2} ", f"--lowpass 5 {ALL}", 2, marks=DEVICE),
         pytest.param(
             (50, 72),
@@ -84,6 +85,8 @@ def test_arrays_keep_their_kind_and_their_negative_values(bigfft, tmp_path, kind
         (b"P5 4 4 255 short", "", "too short for its 4 x 4"),
         (b"P5 2000000000 2000000000 255 x", "", "not a whole PGM"),
         (b"P2 2 1 9 1 x ", "", "not a whole PGM"),
+        (b"P5\r\n1 1\r\n255\r\n\r\n", "", "line ends were converted"),
+        (b"P5 1 1 255 x", "--spectrum ./y.pgm", "two outputs"),
         (b"P6 1 1 255 rgb", "", "ppmtopgm"),
         (b"\x89PNG\r\n", "", "magic"),
         (b"P5 1 1 255 x", "--spectrum s.png", "*.pgm"),
@@ -100,6 +103,25 @@ def test_bad_input_is_refused_and_nothing_is_written(bigfft, tmp_path, data, fla
 
 def test_a_wrong_transform_writes_no_image(bigfft, tmp_path):
     (tmp_path / "x.pgm").write_bytes(pgm(picture(64, 64, 255), 255))
-    flags = "--input", "x.pgm", "--output", "y.pgm", "--lowpass", 9
-    bigfft("filter", *flags, fault="element").assert_refused(1, "failed verification")
-    assert not (tmp_path / "y.pgm").exists()
+    flags = "--input", "x.pgm", "--output", "y.pgm", "--lowpass", 9, "--spectrum", "s.pgm"
+    outcome = bigfft("filter", *flags, "--json", fault="element")
+    outcome.assert_refused(1, "failed verification")
+    assert [record["status"] for record in outcome.records] == ["failed"]
+    assert [path.name for path in tmp_path.iterdir()] == ["x.pgm"]
+
+
+@pytest.mark.parametrize(("level", "warning"), [(0.9, "black"), (4095, "100%"), (200, None)])
+def test_lost_grey_levels_get_a_warning(bigfft, tmp_path, level, warning):
+    np.save(tmp_path / "x.npy", np.full((4, 4), level))
+    flags = "--input", "x.npy", "--output", "y.pgm", "--lowpass", 1, "--threads", 1
+    outcome = bigfft("filter", *flags)
+    assert outcome.code == 0
+    assert [warning in line for line in outcome.warnings if "pixel" in line] == [True] * bool(
+        warning
+    )
+
+
+def test_a_spectrum_needs_no_filter(bigfft, tmp_path):
+    np.save(tmp_path / "x.npy", np.ones((4, 4)))
+    assert "Wrote s.npy" in bigfft("filter", "--input", "x.npy", "--spectrum", "s.npy").out
+    assert np.load(tmp_path / "s.npy")[2, 2] == pytest.approx(np.log(17))

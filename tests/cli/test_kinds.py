@@ -58,6 +58,7 @@ def test_baselines_take_what_they_can(bigfft):
     found, without_fftw = statuses("--size", 15750)
     assert found == ["ok", "ok", "skipped" if without_fftw else "ok"]
     assert statuses("--shape", "45x70")[0] == ["ok", "skipped", found[2]]
+    assert statuses("--shape", "2049x1")[0] == ["ok", "skipped", "skipped"]
     assert statuses("--size", 100, "--real")[0] == ["ok", "skipped", "skipped"]
 
 
@@ -115,3 +116,10 @@ def test_a_large_output_is_created_with_striping_hints(bigfft, tmp_path):
     outcome = bigfft(*flags, fault="show-hints")
     assert "created with striping_factor 2\n" in outcome.err
     assert [path.stat().st_size for path in (tmp_path / "a:b").iterdir()] == [2**28]
+
+
+def test_raw_pairs_of_integers_go_by_sigmfs_names(bigfft, tmp_path):
+    pairs = np.arange(20, dtype="u1")
+    pairs.tofile(tmp_path / "x.iq")
+    assert bigfft("--input", "x.iq", "--dtype", "cu8", "--output", "y.npy").code == 0
+    assert error(np.load(tmp_path / "y.npy"), np.fft.fft(pairs.astype(float).view(complex))) < 1e-15

@@ -33,6 +33,11 @@ for (shape, batch, layouts), real in itertools.product(CASES, (False, True)):
 with bigfft.Plan(30, comm=comm) as plan, pytest.raises(bigfft.InvalidError):
     plan(np.ones(9 if comm.rank == 1 else 10, complex))
 
+with pytest.raises(bigfft.InvalidError, match="float16"):
+    bigfft.Plan(30, np.float16 if comm.rank == 1 else float, comm=comm)
+with bigfft.Plan((1, 8), comm=comm) as plan, pytest.raises(bigfft.InvalidError):
+    plan(np.ones((1, 8), complex))  # the other ranks hold no row
+
 pair = comm.Split(comm.rank // 2)
 if comm.rank == 0:
     np.save("x.npy", x)

@@ -1,6 +1,7 @@
 """Every format and type, through transform_file, which runs the command's code in this process."""
 
 import json
+import os
 from pathlib import Path
 
 import bigfft as bf
@@ -106,6 +107,34 @@ def test_the_inf_is_optional_and_a_shared_one_is_left_alone():
     Path("x.inf").write_text(INF.format("other", 16))
     bf.transform_file("x.dat", "x.fft")
     assert Path("x.inf").read_text() == INF.format("other", 16)
+
+
+def test_an_inf_beside_the_output_is_neither_lost_nor_left_wrong():
+    for name, samples in ("a", 16), ("b", 8):
+        np.ones(samples, "f4").tofile(f"{name}.dat")
+        Path(f"{name}.inf").write_text(INF.format(name, samples))
+    np.save("x.npy", np.ones(4))
+    for source, cause in ("a.dat", "describes 'b.dat'"), ("x.npy", "not for the 4 samples"):
+        with pytest.raises(bf.InvalidError, match=cause):
+            bf.transform_file(source, "b.fft")
+    assert Path("b.inf").read_text() == INF.format("b", 8)
+    for _ in range(2):
+        bf.transform_file("a.dat", "c.fft", dtype="float32")
+        assert Path("c.inf").read_text() == INF.format("c", 16)
+
+
+def test_data_below_single_precision_is_refused():
+    np.save("x.npy", 1e-60 * noise(8))
+    with pytest.raises(bf.InvalidError, match="below single precision"):
+        bf.transform_file("x.npy", "y.npy", precision="single")
+
+
+def test_a_new_file_follows_the_umask_and_keeps_its_spelling():
+    np.save("x.npy", noise(8))
+    before = os.umask(0o027)
+    bf.transform_file(b"x.npy", "Y.SIGMF-DATA", threads=0, tolerance=0)
+    os.umask(before)
+    assert Path("Y.SIGMF-DATA").stat().st_mode & 0o777 == 0o640
 
 
 def record(data, captures=(), encoding="utf-8", **fields):

@@ -119,6 +119,26 @@ def test_threads_may_call_at_once():
     assert max(errors) <= 2e-15
 
 
+def test_no_tiling_changes_a_bit_of_a_real_transform():
+    x = np.random.default_rng(0).random(3 << 22, "f")
+    with bf.Plan(len(x), x.dtype) as plan:
+        first = plan(x)
+        assert all(np.array_equal(plan(x), first) for _ in range(4))
+
+
+def test_the_program_may_go_on_to_fork_and_to_launch(launch, program):
+    script = f"""import bigfft, multiprocessing, numpy, subprocess
+def peak(n): return bigfft.rfft(numpy.ones(n))[0].real
+peak(2**18)
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    assert pool.map_async(peak, [2**18, 2**19]).get(60) == [2**18, 2**19]
+subprocess.run(["mpirun", "-n", "2", {str(program)!r}, "--log2n", "4"], check=True)
+assert peak(2**18) == 2**18"""
+    for isolated in "01":
+        outcome = launch(sys.executable, "-c", script, OMPI_MCA_ess_singleton_isolated=isolated)
+        assert outcome.code == 0, outcome.err
+
+
 def test_the_example_needs_no_mpi4py(launch):
     script = "import runpy, sys; sys.modules['mpi4py'] = None"
     script += f"; runpy.run_path({str(ROOT / 'examples/pulsar.py')!r})"

@@ -97,6 +97,7 @@ def test_an_installed_study_finds_its_program(launch, tmp_path):
         ("plan s --log2n 49", "from 0 to 48"),
         ("plan s --log2n 8 --kind weak --nodes 2 3", "power of two"),
         ("plan s --log2n 8 -- --layot cyclic", "unknown flag '--layot'"),
+        ("plan s --log2n 8 -- --precision single", "complex doubles only"),
         ("plan s --log2n 8 -- --compare", "decides on --compare"),
         ("plan s --log2n 8 --sbatch-arg --time=5", "decides on --time=5"),
     ],

@@ -1,0 +1,67 @@
+/* The flags: their names, their help, and which go together. Their values are in settings.h. */
+#ifndef BF_FLAGS_H
+#define BF_FLAGS_H
+
+#include "core/status.h"
+
+#include <stdio.h>
+
+typedef enum { BF_TRANSFORM, BF_LIST_DEVICES, BF_CALIBRATE, BF_FILTER_IMAGE } bf_command;
+
+enum {
+    LOG2N,
+    SIZE,
+    SHAPE,
+    BATCH,
+    INPUT,
+    OUTPUT,
+    DTYPE,
+    CHANNEL,
+    INVERSE,
+    REAL,
+    PRECISION,
+    LAYOUT,
+    ALGORITHM,
+    COMPARE,
+    TUNE,
+    PLAN_TIME,
+    IN_PLACE,
+    OUT_OF_PLACE,
+    THREADS,
+    KERNELS,
+    NO_SHARED_MEMORY,
+    ACCEL,
+    ACCEL_LENGTH,
+    ACCEL_KERNEL,
+    ACCEL_ARITHMETIC,
+    SCHEDULE,
+    ACCEL_SHARE,
+    ACCEL_TIMEOUT,
+    VERIFY,
+    TOLERANCE,
+    REPEAT,
+    HIGHPASS,
+    LOWPASS,
+    SPECTRUM,
+    DRY_RUN,
+    RANKS,
+    RANKS_PER_NODE,
+    MEMORY,
+    LINK_GBIT,
+    MACHINE,
+    JSON,
+    VERBOSE,
+    VERSION,
+    HELP,
+    FLAGS
+};
+
+const char *bf_flag_name(int flag);
+void bf_flags_print_help(FILE *stream);
+
+/* `given` gets each flag's last value, or "" for a flag without one. */
+bf_status bf_flags_collect(int argc, char **argv, const char *given[FLAGS]);
+
+bf_status bf_flags_check(const char *const given[FLAGS], bf_command command);
+
+#endif
