@@ -15,8 +15,9 @@ const char *bf_choice_veto(const bf_problem *problem, const bf_plan_request *req
         return "it was asked for";
     if (problem->team.nodes == 1)
         return "one node has no link to spare";
-    if (bf_soi_obstacle(request, problem->tolerance))
-        return "the length, shape, layout or tolerance does not suit soi";
+    const char *obstacle = bf_soi_obstacle(request, problem->tolerance);
+    if (obstacle)
+        return obstacle;
     if (problem->in_place)
         return "in place, soi would need over twice the memory";
     if (problem->shape.points / problem->team.ranks < bf_pow2(WORTHWHILE_BITS))

@@ -147,7 +147,7 @@ static bf_status choose_method(pipeline *self, const bigfft_machine *given, bf_f
     if (problem->method == BF_ONE_EXCHANGE) {
         const char *need = bf_soi_obstacle(&request, problem->tolerance);
         self->one_exchange = true;
-        return need ? bf_fail(BF_UNSUPPORTED, "soi needs %s; use auto or pipeline", need) : BF_OK;
+        return need ? bf_fail(BF_UNSUPPORTED, "%s; use auto or pipeline", need) : BF_OK;
     }
     const char *veto = bf_choice_veto(problem, &request);
     int vetoed = veto != NULL;

@@ -75,18 +75,19 @@ static search search_counts(const bf_plan_request *request, double tolerance)
 const char *bf_soi_obstacle(const bf_plan_request *request, double tolerance)
 {
     if (request->shape.rows)
-        return "one 1-D series, not rows";
+        return "soi needs one 1-D series, not rows";
     for (const bf_layout *side = request->layout; side < request->layout + BF_SIDES; side++)
         if (side->shares.cyclic || side->outer)
-            return "the block layout on both sides";
+            return "soi needs the block layout on both sides";
     if (!search_counts(request, tolerance).best)
-        return "a length that is a multiple of 128, from 1024 on, with 128 points a rank and no "
+        return "soi needs a length that is a multiple of 128, from 1024 on, with 128 points a rank "
+               "and no "
                "huge "
                "prime factor";
     if (tolerance > 0 && tolerance < 8 * bf_epsilon(request->precision))
-        return "a tolerance of at least 2e-15, or 1e-6 in single precision";
+        return "soi needs a tolerance of at least 2e-15, or 1e-6 in single precision";
     if (request->shape.real && request->inverse && request->layout[BF_TARGET].shares.weight != 2)
-        return "an even count of real samples on each rank";
+        return "soi needs an even count of real samples on each rank";
     return NULL;
 }
 

@@ -4,7 +4,7 @@
 
 #include "sixstep/stages.h"
 
-/* Null if the request suits it, and else what it needs that the request lacks. */
+/* Null if the request suits it, and else a sentence on what the request lacks. */
 const char *bf_soi_obstacle(const bf_plan_request *request, double tolerance);
 
 /* The next two are for a request that suits it. The geometry has the cheapest window that meets

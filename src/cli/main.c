@@ -9,6 +9,7 @@
 #include "src/cli/launcher.h"
 #include "src/cli/run.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 enum { EXIT_WRONG = 1, EXIT_USAGE = 2, EXIT_RESOURCES = 3 };
@@ -78,6 +79,8 @@ int main(int argc, char **argv)
         status = run_on_all_ranks(&settings, status, rank, &wrong);
     }
     int code = exit_code(status, rank, wrong);
+    if (code) /* Slurm ends the other ranks once one has failed, and reports the highest code */
+        signal(SIGTERM, SIG_IGN);
     MPI_Finalize();
     return code;
 }

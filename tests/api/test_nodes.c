@@ -73,7 +73,7 @@ static void groups_make_one_exchange_too(void **state)
 /* The measurement may go either way, but all ranks take it alike. */
 static void auto_weighs_the_plans_unless_a_rank_objects(void **state)
 {
-    const char *const reasons[] = {"the model gives", "asked for it", "in place", "too tight"};
+    const char *const reasons[] = {"the model gives", "asked for it", "in place", "a tolerance"};
     trial t = {.bits = 21, .direction = BIGFFT_FORWARD, .scale = 1};
     void *exact = exact_output(MPI_COMM_WORLD, t);
     nodes = "aaabbb";

@@ -47,8 +47,8 @@ def test_one_exchange_is_predicted_too(predict):
         ("--ranks-per-node 64 --memory 8T", "pipeline", "one node"),
         ("--memory 40G", "pipeline", "would not fit"),
         ("--in-place", "pipeline", "in place"),
-        ("--tolerance 1e-15", "pipeline", "too tight"),
-        ("--layout transposed", "pipeline", "does not suit"),
+        ("--tolerance 1e-15", "pipeline", "a tolerance of"),
+        ("--layout transposed", "pipeline", "the block layout"),
         ("--accel gpu", "pipeline", "devices"),
     ],
 )
