@@ -41,7 +41,7 @@ static void parse(int parser, const char *text, size_t size)
         save("x.inf", text, size);
         if (!bf_presto_describe("x.dat", FILE_BYTES, &contents))
             check_size(&contents, 0);
-        bf_presto_carry_inf("x.dat", "y.fft", &carried);
+        bf_presto_inf_for("x.dat", "y.fft", &contents, &carried);
         free(carried);
     }
     if (parser == 2) {
