@@ -81,9 +81,7 @@ const char *bf_soi_obstacle(const bf_plan_request *request, double tolerance)
             return "soi needs the block layout on both sides";
     if (!search_counts(request, tolerance).best)
         return "soi needs a length that is a multiple of 128, from 1024 on, with 128 points a rank "
-               "and no "
-               "huge "
-               "prime factor";
+               "and no huge prime factor";
     if (tolerance > 0 && tolerance < 8 * bf_epsilon(request->precision))
         return "soi needs a tolerance of at least 2e-15, or 1e-6 in single precision";
     if (request->shape.real && request->inverse && request->layout[BF_TARGET].shares.weight != 2)
