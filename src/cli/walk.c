@@ -39,17 +39,17 @@ typedef struct {
 } courier;
 
 /* From the counts. Returns false when memory runs out. */
-static bool make_room(const courier *self, post *end)
+static bool make_room(post *end, int ranks, size_t size)
 {
     size_t total = 1;
-    for (int rank = 0; rank < self->ranks; rank++) {
+    for (int rank = 0; rank < ranks; rank++) {
         end->starts[rank] = (int)total - 1;
         total += (size_t)end->counts[rank];
     }
     free(end->locals);
     free(end->values);
     end->locals = malloc(total * sizeof *end->locals);
-    end->values = malloc(total * self->size);
+    end->values = malloc(total * size);
     return end->locals && end->values;
 }
 
@@ -78,7 +78,8 @@ static bf_status address(courier *self, const bf_array_view *array, const bf_wal
     for (int64_t i = 0; i < bf_length(piece); i++)
         self->slot[i] = visitor->counts[holder_of(array, walker, piece.begin + i, &local)]++;
     MPI_Alltoall(visitor->counts, 1, MPI_INT, holder->counts, 1, MPI_INT, array->comm);
-    bool enough = make_room(self, visitor) && make_room(self, holder);
+    bool enough =
+        make_room(visitor, self->ranks, self->size) && make_room(holder, self->ranks, self->size);
     bf_status status = agree_on_memory(array, enough);
     if (status || !enough)
         return status;
