@@ -143,6 +143,12 @@ INLINE int64_t rows_ahead(const work *w)
     return bf_ceil_div(64 / LANES, w->groups);
 }
 
+INLINE void prefetch_target(const work *w, const real *address)
+{
+    if (!w->streaming && !LEAN_ENDS)
+        prefetch_lanes(address);
+}
+
 /* Loads adjacent lanes through the first butterflies. */
 INLINE void load_fused(const work *shared, int radix)
 {
@@ -190,6 +196,7 @@ INLINE void store_fused(const work *shared, int level, int radix)
             rows[p] = w->target.base + mirrored(w, j + p * span) * w->target.point;
         /* Bin 0 is the one row of an inverse whose successor is not the row before it. */
         int64_t later = j + ahead < span && (j || w->direction > 0) ? w->direction * ahead : 0;
+        later *= w->target.point;
         for (int group = 0; group < w->groups; group++) {
             cvector x[BF_FUSED_RADIX], twiddles[BF_FUSED_RADIX];
             if (w->twiddled)
@@ -201,8 +208,7 @@ INLINE void store_fused(const work *shared, int level, int radix)
             for (int p = 0; p < radix; p++) {
                 x[p] = group_points(w, group)[j + p * span];
                 prefetch_next_group(w, group_points(w, group) + j + p * span);
-                if (!w->streaming && !LEAN_ENDS)
-                    prefetch_lanes(rows[p] + later * w->target.point + 2 * LANES * group);
+                prefetch_target(w, rows[p] + 2 * LANES * group + later);
                 absorb(x, p, radix, twiddles);
             }
             UNROLLED

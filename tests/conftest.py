@@ -17,7 +17,7 @@ INF = """ Data file name without suffix          =  {}
 
 # Lone Open MPI processes would share one session folder, and remove it under each other.
 SESSION = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-os.environ["OMPI_MCA_orte_tmpdir_base"] = SESSION.name
+os.environ.update(OMPI_MCA_orte_tmpdir_base=SESSION.name)
 
 
 def noise(shape):

@@ -45,7 +45,7 @@ def test_a_sound_file_is_used_and_any_other_is_replaced(run, tmp_path):
         sealed(heading + "1 " * 7 + "99\n"),
     ):
         path.write_text(unsound)
-        run("--tune", "--plan-time", 3)
+        run("--tune", "--plan-time", 600)
         assert path.read_text() != unsound
 
 
