@@ -117,8 +117,10 @@ def together(comm: Communicator | None) -> Iterator[None]:
     """Collective. An exception on one rank is one on all, so that none waits for it."""
 
     def agree(complaint: bytes | None) -> int:
+        if comm is None:
+            return 0
         with lock:
-            return 0 if comm is None else library.bigfft_python_agree(handle_of(comm), complaint)
+            return int(library.bigfft_python_agree(handle_of(comm), complaint))
 
     try:
         yield

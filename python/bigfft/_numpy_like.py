@@ -57,7 +57,9 @@ def _transform(
     y = np.empty(x.shape[: -len(shape)] + target[0], target[1])
     if y.size:
         batch = 1 if len(shape) == 2 else math.prod(x.shape[:-1])
-        make: Callable[..., Plan] = _kept_plan if batch * math.prod(shape) <= _KEPT_POINTS else Plan
+        make: Callable[..., Plan] = Plan
+        if batch * math.prod(shape) <= _KEPT_POINTS:
+            make = _kept_plan
         plan = make(*time, inverse=inverse, batch=batch, norm=norm)
         parts, outs = x.reshape(-1, *plan.input_shape), y.reshape(-1, *plan.output_shape)
         for part, out in zip(parts, outs, strict=True):
