@@ -17,6 +17,7 @@ from ._library import (
     OUTPUT,
     Communicator,
     InvalidError,
+    OutOfMemoryError,
     check,
     handle_of,
     library,
@@ -83,6 +84,8 @@ class Plan:
         options = library.bigfft_options_create()
         try:
             with together(comm):
+                if not options:
+                    raise OutOfMemoryError("cannot allocate the options")
                 self.shape = tuple(_fitted(length, 64) for length in np.atleast_1d(shape).tolist())
                 self.in_place = in_place
                 samples = np.dtype(dtype)

@@ -51,7 +51,9 @@ static bf_status survey_node(calibration *self)
     bigfft_set_threads(options, self->settings->threads);
     bigfft_set_callback(options, bf_console_callback, NULL);
     double before = resident_bytes();
-    bf_status status = bf_from_library(bigfft_survey(self->comm, options, note_survey, self));
+    bf_status status = bf_agree(self->comm, bf_allocated(options));
+    if (!status)
+        status = bf_from_library(bigfft_survey(self->comm, options, note_survey, self));
     bigfft_options_destroy(options);
     bf_headroom headroom = bf_headroom_read("");
     bf_machine *machine = &self->machine;
@@ -105,8 +107,8 @@ static bf_status time_passes(calibration *self)
     bigfft_set_kernels(options, settings->kernels);
     bigfft_plan *timed = NULL, *predicted = NULL;
     void *array = NULL;
-    bf_status status = BF_OK;
-    if (17.0 * (double)points * self->node_ranks > self->machine.value[BF_MEMORY_BYTES])
+    bf_status status = bf_agree(self->comm, bf_allocated(options));
+    if (!status && 17.0 * (double)points * self->node_ranks > self->machine.value[BF_MEMORY_BYTES])
         status = bf_fail(BF_NO_MEMORY, "not enough memory to calibrate; give a smaller --log2n");
     if (!status)
         status = bf_from_library(bigfft_plan_predict(&alone, 1, &points, options, &predicted));

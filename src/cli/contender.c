@@ -1,5 +1,6 @@
 #include "src/cli/contender.h"
 
+#include "mpi/agree.h"
 #include "src/cli/cache.h"
 #include "src/cli/console.h"
 #include "src/cli/walk.h"
@@ -19,13 +20,15 @@ static bf_status make_plan(const bf_contender *contender, const bf_job *job, boo
 {
     bigfft_options *options =
         bf_options_for(job->settings, contender->name, &job->task, job->in_place, way_back);
+    bf_status status = bf_agree(job->comm, bf_allocated(options));
     bigfft_set_callback(options, bf_console_callback, NULL);
     bf_use_cache(options, bf_is_baseline(contender->name) || job->settings->tune);
     const int64_t shape[] = {job->task.rows, job->task.length};
-    int status = bigfft_plan_create(job->comm, 1 + job->task.planar, shape + !job->task.planar,
-                                    options, plan);
+    if (!status)
+        status = bf_from_library(bigfft_plan_create(job->comm, 1 + job->task.planar,
+                                                    shape + !job->task.planar, options, plan));
     bigfft_options_destroy(options);
-    return bf_from_library(status);
+    return status;
 }
 
 bf_status bf_contender_plan(bf_contender *contender, const bf_job *job)

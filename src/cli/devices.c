@@ -95,7 +95,9 @@ bf_status bf_list_devices(const bf_settings *settings, MPI_Comm comm)
     bigfft_set_accel(options, settings->accel);
     bigfft_set_threads(options, settings->threads);
     bigfft_set_callback(options, bf_console_callback, NULL);
-    bf_status status = bf_from_library(bigfft_survey(comm, options, describe_rank, record));
+    bf_status status = bf_agree(comm, bf_allocated(options));
+    if (!status)
+        status = bf_from_library(bigfft_survey(comm, options, describe_rank, record));
     bigfft_options_destroy(options);
     json_t *records = bf_gather_json(comm, record);
     if (!status)

@@ -27,10 +27,12 @@ static bf_status predict_plan(const question *asked, const bigfft_machine *machi
     bigfft_options *options =
         bf_options_for(asked->settings, tried->algorithm, &asked->task, tried->in_place, way_back);
     const int64_t shape[] = {asked->task.rows, asked->task.length};
-    int status = bigfft_plan_predict(machine, 1 + asked->task.planar, shape + !asked->task.planar,
-                                     options, plan);
+    bf_status status = bf_allocated(options);
+    if (!status)
+        status = bf_from_library(bigfft_plan_predict(machine, 1 + asked->task.planar,
+                                                     shape + !asked->task.planar, options, plan));
     bigfft_options_destroy(options);
-    return bf_from_library(status);
+    return status;
 }
 
 static bf_status predict_placement(const question *asked, int ranks, const char *algorithm,

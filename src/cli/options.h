@@ -10,6 +10,12 @@ static inline bf_status bf_from_library(int status)
     return status ? bf_fail((bf_status)status, "%s", bigfft_error_message()) : BF_OK;
 }
 
+/* The library would take null options for a mistake of its caller's. */
+static inline bf_status bf_allocated(const bigfft_options *options)
+{
+    return options ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate the options");
+}
+
 bool bf_is_baseline(const char *algorithm);
 
 /* A baseline that is only there for comparison keeps the block layout. */
