@@ -213,15 +213,23 @@ bf_probes bf_probe(const bf_array_view *array)
     fill_tables(&tables, array, bf_first_run(array, all).step);
     long double totals[DOTS + 1] = {0};
     int64_t span = BLOCKS * tables.block, spans = bf_ceil_div(array->count, span);
-#pragma omp parallel for num_threads(array->threads) schedule(static) reduction(+ : totals)
-    for (int64_t s = 0; s < spans; s++) {
-        for (bf_range left = bf_piece(all, span, s); bf_length(left);) {
-            bf_run_of_indices run = bf_first_run(array, left);
-            if (tables.within_rows)
-                run.count = bf_min(run.count, array->columns - run.index % array->columns);
-            sum_span(&tables, array, left.begin, run, totals);
-            left.begin += run.count;
+/* No reduction clause: for long doubles, Clang's needs libatomic. */
+#pragma omp parallel num_threads(array->threads)
+    {
+        long double own[DOTS + 1] = {0};
+#pragma omp for schedule(static) nowait
+        for (int64_t s = 0; s < spans; s++) {
+            for (bf_range left = bf_piece(all, span, s); bf_length(left);) {
+                bf_run_of_indices run = bf_first_run(array, left);
+                if (tables.within_rows)
+                    run.count = bf_min(run.count, array->columns - run.index % array->columns);
+                sum_span(&tables, array, left.begin, run, own);
+                left.begin += run.count;
+            }
         }
+#pragma omp critical
+        for (int dot = 0; dot <= DOTS; dot++)
+            totals[dot] += own[dot];
     }
     MPI_Allreduce(MPI_IN_PLACE, totals, DOTS + 1, MPI_LONG_DOUBLE, MPI_SUM, array->comm);
 
