@@ -39,10 +39,12 @@ bf_status bf_topology_load(bf_topology *topology)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_node);
     *topology = (bf_topology){this_node, hwloc_bitmap_alloc()};
-    if (!topology->mask || !topology->machine ||
-        hwloc_get_cpubind(topology->machine, topology->mask, HWLOC_CPUBIND_THREAD) ||
-        !add_openmp_places(topology->mask))
+    if (topology->mask &&
+        (!topology->machine ||
+         hwloc_get_cpubind(topology->machine, topology->mask, HWLOC_CPUBIND_THREAD)))
         return bf_fail(BF_FAILED, "hwloc cannot read this node's processors; try lstopo there");
+    if (!topology->mask || !add_openmp_places(topology->mask))
+        return bf_fail(BF_NO_MEMORY, "cannot allocate a list of processors");
     return BF_OK;
 }
 

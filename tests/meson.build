@@ -109,7 +109,15 @@ program = executable(
   dependencies: [cmocka, oracle, library_dependencies],
   include_directories: includes,
 )
-test('api/test_memory', mpirun, args: ['-n', '2', program], env: environment, timeout: 300, is_parallel: false)
+# With places, the topology allocates too.
+test(
+  'api/test_memory',
+  mpirun,
+  args: ['-n', '2', 'env', 'OMP_PLACES=cores', program],
+  env: environment,
+  timeout: 300,
+  is_parallel: false,
+)
 test('api/symbols', find_program('api/symbols.sh'), args: libbigfft)
 
 faults = []

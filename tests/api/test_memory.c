@@ -98,9 +98,9 @@ static bool survives(trial t, arrangement a, const void *exact, int victim, int 
     countdown = 0;
     MPI_Allreduce(MPI_IN_PLACE, seen, 3, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
     assert_int_equal(seen[0], -seen[1]);
-    if (status)
-        assert_int_equal(status, BIGFFT_NO_MEMORY);
-    else
+    if (status && status != BIGFFT_NO_MEMORY)
+        fail_msg("allocation %d: %s", failing, bigfft_error_message());
+    if (!status)
         assert_at_most(error_of(MPI_COMM_WORLD, plan, t, exact), error_limit(t));
     bigfft_free(plan, array);
     bigfft_plan_destroy(plan);
