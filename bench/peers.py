@@ -93,6 +93,7 @@ def commands_for(log2n: int, arguments: argparse.Namespace, folder: Path) -> dic
             commands["FFTW-MPI" + note] = [*ranks, *peer("fftw", pages)]
         if MKL and arrays >= 2:
             commands["MKL, threads" + note] = [*threads, *peer("mkl", pages, 1)]
+        if MKL and arrays >= 3:  # even in place, it takes that much
             commands["MKL Cluster FFT" + note] = [*ranks, *peer("mkl-cluster", pages, 1)]
     if log2n == 26:
         commands["bigfft, threads, AVX2"] = [*threads, *ours, "--kernels", "avx2"]
