@@ -15,7 +15,7 @@ SOURCES += " sixstep/executor sixstep/plan sixstep/planner sixstep/stages"
 SOURCES += " core/factors mpi/agree mpi/shared sixstep/grid sixstep/series sixstep/split"
 SOURCES += " sixstep/segmenting sixstep/soi sixstep/arrays"
 CASES = ["36:16:block", "36:16:cyclic", "36:64:block", "36:64:cyclic"]
-CASES += ["36:16:soi", "36:64:soi", "38:256:soi", "38:256:block", "40:1024:block"]
+CASES += ["32:16:soi", "38:256:block", "40:1024:block"]
 PLATFORM = """<?xml version="1.0"?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <platform version="4.1">
