@@ -47,26 +47,9 @@ hwloc = dependency('hwloc', version: '>=2.0')
 library_dependencies = [mpi, openmp, maths, dl, fftw_mpi, fftw, hwloc]
 
 opencl = dependency('OpenCL', required: get_option('opencl'))
-accel_sources = files('accel/opencl_absent.c')
 if opencl.found()
   add_project_arguments('-DCL_TARGET_OPENCL_VERSION=120', language: 'c')
   library_dependencies += opencl
-  accel_sources = files(
-    'accel/commands.c',
-    'accel/matrix_dft.c',
-    'accel/matrix_engine.c',
-    'accel/opencl_device.c',
-    'accel/opencl_find.c',
-    'accel/stockham.c',
-  )
-  foreach name : ['matrix', 'stockham']
-    embedded = configuration_data()
-    embedded.set_quoted(
-      'BF_@0@_SOURCE'.format(name.to_upper()),
-      import('fs').read('accel' / name + '.cl').replace('\\', '\\\\').replace('\n', '\\n'),
-    )
-    configure_file(output: name + '_source.h', configuration: embedded)
-  endforeach
 endif
 clblast = dependency('clblast', required: get_option('clblast').disable_auto_if(not opencl.found()))
 if clblast.found()
@@ -99,63 +82,21 @@ foreach name, instruction_set : instruction_sets
   endforeach
 endforeach
 
+foreach folder : ['core', 'cpu', 'accel', 'mpi', 'sixstep', 'src/api', 'src/io', 'src/cli']
+  subdir(folder)
+endforeach
+
 # Plumbing that the command has a copy of.
 support_sources = files('core/headroom.c', 'core/save.c', 'core/status.c', 'mpi/agree.c', 'mpi/link.c')
 
 internals = static_library(
   'bigfft_internals',
   support_sources,
+  core_sources,
+  cpu_sources,
   accel_sources,
-  'accel/adapter.c',
-  'accel/placement.c',
-  'accel/recipe.c',
-  'core/cyclic.c',
-  'core/factors.c',
-  'core/layout.c',
-  'core/pages.c',
-  'core/phases.c',
-  'core/region.c',
-  'core/roots.c',
-  'core/topology.c',
-  'cpu/engine.c',
-  'cpu/kernels.c',
-  'cpu/maps.c',
-  'cpu/move.c',
-  'cpu/nested.c',
-  'cpu/piece.c',
-  'cpu/radices.c',
-  'cpu/rough.c',
-  'cpu/tuner.c',
-  'cpu/window.c',
-  'mpi/exchange.c',
-  'mpi/shared.c',
-  'mpi/team.c',
-  'mpi/traffic.c',
-  'sixstep/arrays.c',
-  'sixstep/calibration.c',
-  'sixstep/choice.c',
-  'sixstep/classic.c',
-  'sixstep/classic_transpose.c',
-  'sixstep/crew.c',
-  'sixstep/executor.c',
-  'sixstep/fftw_mpi.c',
-  'sixstep/fftw_planning.c',
-  'sixstep/forecast.c',
-  'sixstep/grid.c',
-  'sixstep/model.c',
-  'sixstep/pipeline.c',
-  'sixstep/plan.c',
-  'sixstep/planner.c',
-  'sixstep/recruit.c',
-  'sixstep/rehearsal.c',
-  'sixstep/scheduler.c',
-  'sixstep/segmenting.c',
-  'sixstep/series.c',
-  'sixstep/soi.c',
-  'sixstep/sounding.c',
-  'sixstep/split.c',
-  'sixstep/stages.c',
-  'sixstep/tuning_file.c',
+  mpi_sources,
+  sixstep_sources,
   link_with: kernels,
   dependencies: library_dependencies,
   include_directories: includes,
@@ -164,53 +105,18 @@ internals = static_library(
 
 api = static_library(
   'bigfft_api',
-  'src/api/checks.c',
-  'src/api/create.c',
-  'src/api/describe.c',
-  'src/api/execute.c',
-  'src/api/layouts.c',
-  'src/api/options.c',
-  'src/api/predict.c',
-  'src/api/query.c',
-  'src/api/survey.c',
+  api_sources,
   link_with: internals,
   dependencies: library_dependencies,
   include_directories: includes,
   gnu_symbol_visibility: 'hidden',
 )
 
-# The command without its entry point, which the Python package has too.
 jansson = dependency('jansson', version: '>=2.13')
 command_parts = static_library(
   'bigfft_command',
-  'src/cli/cache.c',
-  'src/cli/console.c',
-  'src/cli/contender.c',
-  'src/cli/counters.c',
-  'src/cli/flags.c',
-  'src/cli/gather.c',
-  'src/cli/meter.c',
-  'src/cli/options.c',
-  'src/cli/probe.c',
-  'src/cli/report.c',
-  'src/cli/run.c',
-  'src/cli/settings.c',
-  'src/cli/source.c',
-  'src/cli/spread.c',
-  'src/cli/table.c',
-  'src/cli/task.c',
-  'src/cli/verify.c',
-  'src/cli/walk.c',
-  'src/io/contents.c',
-  'src/io/file.c',
-  'src/io/input.c',
-  'src/io/npy.c',
-  'src/io/output.c',
-  'src/io/partial.c',
-  'src/io/pgm.c',
-  'src/io/presto.c',
-  'src/io/sigmf.c',
-  'src/io/types.c',
+  command_sources,
+  io_sources,
   dependencies: [mpi, openmp, dl, jansson, netpbm],
   include_directories: includes,
   gnu_symbol_visibility: 'hidden',
@@ -249,13 +155,7 @@ import('pkgconfig').generate(
 command = executable(
   'bigfft',
   support_sources,
-  'src/cli/calibrate.c',
-  'src/cli/devices.c',
-  'src/cli/dry_run.c',
-  'src/cli/filter.c',
-  'src/cli/launcher.c',
-  'src/cli/machine.c',
-  'src/cli/main.c',
+  main_sources,
   link_with: command_parts,
   dependencies: [bigfft, openmp, jansson],
   install: true,

@@ -1,6 +1,6 @@
 #include "accel/matrix_engine.h"
 
-#include "matrix_source.h"
+#include "accel/matrix_source.h"
 
 #include <stdio.h>
 

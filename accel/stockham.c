@@ -1,7 +1,7 @@
 #include "accel/stockham.h"
 
+#include "accel/stockham_source.h"
 #include "core/element.h"
-#include "stockham_source.h"
 
 #include <stdio.h>
 #include <stdlib.h>

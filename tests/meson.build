@@ -31,17 +31,16 @@ test_flags = [
   '-DMACHINES="@0@"'.format(meson.current_source_dir() / 'core/machines'),
 ]
 
-unit_tests = {
-  'accel/test_placement': [],
-  'core/test_core': [],
-  'cpu/test_kernels': [],
-  'mpi/test_traffic': [],
-  'sixstep/test_plan': [],
-  'sixstep/test_scheduler': [],
-}
-if opencl.found()
-  unit_tests += {'accel/test_opencl': ['1', '2', '5', '12', '15', '19', '3s', '19s', '21mi', '200vi', '96di', '64vbs']}
-endif
+# Each folder adds to these: C programs on the internals with their arguments, MPI programs on the
+# library with their rank counts, libraries that inject faults through LD_PRELOAD, and pytest files.
+unit_tests = {}
+api_tests = {}
+preloaded = []
+command_tests = []
+foreach folder : ['core', 'cpu', 'accel', 'mpi', 'sixstep', 'api', 'io', 'slurm', 'cli']
+  subdir(folder)
+endforeach
+
 foreach name, arguments : unit_tests
   program = executable(
     name.underscorify(),
@@ -65,16 +64,6 @@ endforeach
 
 # Each program runs on its first rank count, and with `--suite more-ranks` on the others.
 add_test_setup('usual', exclude_suites: 'more-ranks', is_default: true)
-api_tests = {
-  'api/test_transform': [3, 1, 2, 4, 7],
-  'api/test_devices': [3, 1, 2, 4],
-  'api/test_layouts': [4, 1, 3],
-  'api/test_shapes': [3, 1, 2],
-  'api/test_soi': [3, 1, 2, 7],
-  'api/test_sweep': [2, 1, 5],
-  'api/test_nodes': [6],
-  'api/test_contract': [3],
-}
 foreach name, rank_counts : api_tests
   program = executable(
     name.underscorify(),
@@ -121,35 +110,15 @@ test(
 test('api/symbols', find_program('api/symbols.sh'), args: libbigfft)
 
 faults = []
-foreach name : opencl.found() ? ['faults', 'starve', 'opencl_faults'] : ['faults', 'starve']
+foreach name : preloaded
   faults += shared_module(
-    name,
-    'cli' / name + '.c',
+    name.split('/')[1],
+    name + '.c',
     dependencies: [mpi, opencl, dl],
     include_directories: includes,
   )
 endforeach
 faults += shared_library('nvidia-ml', 'cli/nvml.c', soversion: '1')
-command_tests = [
-  'cli/test_accel',
-  'cli/test_report',
-  'cli/test_failures',
-  'slurm/test_jobs',
-  'slurm/test_study',
-  'cli/test_matrix',
-  'cli/test_filter',
-  'cli/test_energy',
-  'cli/test_files',
-  'cli/test_kinds',
-  'cli/test_surroundings',
-  'cli/test_manual',
-  'cli/test_tuning',
-  'cli/test_layouts',
-  'cli/test_dry_run',
-  'fortran/test_example',
-  'python/test_formats',
-  'python/test_package',
-]
 foreach name : command_tests
   test(
     name,

@@ -1,0 +1,25 @@
+accel_sources = files(
+  'adapter.c',
+  'placement.c',
+  'recipe.c',
+)
+if opencl.found()
+  accel_sources += files(
+    'commands.c',
+    'matrix_dft.c',
+    'matrix_engine.c',
+    'opencl_device.c',
+    'opencl_find.c',
+    'stockham.c',
+  )
+  foreach name : ['matrix', 'stockham']
+    embedded = configuration_data()
+    embedded.set_quoted(
+      'BF_@0@_SOURCE'.format(name.to_upper()),
+      import('fs').read(name + '.cl').replace('\\', '\\\\').replace('\n', '\\n'),
+    )
+    configure_file(output: name + '_source.h', configuration: embedded)
+  endforeach
+else
+  accel_sources += files('opencl_absent.c')
+endif

@@ -1,0 +1,6 @@
+mpi_sources = files(
+  'exchange.c',
+  'shared.c',
+  'team.c',
+  'traffic.c',
+)

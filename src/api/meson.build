@@ -1,0 +1,11 @@
+api_sources = files(
+  'checks.c',
+  'create.c',
+  'describe.c',
+  'execute.c',
+  'layouts.c',
+  'options.c',
+  'predict.c',
+  'query.c',
+  'survey.c',
+)

@@ -1,0 +1,30 @@
+# The command without its entry point and subcommands, which the Python package has too.
+command_sources = files(
+  'cache.c',
+  'console.c',
+  'contender.c',
+  'counters.c',
+  'flags.c',
+  'gather.c',
+  'meter.c',
+  'options.c',
+  'probe.c',
+  'report.c',
+  'run.c',
+  'settings.c',
+  'source.c',
+  'spread.c',
+  'table.c',
+  'task.c',
+  'verify.c',
+  'walk.c',
+)
+main_sources = files(
+  'calibrate.c',
+  'devices.c',
+  'dry_run.c',
+  'filter.c',
+  'launcher.c',
+  'machine.c',
+  'main.c',
+)

@@ -1,0 +1,10 @@
+api_tests += {
+  'api/test_transform': [3, 1, 2, 4, 7],
+  'api/test_devices': [3, 1, 2, 4],
+  'api/test_layouts': [4, 1, 3],
+  'api/test_shapes': [3, 1, 2],
+  'api/test_soi': [3, 1, 2, 7],
+  'api/test_sweep': [2, 1, 5],
+  'api/test_nodes': [6],
+  'api/test_contract': [3],
+}

@@ -1,0 +1,1 @@
+unit_tests += {'core/test_core': []}

@@ -1,0 +1,1 @@
+unit_tests += {'sixstep/test_plan': [], 'sixstep/test_scheduler': []}

@@ -1,0 +1,1 @@
+command_tests += ['slurm/test_jobs', 'slurm/test_study']
