@@ -38,6 +38,16 @@ static inline int64_t bf_round_up(int64_t a, int64_t multiple)
     return bf_ceil_div(a, multiple) * multiple;
 }
 
+static inline int64_t bf_gcd(int64_t a, int64_t b)
+{
+    while (b) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 static inline int64_t bf_pow2(int exponent)
 {
     return INT64_C(1) << exponent;

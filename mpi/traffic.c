@@ -7,8 +7,10 @@
 
 bf_status bf_traffic_init(bf_traffic *traffic, MPI_Comm comm, int64_t capacity)
 {
-    *traffic = (bf_traffic){
-        .comm = comm, .queue = calloc((size_t)capacity, sizeof(bf_step)), .capacity = capacity};
+    *traffic = (bf_traffic){.comm = comm,
+                            .queue = calloc((size_t)capacity, sizeof(bf_step)),
+                            .capacity = capacity,
+                            .piece_bytes = BF_PIECE_BYTES};
     return traffic->queue ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate the queue of messages");
 }
 
@@ -25,9 +27,9 @@ static bool succeeds(bf_traffic *traffic, int mpi_status)
     return mpi_status == MPI_SUCCESS;
 }
 
-static int piece_of(const bf_parcel *parcel, int64_t offset)
+static int piece_of(const bf_traffic *traffic, const bf_parcel *parcel, int64_t offset)
 {
-    return (int)bf_clamp(parcel->bytes - offset, 0, BF_PIECE_BYTES);
+    return (int)bf_clamp(parcel->bytes - offset, 0, traffic->piece_bytes);
 }
 
 /* One tag serves, since messages between two ranks keep their order. */
@@ -36,19 +38,19 @@ static void open_pieces(bf_traffic *traffic)
     while (traffic->opened < traffic->queued && traffic->open_pieces < BF_TRAFFIC_WINDOW) {
         const bf_step *step = &traffic->queue[traffic->opened % traffic->capacity];
         int64_t offset = traffic->offset;
-        int in = piece_of(&step->in, offset), out = piece_of(&step->out, offset);
+        int in = piece_of(traffic, &step->in, offset), out = piece_of(traffic, &step->out, offset);
         bf_open_piece *piece =
             &traffic->window[(traffic->oldest + traffic->open_pieces++) % BF_TRAFFIC_WINDOW];
-        *piece =
-            (bf_open_piece){{MPI_REQUEST_NULL, MPI_REQUEST_NULL},
-                            offset + BF_PIECE_BYTES >= bf_max(step->in.bytes, step->out.bytes)};
+        *piece = (bf_open_piece){{MPI_REQUEST_NULL, MPI_REQUEST_NULL},
+                                 offset + traffic->piece_bytes >=
+                                     bf_max(step->in.bytes, step->out.bytes)};
         if (in)
             succeeds(traffic, MPI_Irecv(step->in.data + offset, in, MPI_BYTE, step->in.rank, 0,
                                         traffic->comm, &piece->requests[0]));
         if (out)
             succeeds(traffic, MPI_Isend(step->out.data + offset, out, MPI_BYTE, step->out.rank, 0,
                                         traffic->comm, &piece->requests[1]));
-        traffic->offset = piece->ends_step ? 0 : offset + BF_PIECE_BYTES;
+        traffic->offset = piece->ends_step ? 0 : offset + traffic->piece_bytes;
         traffic->opened += piece->ends_step;
     }
 }

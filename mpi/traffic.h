@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     MPI_Comm comm;
     bf_step *queue;
-    int64_t capacity;
+    int64_t capacity, piece_bytes;
     int64_t queued, opened, finished; /* steps, ever */
     int64_t offset;                   /* of the next piece, in the first step that is not opened */
     bf_open_piece window[BF_TRAFFIC_WINDOW];

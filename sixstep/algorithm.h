@@ -23,6 +23,7 @@ typedef struct {
     bool inverse, in_place, overwrite_input, shared_memory;
     double scale, tolerance;
     bf_method method;
+    bf_limits limits;
 
     int threads, planned_arrays;
     int64_t cache_bytes;
@@ -65,6 +66,7 @@ typedef struct {
     bool cut_short;
     double oversampling;             /* over 1 in a plan with one exchange */
     char choice[160];                /* why it is the pipeline or that plan */
+    const bf_plan *executed;         /* the latest that ran; null for a baseline */
     const bf_device_use *device_use; /* null for a baseline */
 } bf_footprint;
 

@@ -55,6 +55,8 @@ static bf_status make_ring(bf_executor *executor)
         (status = bf_pages_allocate(workspace_bytes(problem, buffers), problem->threads,
                                     &executor->workspace)))
         return status;
+    if (problem->limits.piece_bytes)
+        executor->traffic.piece_bytes = problem->limits.piece_bytes;
     executor->dealings = calloc((size_t)(BF_MAX_SLOTS * ranks), sizeof(bf_dealings));
     if (!executor->dealings)
         return bf_fail(BF_NO_MEMORY, "cannot allocate the exchanges' tables");
@@ -249,12 +251,16 @@ static void compute(execution *run, const bf_stage *stage, int64_t chunk)
 static void advance(execution *run, const bf_stage *head, int64_t chunk)
 {
     const bf_stage *tail = bf_plan_tail(run->plan, head);
-    start_exchange(run, head, BF_SOURCE, chunk + (bf_plan_slots(run->plan, head) > 1));
+    int slots = bf_plan_slots(run->plan, head);
+    /* An exchange overlaps the pass only if its chunk has a slot of its own. */
+    int ahead = slots > 1 && head->place[BF_SOURCE].route != BF_DIRECT;
+    int behind = slots > 1 + ahead || slots == head->chunks;
+    start_exchange(run, head, BF_SOURCE, chunk + ahead);
     finish_exchange(run, head, BF_SOURCE, chunk);
     for (const bf_stage *stage = head; stage <= tail && chunk >= 0 && chunk < head->chunks; stage++)
         compute(run, stage, chunk);
     start_exchange(run, tail, BF_TARGET, chunk);
-    finish_exchange(run, tail, BF_TARGET, chunk - 1);
+    finish_exchange(run, tail, BF_TARGET, chunk - behind);
 }
 
 static void meet_group(const execution *run)

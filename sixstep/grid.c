@@ -29,6 +29,8 @@ static bool is_offered(const bf_plan *plan, int64_t length)
 
 static bool is_long(const bf_plan *plan, int64_t length, int64_t longest_tile)
 {
+    if (plan->request.limits.longest_tile)
+        longest_tile = plan->request.limits.longest_tile;
     return is_offered(plan, length) || (length > longest_tile && bf_root_divisor(length) > 1);
 }
 

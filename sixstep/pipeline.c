@@ -5,7 +5,9 @@
 #include "sixstep/choice.h"
 #include "sixstep/executor.h"
 #include "sixstep/model.h"
+#include "sixstep/plan/validator.h"
 #include "sixstep/rehearsal.h"
+#include "sixstep/request.h"
 #include "sixstep/soi.h"
 #include "sixstep/sounding.h"
 #include "sixstep/tuning_file.h"
@@ -20,45 +22,15 @@ typedef struct {
     int64_t cache_bytes; /* of the rank that has most */
     bool one_exchange;
     bf_recruits recruits;
-    int plans;
+    int plans, drafted;
     bool may_share;
     bf_seat seat;
     /* The prelude; so many plans for the CPU alone; and as many with devices. */
     bf_plan drafts[1 + 2 * PLANS];
     const bf_plan *plan; /* the set that is used */
+    const bf_plan **executed;
     bf_executor executor;
 } pipeline;
-
-/* A rank's part of a shared array starts at the same byte on both sides. */
-static bool can_share(const bf_problem *problem)
-{
-    int64_t block_bytes[BF_SIDES];
-    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-        const bf_shares *shares = &problem->layout[side].shares;
-        if (shares->cyclic || shares->borders)
-            return false;
-        block_bytes[side] = shares->block * shares->weight * bf_side_element_bytes(problem, side);
-    }
-    return problem->shared_memory && problem->team.group_ranks > 1 &&
-           block_bytes[BF_SOURCE] == block_bytes[BF_TARGET];
-}
-
-static bf_plan_request request_of(const bf_problem *problem, int group, int64_t cache_bytes)
-{
-    int ranks = problem->team.ranks;
-    int64_t bytes =
-        problem->layout[BF_SOURCE].shares.total * bf_side_element_bytes(problem, BF_SOURCE);
-    return (bf_plan_request){.shape = problem->shape,
-                             .ranks = ranks,
-                             .group = group,
-                             .layout = {problem->layout[BF_SOURCE], problem->layout[BF_TARGET]},
-                             .precision = problem->precision,
-                             .inverse = problem->inverse,
-                             .in_place = problem->in_place,
-                             .scale = problem->scale,
-                             .chunk_bytes =
-                                 bf_plan_chunk_bytes(bytes / ranks, ranks / group, cache_bytes)};
-}
 
 static void measure_arrays(const bf_problem *problem, bf_footprint *footprint)
 {
@@ -80,13 +52,13 @@ static void measure_arrays(const bf_problem *problem, bf_footprint *footprint)
 static void draft_plans(pipeline *self, bf_footprint *footprint)
 {
     const bf_problem *problem = self->problem;
-    bool sharing = can_share(problem);
+    bool sharing = bf_can_share_arrays(problem);
     self->plans = 1 + sharing;
     int drafts = self->recruits.longest ? 2 * self->plans : self->plans;
     for (int i = 0; i < drafts; i++) {
         bf_plan_request request =
-            request_of(problem, i % self->plans == BY_SHARING ? problem->team.group_ranks : 1,
-                       self->cache_bytes);
+            bf_request_of(problem, i % self->plans == BY_SHARING ? problem->team.group_ranks : 1,
+                          self->cache_bytes);
         request.device_length = self->recruits.every_pass ? 0 : self->recruits.longest;
         if (self->one_exchange)
             request.segments = bf_soi_segments(&request, problem->tolerance);
@@ -94,7 +66,9 @@ static void draft_plans(pipeline *self, bf_footprint *footprint)
         request.offers_all = self->recruits.every_pass && i >= self->plans;
         self->drafts[1 + i] = bf_plan_make(&request);
     }
+    self->drafted = 1 + drafts;
     self->plan = &self->drafts[1];
+    self->executed = &footprint->executed;
     self->drafts[0] = bf_plan_make_prelude(&self->plan[BY_MESSAGES].request);
     footprint->workspace_bytes =
         bf_executor_outline(&self->executor, problem, &self->recruits, self->drafts, 1 + drafts);
@@ -143,7 +117,7 @@ static bf_status weigh_methods(pipeline *self, const bigfft_machine *given, bf_f
 static bf_status choose_method(pipeline *self, const bigfft_machine *given, bf_footprint *footprint)
 {
     const bf_problem *problem = self->problem;
-    bf_plan_request request = request_of(problem, 1, 0);
+    bf_plan_request request = bf_request_of(problem, 1, 0);
     if (problem->method == BF_ONE_EXCHANGE) {
         const char *need = bf_soi_obstacle(&request, problem->tolerance);
         self->one_exchange = true;
@@ -170,6 +144,20 @@ static bf_status meet_tolerance(pipeline *self)
                           shape->points * (shape->planar ? shape->rows : 1), problem->tolerance);
 }
 
+/* Each rank checks the flow of data and its own part, in every plan that it may come to run. */
+static bf_status validate_drafts(const pipeline *self)
+{
+    bf_status status = BF_OK;
+    for (int i = 0; i < self->drafted && !status; i++) {
+        if (i > 0)
+            status = bf_validate_data_flow(&self->drafts[0], &self->drafts[i]);
+        if (!status)
+            status = bf_validate_rank(&self->drafts[i], self->problem->team.rank,
+                                      &self->executor.buffers);
+    }
+    return status;
+}
+
 static bf_status outline(void *state, const bf_problem *problem, bf_footprint *footprint)
 {
     pipeline *self = state;
@@ -179,7 +167,7 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
     bf_status status = choose_method(self, NULL, footprint);
     if (status)
         return status;
-    bf_plan_request request = request_of(problem, 1, 0);
+    bf_plan_request request = bf_request_of(problem, 1, 0);
     bf_device_room room = self->one_exchange ? bf_soi_device_room(&request, problem->tolerance)
                                              : bf_plan_device_room(&request);
     status = bf_recruit(&problem->team, &problem->topology, &problem->accel, problem->layout, room,
@@ -187,7 +175,8 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
     if (status)
         return status;
     draft_plans(self, footprint);
-    return meet_tolerance(self);
+    status = validate_drafts(self);
+    return status ? status : meet_tolerance(self);
 }
 
 static bf_status predict(void *state, const bf_problem *problem, const bigfft_machine *machine,
@@ -200,6 +189,8 @@ static bf_status predict(void *state, const bf_problem *problem, const bigfft_ma
     if (status)
         return status;
     draft_plans(self, footprint);
+    if ((status = validate_drafts(self)))
+        return status;
     self->may_share = footprint->shares_arrays;
     if (bf_seeks_devices(&problem->accel, problem->layout))
         footprint->workspace_bytes += machine->driver_bytes;
@@ -249,16 +240,20 @@ static bf_status choose_plans(pipeline *self)
 static bf_status execute(void *state, void *input, void *output, bf_phases *phases)
 {
     pipeline *self = state;
+    const bf_plan *plan = &self->plan[BY_MESSAGES];
     if (self->may_share) {
         const bf_problem *problem = self->problem;
         bf_seat seat = self->seat;
         void *source = bf_shared_whole(&problem->team, input, seat);
         void *target = problem->in_place ? source : bf_shared_whole(&problem->team, output, seat);
-        if (source && target)
-            return bf_executor_run(&self->executor, &self->plan[BY_SHARING], source, target,
-                                   phases);
+        if (source && target) {
+            plan = &self->plan[BY_SHARING];
+            input = source;
+            output = target;
+        }
     }
-    return bf_executor_run(&self->executor, &self->plan[BY_MESSAGES], input, output, phases);
+    *self->executed = plan;
+    return bf_executor_run(&self->executor, plan, input, output, phases);
 }
 
 /* Tells apart the plans of one problem: with devices or without, and with any window. */

@@ -85,8 +85,10 @@ int bf_plan_slots(const bf_plan *plan, const bf_stage *stage)
     const bf_stage *head = stage, *tail = bf_plan_tail(plan, stage);
     while (head->chained)
         head--;
-    return (int)bf_min(stage->chunks, 1 + (head->place[BF_SOURCE].route != BF_DIRECT) +
-                                          (tail->place[BF_TARGET].route != BF_DIRECT));
+    int slots = 1 + (head->place[BF_SOURCE].route != BF_DIRECT) +
+                (tail->place[BF_TARGET].route != BF_DIRECT);
+    int limit = plan->request.limits.ring_slots;
+    return (int)bf_min(stage->chunks, limit ? bf_min(slots, limit) : slots);
 }
 
 /* The most that a rank has of its partners' panels. The first chunks are the largest. */

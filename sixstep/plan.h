@@ -8,6 +8,7 @@
 #include "core/layout.h"
 #include "core/pass.h"
 #include "core/segments.h"
+#include "sixstep/plan/limits.h"
 
 #include <stdio.h>
 
@@ -26,6 +27,7 @@ typedef struct {
     int64_t device_length; /* if set, a pass has DFTs whose length it divides */
     bool offers_all;       /* or else every pass of DFTs is offered, and none untangles */
     bf_segments segments;  /* if there are any, the plan has one exchange */
+    bf_limits limits;
 } bf_plan_request;
 
 /* The caller's, and then our own. A plan that works in place names no input. */

@@ -23,6 +23,11 @@ static int64_t complex_points(const bf_plan_request *request)
     return request->shape.points / (is_paired(request) ? 2 : 1);
 }
 
+static bool takes_convolution(const bf_plan_request *request)
+{
+    return request->limits.bluestein || !bf_has_split(complex_points(request));
+}
+
 /* ---- Bluestein's transform. With the chirp h[n] = w_2N^(n^2), X = h ((x h) * conj h): a
  * convolution, which is done at a length that has a split. ---- */
 
@@ -62,7 +67,7 @@ static void add_bluestein(bf_plan *plan, const bf_series *series)
 bf_plan bf_plan_make_prelude(const bf_plan_request *request)
 {
     bf_plan plan = {.request = *request};
-    if (request->shape.rows || request->segments.count || bf_has_split(complex_points(request)))
+    if (request->shape.rows || request->segments.count || !takes_convolution(request))
         return plan;
     bf_series there = convolution_in(&plan, BF_FILTER_BINS);
     bf_pass fill = bf_map_of(BF_FILTER, there.points, 2 * complex_points(request));
@@ -75,7 +80,7 @@ bf_plan bf_plan_make_prelude(const bf_plan_request *request)
 
 static void add_complex(bf_plan *plan, const bf_series *series)
 {
-    (bf_has_split(series->points) ? bf_add_series : add_bluestein)(plan, series);
+    (takes_convolution(&plan->request) ? add_bluestein : bf_add_series)(plan, series);
 }
 
 /* ---- Real data ---- */
@@ -87,7 +92,7 @@ static void add_paired(bf_plan *plan, bf_series series)
     bf_place *spectrum = &series.side[bf_spectrum_side(series.inverse)];
     bf_place bins = bf_from_afar(*spectrum);
     time->shares = bf_reweighed(time->shares, 1);
-    if (bf_has_split(series.points) && !plan->request.offers_all &&
+    if (!takes_convolution(&plan->request) && !plan->request.offers_all &&
         !(series.inverse && plan->request.device_length)) {
         series.untangles = true;
         bf_add_series(plan, &series);
@@ -132,7 +137,7 @@ bf_device_room bf_plan_device_room(const bf_plan_request *request)
     const bf_layout *layout = request->layout;
     int64_t points = complex_points(request);
     int64_t rows = bf_max(layout[BF_SOURCE].outer, layout[BF_TARGET].inner);
-    if (!bf_has_split(points)) {
+    if (takes_convolution(request)) {
         points = bf_convolution_length(points);
         bf_split split = bf_transposed_split(points, request->ranks);
         rows = bf_max(bf_power_of_two_in(split.a), bf_power_of_two_in(split.b));

@@ -83,10 +83,12 @@ void bf_deal_in_turn(bf_stage *stage, bf_axis_name axis)
     stage->dealing = BF_IN_TURN;
 }
 
+/* Where rows decide, any rank may have most: the last block of a real spectrum has a bin more than
+ * the others, and the caller's own shares have any lengths. */
 static bf_pass largest_portion(const bf_plan *plan, const bf_stage *stage)
 {
     int largest = 0;
-    for (int rank = 1; stage->rows.borders && rank < plan->request.ranks; rank++)
+    for (int rank = 1; stage->dealing == BF_BY_ROWS && rank < plan->request.ranks; rank++)
         if (bf_length(bf_plan_dealt(plan, stage, rank)) >
             bf_length(bf_plan_dealt(plan, stage, largest)))
             largest = rank;

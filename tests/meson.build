@@ -46,7 +46,7 @@ foreach name, arguments : unit_tests
     name.underscorify(),
     name + '.c',
     c_args: test_flags,
-    link_with: internals,
+    link_with: api,
     dependencies: [cmocka, oracle, library_dependencies],
     include_directories: includes,
   )

@@ -67,6 +67,7 @@ bf_status bf_describe_problem(bigfft_plan *plan, int dimensions, const int64_t *
         .overwrite_input = options->overwrite_input && !options->in_place,
         .shared_memory = options->shared_memory,
         .scale = options->scale,
+        .limits = options->limits,
         .tolerance = options->tolerance,
         .planned_arrays = options->planned_arrays,
         .tuning = options->tuning && options->plan_seconds > 0,

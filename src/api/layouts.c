@@ -58,13 +58,10 @@ bf_status bf_describe_layouts(bigfft_plan *plan)
 
 /* Shares that are the usual ones, or the same on both sides, are known as such by their pointers.
  */
-static bf_status gather_side(bigfft_plan *plan, bf_side side, int64_t *borders)
+bf_status bf_take_own_shares(bf_problem *problem, bf_side side, int64_t *borders)
 {
-    bf_problem *problem = &plan->problem;
     bf_shares *shares = &problem->layout[side].shares;
     const char *name = side == BF_SOURCE ? "input" : "output";
-    MPI_Allgather(&plan->options.share[side], 1, MPI_INT64_T, borders + 1, 1, MPI_INT64_T,
-                  problem->team.comm);
     bool usual = true, whole = true;
     for (int rank = 0; rank < shares->holders; rank++) {
         borders[rank + 1] = borders[rank] + bf_min(borders[rank + 1], INT64_MAX - borders[rank]);
@@ -96,8 +93,13 @@ bf_status bf_gather_own_shares(bigfft_plan *plan)
     bf_status status =
         bf_agree(plan->problem.team.comm,
                  plan->borders ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate a plan"));
-    for (bf_side side = BF_SOURCE; side < BF_SIDES && !status; side++)
-        if (plan->options.share[side] >= 0)
-            status = gather_side(plan, side, plan->borders + side * count);
+    for (bf_side side = BF_SOURCE; side < BF_SIDES && !status; side++) {
+        int64_t *borders = plan->borders + side * count;
+        if (plan->options.share[side] < 0)
+            continue;
+        MPI_Allgather(&plan->options.share[side], 1, MPI_INT64_T, borders + 1, 1, MPI_INT64_T,
+                      plan->problem.team.comm);
+        status = bf_take_own_shares(&plan->problem, side, borders);
+    }
     return status;
 }

@@ -3,6 +3,7 @@
 #define BF_OPTIONS_H
 
 #include "bigfft.h"
+#include "sixstep/plan/limits.h"
 
 #include <limits.h>
 #include <stdbool.h>
@@ -23,6 +24,7 @@ struct bigfft_options {
     bigfft_device device[BIGFFT_MAX_DEVICES];
     bigfft_callback *callback;
     void *context;
+    bf_limits limits;
 };
 
 #endif

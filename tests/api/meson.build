@@ -4,7 +4,8 @@ api_tests += {
   'api/test_layouts': [4, 1, 3],
   'api/test_shapes': [3, 1, 2],
   'api/test_soi': [3, 1, 2, 7],
-  'api/test_sweep': [2, 1, 5],
+  'api/test_sweep': [2, 1, 6],
+  'api/test_last_bin': [3],
   'api/test_nodes': [6],
   'api/test_contract': [3],
 }

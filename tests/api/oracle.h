@@ -8,11 +8,13 @@
 #include <bigfft.h>
 #include <fftw3.h>
 #include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 typedef struct {
     int bits, direction, in_place;
     double scale;
-    int own_arrays; /* from malloc, and off the cache lines */
+    int own_arrays; /* if set, they end so many reals, less one, before a guard page */
     int length;     /* if set, in place of 2^bits */
     int rows;       /* if set, of a batch or a 2-D array */
     bool planar, real, single;
@@ -110,24 +112,6 @@ static inline bigfft_plan *plan_trial(MPI_Comm comm, bigfft_options *options, tr
     return plan;
 }
 
-static inline double *take_array(bigfft_plan *plan, trial t)
-{
-    void *array = NULL;
-    if (t.own_arrays)
-        array = malloc(16 + (size_t)bigfft_array_bytes(plan));
-    else
-        assert_int_equal(bigfft_alloc(plan, &array), BIGFFT_OK);
-    return (double *)array + (t.own_arrays ? 2 : 0);
-}
-
-static inline void return_array(bigfft_plan *plan, trial t, double *array)
-{
-    if (t.own_arrays)
-        free(array - 2);
-    else
-        bigfft_free(plan, array);
-}
-
 /* The place in the whole array of a rank's real number i. */
 static inline int64_t global_real(const bigfft_plan *plan, trial t, int side, int64_t i)
 {
@@ -140,37 +124,105 @@ static inline int64_t local_reals(const bigfft_plan *plan, trial t, int side)
     return reals_in_element(t, side) * bigfft_local_count(plan, side);
 }
 
-/* The relative L2 error of the second of two executions. The input must survive them. */
-static inline double error_of(MPI_Comm comm, bigfft_plan *plan, trial t, const void *exact)
+/* An array from the library, or one of the exact size in pages of its own, with a guard page behind
+ * them. The rest of those pages is filled with a pattern that must survive. */
+typedef struct {
+    char *data, *pages;
+    size_t bytes, page_bytes;
+} test_array;
+
+enum { GUARD_PATTERN = 0xa5 };
+
+static inline test_array take_array(bigfft_plan *plan, trial t, int side)
+{
+    test_array array = {.bytes = (size_t)bigfft_array_bytes(plan)};
+    if (!t.own_arrays) {
+        assert_int_equal(bigfft_alloc(plan, (void **)&array.data), BIGFFT_OK);
+        return array;
+    }
+    const char *algorithm = bigfft_plan_algorithm(plan);
+    bool baseline = strcmp(algorithm, "fftw") == 0 || strcmp(algorithm, "sixstep") == 0;
+    size_t real = t.single ? 4 : 8, page = (size_t)getpagesize();
+    /* The baselines need their whole array on both sides, aligned to 16 bytes. */
+    size_t gap = (size_t)(t.own_arrays - 1) * (baseline ? 16 : real);
+    if (!t.in_place && !baseline)
+        array.bytes = (size_t)local_reals(plan, t, side) * real;
+    array.page_bytes = (array.bytes + gap) / page * page + page;
+    array.pages =
+        mmap(NULL, array.page_bytes + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_int_equal(mprotect(array.pages, array.page_bytes, PROT_READ | PROT_WRITE), 0);
+    memset(array.pages, GUARD_PATTERN, array.page_bytes);
+    array.data = array.pages + array.page_bytes - gap - array.bytes;
+    return array;
+}
+
+static inline void return_array(bigfft_plan *plan, test_array array)
+{
+    if (!array.pages) {
+        bigfft_free(plan, array.data);
+        return;
+    }
+    memset(array.data, GUARD_PATTERN, array.bytes);
+    size_t changed = 0;
+    for (size_t i = 0; i < array.page_bytes; i++)
+        changed += (unsigned char)array.pages[i] != GUARD_PATTERN;
+    assert_int_equal(changed, 0);
+    munmap(array.pages, array.page_bytes + (size_t)getpagesize());
+}
+
+/* Errors relative to the root mean square of the exact output. A NaN makes both infinite. */
+typedef struct {
+    double rms, worst;
+} deviation;
+
+/* The error of the second of two executions. The first one transforms NaNs, so that the plan's
+ * buffers hold nothing that could pass for a result, and the output starts as NaNs too. The input
+ * must survive. */
+static inline deviation deviation_of(MPI_Comm comm, bigfft_plan *plan, trial t, const void *exact)
 {
     bf_precision precision = t.single ? BF_SINGLE : BF_DOUBLE;
-    double *x = take_array(plan, t), *y = t.in_place ? x : take_array(plan, t);
+    test_array input = take_array(plan, t, BIGFFT_INPUT);
+    test_array output = t.in_place ? input : take_array(plan, t, BIGFFT_OUTPUT);
+    char *x = input.data, *y = output.data;
     int64_t reals = local_reals(plan, t, BIGFFT_INPUT), changed = 0;
     for (int run = 0; run < 2; run++) {
+        memset(y, 0xff, output.bytes);
         for (int64_t i = 0; i < reals; i++)
             bf_set_real(x, i, precision,
-                        run ? sample(t, global_real(plan, t, BIGFFT_INPUT, i)) : 1);
-        assert_int_equal(bigfft_execute(plan, x, y), BIGFFT_OK);
+                        run ? sample(t, global_real(plan, t, BIGFFT_INPUT, i)) : NAN);
+        if (bigfft_execute(plan, x, y))
+            fail_msg("%s", bigfft_error_message());
     }
     for (int64_t i = 0; !t.in_place && i < reals; i++)
         changed += bf_real_at(x, i, precision) != sample(t, global_real(plan, t, BIGFFT_INPUT, i));
-    assert_int_equal(changed, 0);
+    if (changed)
+        fail_msg("the input of %d x %d has changed, by this plan:\n%s", t.rows, length_of(t),
+                 bigfft_plan_text(plan));
 
     reals = local_reals(plan, t, BIGFFT_OUTPUT);
-    double sums[3] = {0, 0, (double)reals};
+    double sums[3] = {0, 0, (double)reals}, worst = 0;
     for (int64_t i = 0; i < reals; i++) {
         long double expected =
             t.scale * ((const long double *)exact)[global_real(plan, t, BIGFFT_OUTPUT, i)];
-        long double difference = bf_real_at(y, i, precision) - expected;
-        sums[0] += (double)(difference * difference);
+        double difference = fabs((double)(bf_real_at(y, i, precision) - expected));
+        difference = isnan(difference) ? INFINITY : difference;
+        worst = fmax(worst, difference);
+        sums[0] += difference * difference;
         sums[1] += (double)(expected * expected);
     }
     MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_DOUBLE, MPI_SUM, comm);
+    MPI_Allreduce(MPI_IN_PLACE, &worst, 1, MPI_DOUBLE, MPI_MAX, comm);
     assert_true(sums[2] == reals_on(t, BIGFFT_OUTPUT));
     if (!t.in_place)
-        return_array(plan, t, y);
-    return_array(plan, t, x);
-    return sqrt(sums[0] / sums[1]);
+        return_array(plan, output);
+    return_array(plan, input);
+    return (deviation){sqrt(sums[0] / sums[1]), worst / sqrt(sums[1] / sums[2])};
+}
+
+/* The relative L2 error. */
+static inline double error_of(MPI_Comm comm, bigfft_plan *plan, trial t, const void *exact)
+{
+    return deviation_of(comm, plan, t, exact).rms;
 }
 
 #endif
