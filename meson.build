@@ -43,6 +43,10 @@ netpbm = cc.find_library('netpbm', has_headers: 'netpbm/pam.h', required: get_op
 if netpbm.found()
   add_project_arguments('-DBF_HAVE_NETPBM', language: 'c')
 endif
+libarchive = dependency('libarchive', required: get_option('libarchive'))
+if libarchive.found()
+  add_project_arguments('-DBF_HAVE_LIBARCHIVE', language: 'c')
+endif
 hwloc = dependency('hwloc', version: '>=2.0')
 library_dependencies = [mpi, openmp, maths, dl, fftw_mpi, fftw, hwloc]
 
@@ -117,7 +121,7 @@ command_parts = static_library(
   'bigfft_command',
   command_sources,
   io_sources,
-  dependencies: [mpi, openmp, dl, jansson, netpbm],
+  dependencies: [mpi, openmp, dl, jansson, netpbm, libarchive],
   include_directories: includes,
   gnu_symbol_visibility: 'hidden',
 )

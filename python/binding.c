@@ -4,6 +4,8 @@
 #include "mpi/agree.h"
 #include "src/api/plan.h"
 #include "src/cli/run.h"
+#include "src/io/fatal.h"
+#include "src/io/interrupt.h"
 
 #include <locale.h>
 #include <omp.h>
@@ -34,7 +36,10 @@ static void start_mpi(void)
     int level, variables = 0;
     while (environ[variables])
         variables++;
+    bf_fatal_handlers handlers;
+    bf_fatal_save(&handlers);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
+    bf_fatal_put_back(&handlers);
     for (int i = 0; environ[i];) {
         char name[256];
         snprintf(name, sizeof name, "%.*s", (int)strcspn(environ[i], "="), environ[i]);
@@ -88,6 +93,33 @@ BIGFFT_API void bigfft_python_keep_warning(int event, const char *text, double f
         snprintf(kept, BF_MESSAGE_BYTES, "%s", text);
 }
 
+static bool stops_at_interrupt, ends_at_terminate;
+
+/* Tells bigfft_python_run whether Python has left SIGINT and SIGTERM at its defaults. The first
+ * then stops the run on every rank, and the second removes a partial output before the process
+ * ends. */
+BIGFFT_API void bigfft_python_set_default_signals(int interrupt, int terminate)
+{
+    stops_at_interrupt = interrupt;
+    ends_at_terminate = terminate;
+}
+
+static bf_status run_with_signals(const bf_settings *settings, MPI_Comm comm, json_t **records)
+{
+    struct sigaction before; /* it may be a driver's, from when mpi4py started MPI */
+    bool wrong = false;
+    if (ends_at_terminate)
+        sigaction(SIGTERM, &(struct sigaction){.sa_handler = SIG_DFL}, &before);
+    if (stops_at_interrupt)
+        bf_interrupt_watch();
+    bf_status status = bf_run(settings, comm, records, &wrong);
+    if (ends_at_terminate)
+        sigaction(SIGTERM, &before, NULL);
+    if (stops_at_interrupt)
+        bf_interrupt_unwatch();
+    return status;
+}
+
 /* Collective. Runs the command's flags, and gives its record to `receive` as JSON, if it made one.
  */
 BIGFFT_API int bigfft_python_run(MPI_Fint handle, int argc, char **argv,
@@ -101,10 +133,9 @@ BIGFFT_API int bigfft_python_run(MPI_Fint handle, int argc, char **argv,
     MPI_Comm_dup(MPI_Comm_f2c(handle), &comm);
     bf_settings settings;
     json_t *records = NULL;
-    bool wrong = false;
     bf_status status = bf_agree(comm, bf_settings_parse(&settings, argc, argv));
     if (!status && !(status = bf_check_same_settings(&settings, comm)))
-        status = bf_run(&settings, comm, &records, &wrong);
+        status = run_with_signals(&settings, comm, &records);
     char *text = json_dumps(json_array_get(records, 0), 0);
     if (text)
         receive(text);

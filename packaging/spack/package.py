@@ -15,6 +15,7 @@ class Bigfft(MesonPackage):  # type: ignore[misc]
     variant("opencl", default=False, description="OpenCL accelerators")
     variant("clblast", default=False, when="+opencl", description="Native matrix products")
     variant("netpbm", default=False, description="Reading PGM images")
+    variant("libarchive", default=True, description="Reading SigMF archives")
 
     depends_on("c", type="build")
     depends_on("meson@0.61:", type="build")
@@ -27,9 +28,10 @@ class Bigfft(MesonPackage):  # type: ignore[misc]
     depends_on("opencl@1.2:", when="+opencl")
     depends_on("clblast", when="+clblast")
     depends_on("netpbm", when="+netpbm")
+    depends_on("libarchive", when="+libarchive")
 
     def meson_args(self) -> list[str]:
         return [
             f"-D{name}={'enabled' if self.spec.satisfies(f'+{name}') else 'disabled'}"
-            for name in ("fftw_mpi", "opencl", "clblast", "netpbm")
+            for name in ("fftw_mpi", "opencl", "clblast", "netpbm", "libarchive")
         ]

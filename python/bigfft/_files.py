@@ -3,6 +3,8 @@
 import ctypes
 import json
 import os
+import signal
+import threading
 from typing import Any, Literal
 
 import numpy as np
@@ -28,6 +30,25 @@ Path = str | bytes | os.PathLike[str]
 def _spelled(path: Path) -> str:
     text = os.fsdecode(path)
     return "./" + text if text.startswith("-") else text
+
+
+def _run(comm: Communicator | None, words: list[bytes]) -> tuple[int, dict[str, Any]]:
+    """Runs the command's words, and returns its status and its record, if it made one."""
+    argv = (ctypes.c_char_p * (len(words) + 1))(*words)
+    # A callback written in Python would be where KeyboardInterrupt is raised, and ctypes discards
+    # a callback's exceptions. A list's append runs no Python code.
+    texts: list[bytes] = []
+    receive = Receiver(texts.append)
+    interruptible = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+    with lock:
+        library.bigfft_python_set_default_signals(
+            interruptible, signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+        )
+        status = library.bigfft_python_run(handle_of(comm), len(words), argv, receive)
+    return status, json.loads(texts[0]) if texts else {}
 
 
 def transform_file(
@@ -57,7 +78,8 @@ def transform_file(
     """Reads, transforms, verifies and writes in parallel, and returns the command's JSON record.
 
     The keywords are the command's flags. It is collective on `comm`. After any failure, the input
-    and an older output are as they were.
+    and an older output are as they were. Ctrl-C stops it once the present step, such as the
+    transform itself, is done.
     """
     with together(comm):
         values = {
@@ -83,11 +105,8 @@ def transform_file(
         words += [f"--{flag}={value}" for flag, value in values.items() if value is not None]
         if "\0" in "".join(words):
             raise InvalidError("an argument holds a null character")
-        argv = (ctypes.c_char_p * (len(words) + 1))(*map(os.fsencode, words))
-    record: dict[str, Any] = {}
-    with lock:
-        receive = Receiver(lambda text: record.update(json.loads(text)))
-        status = library.bigfft_python_run(handle_of(comm), len(words), argv, receive)
+        encoded = [os.fsencode(word) for word in words]
+    status, record = _run(comm, encoded)
     if record.get("status") == "failed":
         raise VerificationError(message())
     check(status)

@@ -6,6 +6,7 @@
 #include "mpi/agree.h"
 #include "src/cli/console.h"
 #include "src/cli/report.h"
+#include "src/io/fatal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,7 +41,7 @@ static bf_status open_output(filter *self, bf_partial which, const char *path, i
                        parts == 2 ? "" : " or *.pgm");
     bf_output *output = &self->output[self->outputs++];
     *(which == BF_DATA_FILE ? &self->image : &self->spectrum) = output;
-    return bf_output_create(output, job->comm, which, path, contents, NULL);
+    return bf_output_create(output, job->comm, which, path, contents, &self->input);
 }
 
 static bf_status open_image(filter *self)
@@ -208,9 +209,14 @@ static bf_status report(filter *self, bool written)
 
 static bf_status run(filter *self, bool *wrong)
 {
-    bf_status status;
-    if ((status = open_files(self, self->job)) || (status = prepare(self)) ||
-        (status = transform(self, FORTH)) || (self->spectrum && (status = write_spectrum(self))))
+    bf_status status = open_files(self, self->job);
+    bf_fatal_handlers handlers;
+    bf_fatal_save(&handlers);
+    if (!status)
+        status = prepare(self);
+    bf_fatal_put_back(&handlers);
+    if (status || (status = transform(self, FORTH)) ||
+        (self->spectrum && (status = write_spectrum(self))))
         return status;
     if (self->image) {
         cut_spectrum(self);

@@ -112,6 +112,11 @@ bf_status bf_flags_collect(int argc, char **argv, const char *given[FLAGS])
             return bf_fail(BF_INVALID, "--%s needs a value; see bigfft --help", flags[flag].name);
         if (result == '?')
             return bf_fail(BF_INVALID, "--%s takes no value", flags[flag].name);
+        bool names_file = strcmp(flags[flag].value, " FILE") == 0;
+        if (names_file && optarg && given[flag] && strcmp(given[flag], optarg) != 0)
+            return bf_fail(BF_INVALID,
+                           "--%s is given twice, as '%s' and '%s'; a run takes one such file",
+                           flags[flag].name, given[flag], optarg);
         given[flag] = optarg ? optarg : "";
     }
     return BF_OK;

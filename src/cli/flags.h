@@ -59,7 +59,8 @@ enum {
 const char *bf_flag_name(int flag);
 void bf_flags_print_help(FILE *stream);
 
-/* `given` gets each flag's last value, or "" for a flag without one. */
+/* `given` gets each flag's last value, or "" for a flag without one. A flag that names a file
+ * must not be repeated with another. */
 bf_status bf_flags_collect(int argc, char **argv, const char *given[FLAGS]);
 
 bf_status bf_flags_check(const char *const given[FLAGS], bf_command command);

@@ -8,9 +8,11 @@
 #include "src/cli/filter.h"
 #include "src/cli/launcher.h"
 #include "src/cli/run.h"
+#include "src/io/fatal.h"
 
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { EXIT_WRONG = 1, EXIT_USAGE = 2, EXIT_RESOURCES = 3 };
 
@@ -49,7 +51,7 @@ static int exit_code(bf_status status, int rank, bool wrong)
     return wrong ? EXIT_WRONG : status ? EXIT_RESOURCES : EXIT_SUCCESS;
 }
 
-int main(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
     bf_settings settings;
     bf_launch launch = bf_launch_of_this_process();
@@ -66,7 +68,10 @@ int main(int argc, char **argv)
 
     int level, rank, ranks;
     bool wrong = false;
+    bf_fatal_handlers handlers;
+    bf_fatal_save(&handlers);
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+    bf_fatal_put_back(&handlers);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     if (ranks == 1 && launch.copies > 1) { /* each would do the whole job */
@@ -82,5 +87,30 @@ int main(int argc, char **argv)
     if (code) /* Slurm ends the other ranks once one has failed, and reports the highest code */
         signal(SIGTERM, SIG_IGN);
     MPI_Finalize();
+    return code;
+}
+
+static pid_t unfinished; /* this process, until the command has its exit code */
+
+/* A library may call exit, as OpenMP's does when it cannot create a thread. Its code, usually 1,
+ * would read as a failed verification. Handlers run in reverse order, so any partial output has
+ * been removed by the time this one runs. */
+static void on_early_exit(void)
+{
+    if (getpid() != unfinished)
+        return;
+    fputs("bigfft: a library ended the run; if it could not get threads or memory, lower --threads "
+          "or raise the limits that ulimit -a shows\n",
+          stderr);
+    fflush(stdout);
+    _exit(EXIT_RESOURCES);
+}
+
+int main(int argc, char **argv)
+{
+    unfinished = getpid();
+    atexit(on_early_exit);
+    int code = run_command(argc, argv);
+    unfinished = 0;
     return code;
 }

@@ -3,6 +3,7 @@
 #include "mpi/agree.h"
 #include "src/cli/console.h"
 #include "src/cli/report.h"
+#include "src/io/fatal.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -168,8 +169,11 @@ bf_status bf_run(const bf_settings *settings, MPI_Comm comm, json_t **records, b
     run self = {.job = {.settings = settings, .comm = comm, .meter = &self.meter}};
     bf_console_init(comm);
     bf_status status = open_files(&self);
+    bf_fatal_handlers handlers;
+    bf_fatal_save(&handlers);
     if (!status)
         status = prepare(&self);
+    bf_fatal_put_back(&handlers);
     if (!status) {
         bf_meter_open(&self.meter, comm);
         status = measure(&self);

@@ -42,11 +42,20 @@ static inline int64_t bf_kind_bytes(bf_element_kind kind)
     return bf_element_bytes(kind.precision) / 2 * kind.parts;
 }
 
-/* By the extension, in either case. */
+/* The last dot of a file's name and what follows it; empty where there is no dot. */
+const char *bf_extension(const char *path);
+
+/* These two ignore the case of the extension. */
+bool bf_has_extension(const char *path, const char *extension);
 bf_format bf_format_of(const char *path);
 
-/* The same path with another extension: in upper case if only such a file exists. */
+/* The same path with another extension, in the case in which such a file exists. Where both cases
+ * exist, it is the case of the path's own extension; where neither does, it is as given. */
 bf_status bf_sibling(const char *path, const char *extension, char sibling[PATH_MAX]);
+
+/* Whether replacing the file at one path replaces that at the other, which need not exist. That is
+ * so through symbolic links, but not for two hard links, which a replacement separates. */
+bool bf_same_target(const char *path, const char *other);
 
 const char *bf_base_name(const char *path);
 

@@ -1,58 +1,56 @@
 #include "src/io/file.h"
 
 #include "core/arith.h"
+#include "src/io/fatal.h"
+#include "src/io/interrupt.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <mpi.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
-static bf_status refused(const bf_file *file, const char *action, int mpi_status,
-                         const char *remedy)
+bf_file bf_file_adopt(int descriptor, const char *name)
 {
-    char reason[MPI_MAX_ERROR_STRING] = "the transfer was cut short";
-    int length;
-    if (mpi_status != MPI_SUCCESS)
-        MPI_Error_string(mpi_status, reason, &length);
-    return bf_fail(BF_FAILED, "cannot %s '%s': %s; %s", action, file->name, reason, remedy);
+    struct statfs volume;
+    return (bf_file){.open = true,
+                     .on_nfs =
+                         fstatfs(descriptor, &volume) == 0 && volume.f_type == NFS_SUPER_MAGIC,
+                     .descriptor = descriptor,
+                     .name = name};
 }
 
-bf_status bf_file_adopt(bf_file *file, int descriptor, const char *name, bool writing)
+static bf_status unwritten(const bf_file *file, int error)
 {
-    /* MPI gets the descriptor's path, not the user's: ROMIO takes what precedes a colon for a
-     * file system's name, and Open MPI tries lock files beside the file. */
-    char alias[64];
-    snprintf(alias, sizeof alias, "/proc/self/fd/%d", descriptor);
-    *file = (bf_file){.descriptor = descriptor, .name = name};
-    int result = MPI_File_open(MPI_COMM_SELF, alias, writing ? MPI_MODE_WRONLY : MPI_MODE_RDONLY,
-                               MPI_INFO_NULL, &file->handle);
-    file->open = result == MPI_SUCCESS;
-    if (file->open)
-        return BF_OK;
-    close(descriptor);
-    return refused(file, "open", result, "check that MPI-IO works on this file system");
+    return bf_fail(BF_FAILED, "cannot write '%s': %s; check the free space and your quota",
+                   file->name, strerror(error));
 }
 
-/* In pieces, since Linux and MPI both cut transfers near 2 GiB. */
+/* Linux moves less than 2 GiB in one call, and may move less than it is asked to. */
 static bf_status transfer(const bf_file *file, int64_t offset, char *data, int64_t bytes,
                           bool writing)
 {
-    const int64_t piece = 256 * BF_MIB;
-    for (int64_t done = 0; done < bytes; done += piece) {
-        int count = (int)bf_min(piece, bytes - done), moved = 0;
-        MPI_Status status;
-        int result = writing ? MPI_File_write_at(file->handle, offset + done, data + done, count,
-                                                 MPI_BYTE, &status)
-                             : MPI_File_read_at(file->handle, offset + done, data + done, count,
-                                                MPI_BYTE, &status);
-        if (result == MPI_SUCCESS)
-            MPI_Get_count(&status, MPI_BYTE, &moved);
-        if (moved != count && writing)
-            return refused(file, "write", result, "check the free space and your quota");
-        if (moved != count)
-            return refused(file, "read", result, "check that nothing is changing the file");
+    bf_status status = BF_OK;
+    sigset_t mask = bf_fatal_divert();
+    for (int64_t done = 0; done < bytes && !status && !(status = bf_interrupt_check());) {
+        size_t count = (size_t)bf_min(256 * BF_MIB, bytes - done);
+        ssize_t moved = writing ? pwrite(file->descriptor, data + done, count, offset + done)
+                                : pread(file->descriptor, data + done, count, offset + done);
+        if (moved > 0)
+            done += moved;
+        else if (moved < 0 && errno == EINTR)
+            continue;
+        else if (writing)
+            status = unwritten(file, moved ? errno : ENOSPC);
+        else
+            status =
+                bf_fail(BF_FAILED, "cannot read '%s': %s; check that nothing is changing the file",
+                        file->name, moved ? strerror(errno) : "it ends early");
     }
-    return BF_OK;
+    bf_fatal_restore(&mask);
+    return status;
 }
 
 bf_status bf_file_read(const bf_file *file, int64_t offset, void *data, int64_t bytes)
@@ -60,9 +58,35 @@ bf_status bf_file_read(const bf_file *file, int64_t offset, void *data, int64_t 
     return transfer(file, offset, data, bytes, false);
 }
 
+/* `type` is F_WRLCK or F_UNLCK. Unlocking waits until the server has the bytes. */
+static bf_status lock_range(const bf_file *file, short type, int64_t offset, int64_t bytes)
+{
+    struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = offset, .l_len = bytes};
+    sigset_t mask = bf_fatal_divert();
+    int error = EINTR;
+    while (error == EINTR)
+        error = fcntl(file->descriptor, F_SETLKW, &range) ? errno : 0;
+    bf_fatal_restore(&mask);
+    if (!error)
+        return BF_OK;
+    return bf_fail(BF_FAILED,
+                   "cannot lock a part of '%s', as writing on NFS needs: %s; choose another file "
+                   "system",
+                   file->name, strerror(error));
+}
+
+/* An NFS client may send a whole page of which only a part was written, and so undo what another
+ * node wrote to the rest. Under a byte-range lock it sends only the written bytes. The ranks'
+ * ranges do not overlap, so none waits for another. */
 bf_status bf_file_write(const bf_file *file, int64_t offset, const void *data, int64_t bytes)
 {
-    return transfer(file, offset, (char *)data, bytes, true);
+    if (!file->on_nfs || bytes == 0) /* a lock of length 0 would reach to the end of the file */
+        return transfer(file, offset, (char *)data, bytes, true);
+    bf_status status = lock_range(file, F_WRLCK, offset, bytes);
+    if (!status)
+        status = transfer(file, offset, (char *)data, bytes, true);
+    /* After a failure, closing the file unlocks it. */
+    return status ? status : lock_range(file, F_UNLCK, offset, bytes);
 }
 
 bf_status bf_file_close(bf_file *file, bool durable)
@@ -70,16 +94,12 @@ bf_status bf_file_close(bf_file *file, bool durable)
     if (!file->open)
         return BF_OK;
     file->open = false;
-    int result = MPI_File_close(&file->handle);
+    sigset_t mask = bf_fatal_divert();
     int error = durable && fsync(file->descriptor) ? errno : 0;
     if (close(file->descriptor) && !error)
         error = errno;
-    if (durable && error)
-        return bf_fail(BF_FAILED, "cannot write '%s': %s; check the free space and your quota",
-                       file->name, strerror(error));
-    if (durable && result != MPI_SUCCESS)
-        return refused(file, "write", result, "check the free space and your quota");
-    return BF_OK;
+    bf_fatal_restore(&mask);
+    return durable && error ? unwritten(file, error) : BF_OK;
 }
 
 bf_status bf_file_unshared(const char *path, const char *reason)

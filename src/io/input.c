@@ -2,10 +2,12 @@
 
 #include "core/element.h"
 #include "mpi/agree.h"
+#include "src/io/container.h"
 #include "src/io/npy.h"
 #include "src/io/pgm.h"
 #include "src/io/presto.h"
 #include "src/io/sigmf.h"
+#include "src/io/sigmf_archive.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,8 +34,8 @@ static bf_status describe_raw(bf_input *input, int64_t bytes)
     if (!type)
         return bf_fail(
             BF_INVALID,
-            "the format of '%s' is unknown; name a *.npy, *.dat, *.fft, *.pgm or *.sigmf-meta "
-            "file, or give --dtype for raw data",
+            "the format of '%s' is unknown; name a *.npy, *.dat, *.fft, *.pgm, *.sigmf or "
+            "*.sigmf-meta file, or give --dtype for raw data",
             path);
     if (!bf_type_from_numpy(type, &input->contents.type) &&
         !bf_type_from_sigmf(type, &input->contents.type))
@@ -44,8 +46,13 @@ static bf_status describe_raw(bf_input *input, int64_t bytes)
     return bf_count_elements(&input->contents, path, bytes);
 }
 
-static bf_status describe_data(bf_input *input, const fingerprint *found, size_t head_bytes,
-                               int64_t trailing_bytes)
+static bf_status refuse_type(const char *path)
+{
+    return bf_fail(BF_INVALID, "the format of '%s' fixes its type; leave out --dtype", path);
+}
+
+static bf_status describe_data(bf_input *input, int descriptor, const fingerprint *found,
+                               size_t head_bytes, int64_t trailing_bytes)
 {
     bf_contents *contents = &input->contents;
     const char *path = input->data_path;
@@ -57,10 +64,19 @@ static bf_status describe_data(bf_input *input, const fingerprint *found, size_t
         return bf_count_elements(contents, path, found->bytes - contents->offset - trailing_bytes);
     if (bf_npy_has_magic(found->head, head_bytes))
         return bf_fail(BF_INVALID, "'%s' has NumPy's header; name it *.npy", path);
-    if (contents->format == BF_UNKNOWN_FORMAT && memcmp(found->head, "PK\3\4", 4) == 0)
-        return bf_fail(BF_INVALID, "'%s' is a zip archive, as .npz is; unpack it", path);
+    if (bf_has_extension(path, ".sigmf") && bf_is_tar(found->head, head_bytes)) {
+        contents->format = BF_SIGMF;
+        return input->request.type
+                   ? refuse_type(path)
+                   : bf_sigmf_archive_describe(descriptor, path, found->bytes, contents);
+    }
     if (contents->format == BF_PGM)
         return bf_pgm_describe(path, found->bytes, contents, &input->decoded);
+    bool declared_raw = input->request.type || contents->format == BF_PRESTO_DAT ||
+                        contents->format == BF_PRESTO_FFT;
+    bf_status status = bf_refuse_container(path, found->head, head_bytes, declared_raw);
+    if (status)
+        return status;
     if (contents->format == BF_PRESTO_DAT || contents->format == BF_PRESTO_FFT)
         return bf_presto_describe(path, found->bytes, contents);
     return describe_raw(input, found->bytes);
@@ -78,7 +94,7 @@ static bf_status read_header(bf_input *input, int descriptor, fingerprint *found
     if (count < 0)
         return bf_fail(BF_FAILED, "cannot read '%s': %s; check the file system", input->data_path,
                        strerror(errno));
-    bf_status status = describe_data(input, found, (size_t)count, trailing_bytes);
+    bf_status status = describe_data(input, descriptor, found, (size_t)count, trailing_bytes);
     bf_type type = contents->type;
     found->offset = contents->offset;
     found->channels = contents->channels;
@@ -114,8 +130,7 @@ static bf_status inspect(bf_input *input, bf_input_request request, fingerprint 
     *input = (bf_input){.request = request,
                         .contents = {.format = request.type ? BF_RAW : format, .channels = 1}};
     if (request.type && (format == BF_NPY || format == BF_SIGMF || format == BF_PRESTO_FFT))
-        return bf_fail(BF_INVALID, "the format of '%s' fixes its type; leave out --dtype",
-                       request.path);
+        return refuse_type(request.path);
     int64_t trailing_bytes = 0;
     bf_status status = BF_OK;
     if (format == BF_SIGMF)
@@ -158,7 +173,7 @@ bf_status bf_input_open(bf_input *input, MPI_Comm comm, bf_input_request request
     if (status && rank) /* rank 0's own message wins */
         status = bf_file_unshared(request.path, bf_message());
     if (!status)
-        status = bf_file_adopt(&input->file, descriptor, input->data_path, false);
+        input->file = bf_file_adopt(descriptor, input->data_path);
     if (!status && !(input->buffer = malloc(BUFFER_BYTES)))
         status = bf_fail(BF_NO_MEMORY, "cannot allocate the file's buffer");
     status = bf_agree(comm, status);

@@ -5,6 +5,8 @@
 #include "src/io/contents.h"
 #include "src/io/file.h"
 
+#include <mpi.h>
+
 typedef struct {
     const char *path;
     const char *type; /* NumPy's name for the elements of a raw file; else null */

@@ -1,12 +1,18 @@
 io_sources = files(
+  'container.c',
   'contents.c',
+  'fatal.c',
   'file.c',
+  'headers.c',
   'input.c',
+  'interrupt.c',
   'npy.c',
   'output.c',
   'partial.c',
   'pgm.c',
   'presto.c',
   'sigmf.c',
+  'sigmf_archive.c',
+  'striping.c',
   'types.c',
 )

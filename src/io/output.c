@@ -2,6 +2,8 @@
 
 #include "core/element.h"
 #include "mpi/agree.h"
+#include "src/io/headers.h"
+#include "src/io/interrupt.h"
 #include "src/io/npy.h"
 #include "src/io/pgm.h"
 #include "src/io/presto.h"
@@ -45,10 +47,11 @@ static bf_status create_data_file(bf_output *output)
     int64_t bytes = contents->offset + elements * bf_type_bytes(contents->type);
     char header[BF_NPY_WRITTEN_HEADER];
     int descriptor;
-    bf_status status;
-    if ((status = bf_partial_create(output->which, output->path, bytes, &descriptor)) ||
-        (status = bf_file_adopt(&output->file, descriptor, output->path, true)) ||
-        (status = check_room(&output->file, bytes)))
+    bf_status status = bf_partial_create(output->which, output->path, bytes, &descriptor);
+    if (status)
+        return status;
+    output->file = bf_file_adopt(descriptor, output->path);
+    if ((status = check_room(&output->file, bytes)))
         return status;
     if (contents->format == BF_PGM)
         bf_pgm_format(header, sizeof header, contents);
@@ -57,37 +60,51 @@ static bf_status create_data_file(bf_output *output)
     return bf_file_write(&output->file, 0, header, contents->offset);
 }
 
-/* The .inf of a PRESTO input is carried along, and a recording gets its metadata. */
-static bf_status create_text_file(const bf_output *output, const bf_input *input)
+static bf_status create_text_file(const char *path, const char *text)
 {
-    bf_format format = output->contents.format;
-    char path[PATH_MAX], *text = NULL;
-    bf_file file = {0};
     int descriptor;
-    bf_status status = BF_OK;
-    if (is_presto(format))
-        status =
-            bf_presto_inf_for(input && is_presto(input->contents.format) ? input->data_path : NULL,
-                              output->path, &output->contents, &text);
-    if (format == BF_SIGMF && !(text = bf_sigmf_format(output->contents.type)))
-        status = bf_fail(BF_NO_MEMORY, "cannot allocate the recording's metadata");
-    if (!status && text &&
-        !(status = bf_sibling(output->path, is_presto(format) ? ".inf" : ".sigmf-meta", path)) &&
-        !(status = bf_partial_create(BF_TEXT_FILE, path, 0, &descriptor)) &&
-        !(status = bf_file_adopt(&file, descriptor, path, true)))
-        status = bf_file_write(&file, 0, text, (int64_t)strlen(text));
-    free(text);
+    bf_status status = bf_partial_create(BF_TEXT_FILE, path, 0, &descriptor);
+    if (status)
+        return status;
+    bf_file file = bf_file_adopt(descriptor, path);
+    status = bf_file_write(&file, 0, text, (int64_t)strlen(text));
     bf_status closed = bf_file_close(&file, !status);
     return status ? status : closed;
 }
 
-static bf_status name_data_file(bf_output *output, const char *path)
+/* Names the file of the output `path` that has this extension. A path that has it already, in
+ * whichever case, is kept as the user spelled it. */
+static bf_status name_file(const char *path, const char *extension, char name[PATH_MAX])
 {
-    if (output->contents.format == BF_SIGMF && strcasecmp(strrchr(path, '.'), ".sigmf-data") != 0)
-        return bf_sibling(path, ".sigmf-data", output->path);
-    return snprintf(output->path, PATH_MAX, "%s", path) < PATH_MAX
+    if (!bf_has_extension(path, extension))
+        return bf_sibling(path, extension, name);
+    return snprintf(name, PATH_MAX, "%s", path) < PATH_MAX
                ? BF_OK
                : bf_fail(BF_INVALID, "the output's path is too long; use a shorter one");
+}
+
+/* The .inf of a PRESTO input is carried along, and a recording gets its metadata. */
+static bf_status create_files(bf_output *output, const char *path, const bf_input *input)
+{
+    bf_format format = output->contents.format;
+    const char *extension = is_presto(format) ? ".inf" : format == BF_SIGMF ? ".sigmf-meta" : NULL;
+    char header[PATH_MAX], *text = NULL;
+    bf_status status = extension ? name_file(path, extension, header) : BF_OK;
+    if (!status && is_presto(format))
+        status =
+            bf_presto_inf_for(input && is_presto(input->contents.format) ? input->data_path : NULL,
+                              output->path, &output->contents, &text);
+    if (!status && format == BF_SIGMF && !(text = bf_sigmf_format(output->contents.type)))
+        status = bf_fail(BF_NO_MEMORY, "cannot allocate the recording's metadata");
+    const bf_output_files files = {.data = output->path,
+                                   .header = extension ? header : NULL,
+                                   .header_text = text,
+                                   .header_is_named = bf_has_extension(path, ".sigmf-meta")};
+    if (!status && !(status = bf_check_headers(&files, input ? input->request.path : NULL)) &&
+        !(status = create_data_file(output)) && text)
+        status = create_text_file(header, text);
+    free(text);
+    return status;
 }
 
 bf_status bf_output_create(bf_output *output, MPI_Comm comm, bf_partial which, const char *path,
@@ -100,14 +117,15 @@ bf_status bf_output_create(bf_output *output, MPI_Comm comm, bf_partial which, c
         contents.type.bytes = sizeof(float);
     *output = (bf_output){.comm = comm, .which = which, .contents = contents};
     MPI_Comm_rank(comm, &output->rank);
-    bf_status status = name_data_file(output, path);
-    if (!status && output->rank == 0 && !(status = create_data_file(output)))
-        status = create_text_file(output, input);
+    const char *extension = contents.format == BF_SIGMF ? ".sigmf-data" : bf_extension(path);
+    bf_status status = name_file(path, extension, output->path);
+    if (!status && output->rank == 0)
+        status = create_files(output, path, input);
     if ((status = bf_agree(comm, status)))
         return status;
     int descriptor;
     if (!(status = bf_partial_join(comm, which, output->path, &descriptor)) && output->rank)
-        status = bf_file_adopt(&output->file, descriptor, output->path, true);
+        output->file = bf_file_adopt(descriptor, output->path);
     return bf_agree(comm, status);
 }
 
@@ -169,7 +187,9 @@ bf_status bf_output_publish(bf_output *outputs, int count)
     bf_status status = BF_OK;
     for (int i = 0; i < count && !status; i++)
         status = bf_agree(output->comm, bf_file_close(&outputs[i].file, true));
-    int error = status || output->rank ? 0 : bf_partial_rename();
+    if (status || (status = bf_agree(output->comm, bf_interrupt_check())))
+        return status;
+    int error = bf_partial_rename(output->comm);
     if (error)
         status = bf_fail(BF_FAILED, "cannot write '%s': %s; choose another output", output->path,
                          strerror(error));

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
+
+static const char length_key[] = "Number of bins in the time series";
 
 /* Null where there is no such file. */
 static bf_status read_inf(const char *path, char **text)
@@ -39,7 +40,7 @@ static const char *value_of(const char *text, const char *key)
 
 static bf_status check_length(const char *inf, const char *text, const char *path, int64_t samples)
 {
-    const char *value = value_of(text, "Number of bins in the time series");
+    const char *value = value_of(text, length_key);
     char *end = NULL;
     double stated = value ? strtod(value, &end) : 0;
     if (end == value)
@@ -52,6 +53,14 @@ static bf_status check_length(const char *inf, const char *text, const char *pat
                        "mend the .inf",
                        path, samples, inf, stated);
     return BF_OK;
+}
+
+bool bf_presto_is_inf(const char *path)
+{
+    char *text;
+    bool is_inf = !read_inf(path, &text) && text && value_of(text, length_key);
+    free(text);
+    return is_inf;
 }
 
 bf_status bf_presto_describe(const char *path, int64_t bytes, bf_contents *contents)
@@ -105,11 +114,10 @@ bf_status bf_presto_inf_for(const char *input, const char *output, const bf_cont
 {
     bool spectrum = contents->format == BF_PRESTO_FFT;
     int64_t samples = spectrum ? 2 * (contents->columns - 1) : contents->columns;
-    char inf[PATH_MAX], partner[PATH_MAX], *older = NULL;
+    char inf[PATH_MAX], *older = NULL;
     bf_status status;
     *text = NULL;
     if ((status = bf_sibling(output, ".inf", inf)) ||
-        (status = bf_sibling(output, spectrum ? ".dat" : ".fft", partner)) ||
         (input && (status = carry_inf(input, output, text))) || (status = read_inf(inf, &older)))
         return status;
     if (older && !*text && check_length(inf, older, output, samples))
@@ -117,10 +125,6 @@ bf_status bf_presto_inf_for(const char *input, const char *output, const bf_cont
                          "'%s' is not for the %" PRId64
                          " samples of '%s'; remove it, or choose another output",
                          inf, samples, output);
-    if (older && *text && strcmp(older, *text) != 0 && access(partner, F_OK) == 0)
-        status =
-            bf_fail(BF_INVALID, "'%s' describes '%s', and would be lost; choose another output",
-                    inf, partner);
     free(older);
     return status;
 }

@@ -6,22 +6,26 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-static bf_status load(const char *meta, json_t **root)
+static bf_status open_metadata(const char *meta, FILE **file)
 {
     struct stat about;
     if (stat(meta, &about) == 0 && !S_ISREG(about.st_mode))
         return bf_fail(BF_INVALID, "'%s' is not a regular file; name a recording", meta);
-    FILE *file = fopen(meta, "re");
-    if (!file)
+    if (!(*file = fopen(meta, "re")))
         return bf_fail(BF_INVALID, "cannot read '%s': %s; a recording needs both of its files",
                        meta, strerror(errno));
+    return BF_OK;
+}
+
+static bf_status load(FILE *file, const char *meta, json_t **root)
+{
     char mark[4] = "";
     if (!fgets(mark, sizeof mark, file) || strcmp(mark, "\xef\xbb\xbf") != 0)
         rewind(file); /* some editors start with a byte order mark */
     json_error_t error;
     *root = json_loadf(file, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &error);
-    fclose(file);
     return *root ? BF_OK
                  : bf_fail(BF_INVALID, "'%s' is not JSON in UTF-8 (line %d: %s); mend it", meta,
                            error.line, error.text);
@@ -37,9 +41,21 @@ static int64_t count_of(const json_t *object, const char *key, int64_t absent)
     return number >= 0 && number < 0x1p53 && number == floor(number) ? (int64_t)number : -1;
 }
 
+static bf_status name_dataset(const char *meta, const json_t *global, bf_sigmf_dataset *dataset)
+{
+    const char *name = json_string_value(json_object_get(global, "core:dataset"));
+    dataset->named = name && *name;
+    dataset->metadata_only = json_is_true(json_object_get(global, "core:metadata_only"));
+    if (dataset->named &&
+        (strchr(name, '/') || snprintf(dataset->path, PATH_MAX, "%.*s%s",
+                                       (int)(bf_base_name(meta) - meta), meta, name) >= PATH_MAX))
+        return bf_fail(BF_INVALID, "the core:dataset of '%s' must name a file beside it", meta);
+    return BF_OK;
+}
+
 /* The samples may be in another program's file, between a header and a trailer. */
 static bf_status find_samples(const char *meta, const json_t *root, bf_contents *contents,
-                              char data[PATH_MAX], int64_t *trailing_bytes)
+                              bf_sigmf_dataset *dataset)
 {
     const json_t *global = json_object_get(root, "global"), *capture;
     const json_t *captures = json_object_get(root, "captures");
@@ -50,20 +66,36 @@ static bf_status find_samples(const char *meta, const json_t *root, bf_contents 
                 BF_INVALID,
                 "'%s' has core:header_bytes between its captures; save the samples alone", meta);
     contents->offset = count_of(json_array_get(captures, 0), "core:header_bytes", 0);
-    *trailing_bytes = count_of(global, "core:trailing_bytes", 0);
-    if (contents->offset < 0 || *trailing_bytes < 0)
+    dataset->trailing_bytes = count_of(global, "core:trailing_bytes", 0);
+    if (contents->offset < 0 || dataset->trailing_bytes < 0)
         return bf_fail(
             BF_INVALID,
             "'%s' has core:header_bytes or core:trailing_bytes that is no count; mend it", meta);
-    if (json_is_true(json_object_get(global, "core:metadata_only")))
-        return bf_fail(BF_INVALID, "'%s' is core:metadata_only, with no samples to transform",
-                       meta);
-    const char *dataset = json_string_value(json_object_get(global, "core:dataset"));
-    if (!dataset || !*dataset)
-        return bf_sibling(meta, ".sigmf-data", data);
-    if (strchr(dataset, '/') || snprintf(data, PATH_MAX, "%.*s%s", (int)(bf_base_name(meta) - meta),
-                                         meta, dataset) >= PATH_MAX)
-        return bf_fail(BF_INVALID, "the core:dataset of '%s' must name a file beside it", meta);
+    return name_dataset(meta, global, dataset);
+}
+
+static bf_status refuse_extension(const char *meta, const char *name)
+{
+    return bf_fail(BF_INVALID,
+                   "'%s' requires the SigMF extension '%.40s', which bigfft does not know; if the "
+                   "samples can be read without it, mark it optional in core:extensions",
+                   meta, name ? name : "");
+}
+
+/* An extension that is not optional may change what the samples mean. SigMF 1 lists objects with a
+ * name and "optional"; earlier versions map each name to "optional" or to the version required. */
+static bf_status check_extensions(const char *meta, const json_t *global)
+{
+    json_t *extensions = json_object_get(global, "core:extensions"), *extension;
+    const char *name;
+    size_t index;
+    json_array_foreach (extensions, index, extension)
+        if (json_is_false(json_object_get(extension, "optional")))
+            return refuse_extension(meta, json_string_value(json_object_get(extension, "name")));
+    json_object_foreach (extensions, name, extension) {
+        if (json_is_string(extension) && strcmp(json_string_value(extension), "optional") != 0)
+            return refuse_extension(meta, name);
+    }
     return BF_OK;
 }
 
@@ -84,15 +116,59 @@ static bf_status find_type(const char *meta, const json_t *global, bf_contents *
     return BF_OK;
 }
 
+bf_status bf_sigmf_parse(FILE *file, const char *meta, bf_contents *contents,
+                         bf_sigmf_dataset *dataset)
+{
+    json_t *root = NULL;
+    bf_status status = load(file, meta, &root);
+    const json_t *global = json_object_get(root, "global");
+    if (!status && !(status = check_extensions(meta, global)) &&
+        !(status = find_type(meta, global, contents)))
+        status = find_samples(meta, root, contents, dataset);
+    json_decref(root);
+    return status;
+}
+
+bf_status bf_sigmf_check_has_samples(const char *meta, const bf_sigmf_dataset *dataset, bool exists)
+{
+    if (!dataset->metadata_only || (dataset->named && exists))
+        return BF_OK;
+    return bf_fail(BF_INVALID, "'%s' is core:metadata_only, with no samples to transform", meta);
+}
+
 bf_status bf_sigmf_describe(const char *path, bf_contents *contents, char data[PATH_MAX],
                             int64_t *trailing_bytes)
 {
     char meta[PATH_MAX];
-    json_t *root = NULL;
+    FILE *file;
+    bf_sigmf_dataset dataset;
     bf_status status;
-    if (!(status = bf_sibling(path, ".sigmf-meta", meta)) && !(status = load(meta, &root)) &&
-        !(status = find_type(meta, json_object_get(root, "global"), contents)))
-        status = find_samples(meta, root, contents, data, trailing_bytes);
+    if ((status = bf_sibling(path, ".sigmf-meta", meta)) || (status = open_metadata(meta, &file)))
+        return status;
+    status = bf_sigmf_parse(file, meta, contents, &dataset);
+    fclose(file);
+    if (status || (!dataset.named && (status = bf_sibling(path, ".sigmf-data", dataset.path))))
+        return status;
+    snprintf(data, PATH_MAX, "%s", dataset.path);
+    *trailing_bytes = dataset.trailing_bytes;
+    return bf_sigmf_check_has_samples(meta, &dataset, access(data, F_OK) == 0);
+}
+
+bf_status bf_sigmf_find_dataset(const char *meta, bf_sigmf_dataset *dataset)
+{
+    FILE *file;
+    json_t *root = NULL;
+    *dataset = (bf_sigmf_dataset){0};
+    bf_status status = open_metadata(meta, &file);
+    if (status)
+        return status;
+    status = load(file, meta, &root);
+    fclose(file);
+    const json_t *global = json_object_get(root, "global");
+    if (!status && !json_is_object(global))
+        status = bf_fail(BF_INVALID, "'%s' has no global object", meta);
+    if (!status && !(status = name_dataset(meta, global, dataset)) && !dataset->named)
+        status = bf_sibling(meta, ".sigmf-data", dataset->path);
     json_decref(root);
     return status;
 }

@@ -4,11 +4,18 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
 #include <math.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -32,12 +39,47 @@ static int is_rank_1(void)
     return rank == 1;
 }
 
-/* Half of rank 1's data is written. */
-int MPI_File_write_at(MPI_File file, MPI_Offset offset, const void *data, int count,
-                      MPI_Datatype type, MPI_Status *status)
+static int is_partial_output(int descriptor)
 {
+    char link[32], path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    return readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/.bigfft-partial-");
+}
+
+/* An NFS stand-in: every file is on NFS, and each write shows the lock that it is under. */
+int fstatfs(int descriptor, struct statfs *volume)
+{
+    __typeof__(fstatfs) *real = dlsym(RTLD_NEXT, "fstatfs64");
+    int result = real(descriptor, volume);
+    if (fault_is("nfs"))
+        volume->f_type = NFS_SUPER_MAGIC;
+    return result;
+}
+
+static void show_lock(int descriptor, off_t offset, size_t count)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_start = offset, .l_len = 1};
+    if (fcntl(descriptor, F_OFD_GETLK, &lock) || lock.l_type == F_UNLCK)
+        lock.l_len = -1;
+    fprintf(stderr, "wrote %lld+%zu locked %lld+%lld\n", (long long)offset, count,
+            (long long)lock.l_start, (long long)lock.l_len);
+}
+
+/* Under "full" and "terminate-writing", half of rank 1's data is written. */
+ssize_t pwrite(int descriptor, const void *data, size_t count, off_t offset)
+{
+    static int calls;
+    __typeof__(pwrite) *real = dlsym(RTLD_NEXT, "pwrite64");
+    if (!is_partial_output(descriptor))
+        return real(descriptor, data, count, offset);
+    if (fault_is("nfs"))
+        show_lock(descriptor, offset, count);
     int cut = is_rank_1() && (fault_is("full") || fault_is("terminate-writing"));
-    int result = PMPI_File_write_at(file, offset, data, cut ? count / 2 : count, type, status);
+    if (cut && calls++) {
+        errno = ENOSPC;
+        return -1;
+    }
+    ssize_t result = real(descriptor, data, cut ? count / 2 : count, offset);
     if (cut && fault_is("terminate-writing"))
         raise(SIGTERM);
     if (is_rank_1() && fault_is("kill-writing"))
@@ -45,23 +87,74 @@ int MPI_File_write_at(MPI_File file, MPI_Offset offset, const void *data, int co
     return result;
 }
 
+/* Stands in for storage that does not answer. The parent of a vfork waits as a writer does, deaf to
+ * all but SIGKILL. The child plays the launcher: it sends SIGINT, and SIGKILL if that has no
+ * effect.
+ */
+static void stall_until_killed(void)
+{
+    pid_t rank = getpid();
+    if (syscall(SYS_clone, CLONE_VFORK | SIGCHLD, 0, 0, 0, 0))
+        return;
+    kill(rank, SIGINT);
+    for (int waited = 0; waited < 2000 && getppid() == rank; waited++)
+        usleep(10000);
+    if (getppid() == rank)
+        kill(rank, SIGKILL);
+    _exit(0);
+}
+
 /* A network file system reports a full quota only when the data is flushed. */
 int fsync(int descriptor)
 {
     __typeof__(fsync) *real = dlsym(RTLD_NEXT, "fsync");
+    if (fault_is("stall") && is_partial_output(descriptor))
+        stall_until_killed();
+    if (fault_is("interrupt") && is_partial_output(descriptor))
+        raise(SIGINT);
     if (!fault_is("quota") || !is_rank_1())
         return real(descriptor);
     errno = EDQUOT;
     return -1;
 }
 
+/* The signal comes when the data has its name and its header has not. */
+int rename(const char *from, const char *to)
+{
+    __typeof__(rename) *real = dlsym(RTLD_NEXT, "rename");
+    int result = real(from, to);
+    if (fault_is("terminate-renaming") && strstr(to, ".sigmf-data"))
+        raise(SIGTERM);
+    return result;
+}
+
+/* As for a user who is not in the group that is asked for. */
+int fchown(int descriptor, uid_t owner, gid_t group)
+{
+    __typeof__(fchown) *real = dlsym(RTLD_NEXT, "fchown");
+    if (!fault_is("foreign-group"))
+        return real(descriptor, owner, group);
+    errno = EPERM;
+    return -1;
+}
+
+/* A stand-in for Open MPI 4.1 on Lustre. It cannot open a symbolic link, and given striping hints
+ * it creates the file before it opens it. */
 int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI_File *file)
 {
-    int result = PMPI_File_open(comm, name, mode, hints, file), found = 0;
+    struct stat about;
     char stripes[16];
-    if (fault_is("show-hints") && result == MPI_SUCCESS && mode & MPI_MODE_CREATE)
+    int found = 0;
+    if (!fault_is("show-hints"))
+        return PMPI_File_open(comm, name, mode, hints, file);
+    if (lstat(name, &about) == 0 && S_ISLNK(about.st_mode))
+        return MPI_ERR_OTHER;
+    if (hints != MPI_INFO_NULL && mode & MPI_MODE_CREATE)
         MPI_Info_get(hints, "striping_factor", sizeof stripes - 1, stripes, &found);
     if (found)
+        close(open(name, O_WRONLY | O_CREAT, 0644));
+    int result = PMPI_File_open(comm, name, mode, hints, file);
+    if (found && result == MPI_SUCCESS)
         fprintf(stderr, "created with striping_factor %s\n", stripes);
     return result;
 }
@@ -121,5 +214,11 @@ int bigfft_execute(bigfft_plan *plan, void *input, void *output)
         raise(SIGKILL);
     if (fault_is("terminate"))
         raise(SIGTERM);
+    if (fault_is("warn"))
+        raise(SIGUSR1);
+    if (fault_is("abort"))
+        abort();
+    if (fault_is("exit")) /* as OpenMP's library does when it cannot create a thread */
+        exit(EXIT_FAILURE);
     return status;
 }

@@ -1,7 +1,13 @@
 """Every format and type, through transform_file, which runs the command's code in this process."""
 
+import bz2
+import gzip
+import io
 import json
+import lzma
 import os
+import tarfile
+import wave
 from pathlib import Path
 
 import bigfft as bf
@@ -185,6 +191,13 @@ def refused(cause, path, output="y.npy", **keywords):
         ("not a whole number of samples of 16 bytes", {"datatype": "cf64_le"}, {}),
         ("is empty", {"datatype": "ci8", "trailing_bytes": 99}, {}),
         ("metadata_only", {"datatype": "ci8", "metadata_only": True}, {}),
+        ("metadata_only", {"datatype": "ci8", "metadata_only": True, "dataset": "gone.iq"}, {}),
+        (
+            "requires the SigMF extension 'packed'",
+            {"datatype": "ci8", "extensions": [{"name": "packed", "optional": False}]},
+            {},
+        ),
+        ("extension 'old'", {"datatype": "ci8", "extensions": {"old": "v1.2.3"}}, {}),
         ("a file beside it", {"datatype": "ci8", "dataset": "../x"}, {}),
         (
             "between its captures",
@@ -199,6 +212,76 @@ def refused(cause, path, output="y.npy", **keywords):
 def test_bad_recordings(cause, fields, keywords):
     record(bytes(24), **fields)
     refused(cause, "x.sigmf-data", **keywords)
+
+
+@pytest.mark.parametrize("extensions", [[{"name": "a", "optional": True}], {"a": "optional"}])
+def test_a_dataset_that_exists_overrides_metadata_only(extensions):
+    x = samples("c8")
+    record(b"", datatype="cf32_le", dataset="x.iq", metadata_only=True, extensions=extensions)
+    x.tofile("x.iq")
+    check(transformed("x.sigmf-meta"), np.fft.fft(x.astype(complex)), True)
+
+
+def test_names_that_differ_in_case_are_different_recordings():
+    x = samples("i2")
+    record(bytes(8), datatype="ri8")
+    x.tofile("x.SIGMF-DATA")
+    Path("x.SIGMF-META").write_text('{"global": {"core:datatype": "ri16_le"}}')
+    for name in "x.SIGMF-DATA", "x.SIGMF-META":
+        check(transformed(name), np.fft.fft(x), False)
+
+
+def written_by(write):
+    buffer = io.BytesIO()
+    write(buffer)
+    return buffer.getvalue()
+
+
+def write_tar(file):
+    with tarfile.open(fileobj=file, mode="w") as archive:
+        archive.addfile(tarfile.TarInfo("x"))
+
+
+def write_wav(file):
+    with wave.open(file, "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(64))
+
+
+HDF5 = b"\x89HDF\r\n\x1a\n"
+CONTAINERS = {
+    "tar archive": written_by(write_tar),
+    "zip archive": written_by(lambda file: np.savez(file, np.ones(4))),
+    "gzip": gzip.compress(bytes(64)),
+    "by gzip": gzip.compress(bytes(64), 0),
+    "bzip2": bz2.compress(bytes(64)),
+    "xz": lzma.compress(bytes(64)),
+    "WAV": written_by(write_wav),
+    "HDF5": HDF5,
+    "an HDF5": b"a user's block".ljust(1024) + HDF5,
+    "netCDF": b"CDF\x02" + bytes(7) + b"\x0a",
+    "FITS": b"SIMPLE  =                    T".ljust(2880),
+}
+
+
+@pytest.mark.parametrize("kind", CONTAINERS)
+def test_a_container_is_not_taken_for_samples_under_any_name(kind):
+    content = CONTAINERS[kind]
+    for name, keywords in ("x.bin", {}), ("x.iq", {"dtype": "u1"}), ("x.dat", {}):
+        Path(name).write_bytes(content + bytes(-len(content) % 4))
+        refused(f"^(?!.*--dtype).*{kind}", name, **keywords)
+
+
+@pytest.mark.parametrize("start", [b"PK\3\4", b"\x1f\x8b\x08", b"RIFF", b"CDF\1", b"II*\0", b"P5"])
+def test_samples_may_start_like_a_container(start):
+    for rest in bytes(600), samples("u1", 600).tobytes():
+        Path("x.iq").write_bytes(start + rest)
+        check(transformed("x.iq", dtype="u1"), np.fft.fft(np.fromfile("x.iq", "u1")), False)
+
+
+def test_a_short_signature_counts_with_its_extension():
+    Path("x.TIF").write_bytes(b"II*\0" + bytes(60))
+    refused("TIFF", "x.TIF", dtype="u1")
 
 
 def test_half_a_recording():

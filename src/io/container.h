@@ -1,0 +1,18 @@
+/* Recognising files of other formats, whose headers must not be transformed as samples. */
+#ifndef BF_CONTAINER_H
+#define BF_CONTAINER_H
+
+#include "core/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Here and below, `head` has the first `count` bytes of a file. */
+bool bf_is_tar(const char *head, size_t count);
+
+/* Fails for a known format, and says what to do with it. Samples may start with any bytes, so where
+ * the file's name or --dtype says that it holds samples (`declared_raw`), a short signature counts
+ * only together with that format's extension. */
+bf_status bf_refuse_container(const char *path, const char *head, size_t count, bool declared_raw);
+
+#endif
