@@ -1,5 +1,6 @@
 accel_sources = files(
   'adapter.c',
+  'pci.c',
   'placement.c',
   'recipe.c',
 )

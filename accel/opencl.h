@@ -12,6 +12,9 @@
  */
 void bf_opencl_find(const bf_topology *topology, bf_device_list *list);
 
+/* After a search that found no GPU: what to do about a driver that OpenCL overlooks, or null. */
+const char *bf_opencl_remedy(void);
+
 /* Builds the kernels for these lengths; Stockham's takes only one. The device's own length is the
  * longest, and it takes calls of up to `batch` such transforms, or fewer if its memory says so. A
  * failure leaves nothing to close. */

@@ -13,6 +13,11 @@ void bf_opencl_find(const bf_topology *topology, bf_device_list *list)
     refuse();
 }
 
+const char *bf_opencl_remedy(void)
+{
+    return NULL;
+}
+
 bf_status bf_opencl_open(const bf_found_device *found, bf_precision precision, bf_recipe recipe,
                          const bf_sizes *lengths, int64_t batch, bigfft_device *device)
 {

@@ -1,14 +1,20 @@
 /* Lists the OpenCL devices of this node. */
 #include "accel/opencl.h"
+#include "accel/pci.h"
 
 #include <CL/cl.h>
+#include <dlfcn.h>
 #include <hwloc/opencl.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { MAX_PLATFORMS = 16 };
 
-/* Vendors pad names with spaces; and a name goes into JSON, so it is kept to ASCII. */
+/* The queries of cl_khr_pci_bus_info and of AMD's extension, which older headers lack. */
+enum { PCI_BUS_INFO_KHR = 0x410F, TOPOLOGY_AMD = 0x4037 };
+
+/* Vendors pad names with spaces; and a name goes into JSON, so it is kept to ASCII. Only the name
+ * shows that an accelerator is an FPGA emulator, which runs on the CPU. */
 static void read_name(cl_device_id handle, bf_found_device *found)
 {
     char name[1024] = "";
@@ -16,6 +22,8 @@ static void read_name(cl_device_id handle, bf_found_device *found)
     for (char *c = name; *c; c++)
         if (*c < ' ' || *c > '~')
             *c = ' ';
+    if (found->type == BF_ACCELERATOR && strcasestr(name, "emulat"))
+        found->type = BF_CPU_DEVICE;
     const char *start = name + strspn(name, " ");
     int length = (int)strnlen(start, sizeof found->name / 2);
     while (length && start[length - 1] == ' ')
@@ -24,27 +32,74 @@ static void read_name(cl_device_id handle, bf_found_device *found)
              found->type == BF_CPU_DEVICE ? " (a CPU)" : "");
 }
 
-/* A scheduler may show each rank its own GPU as number 0, so the bus tells them apart. */
-static void locate(const bf_topology *topology, cl_device_id handle, bf_found_device *found)
+typedef struct {
+    bool present, has_domain;
+    bf_pci_address address;
+} reported_address;
+
+/* Intel's driver has only the standard query. AMD's own has no field for the domain. */
+static reported_address read_address(cl_device_id handle)
 {
-    unsigned domain, bus, slot, function;
-    found->identity = -1 - (found->platform * BF_MAX_DEVICES + found->index);
-    if (hwloc_opencl_get_device_pci_busid(handle, &domain, &bus, &slot, &function) == 0)
-        found->identity = (int64_t)domain << 24 | bus << 16 | slot << 8 | function;
+    cl_uint fields[6]; /* the size of AMD's answer; the standard one has four */
+    if (!clGetDeviceInfo(handle, PCI_BUS_INFO_KHR, 4 * sizeof *fields, fields, NULL))
+        return (reported_address){true, true, {fields[0], fields[1], fields[2], fields[3]}};
+    bf_pci_address at;
+    if (hwloc_opencl_get_device_pci_busid(handle, &at.domain, &at.bus, &at.slot, &at.function))
+        return (reported_address){0};
+    bool from_amd = !clGetDeviceInfo(handle, TOPOLOGY_AMD, sizeof fields, fields, NULL);
+    return (reported_address){true, !from_amd, at};
+}
+
+/* `address` is null where it is not known; the device is then as near to one processor as to any.
+ */
+static void measure_distance(const bf_topology *topology, const bf_pci_address *address,
+                             bf_found_device *found)
+{
     hwloc_bitmap_t near = hwloc_bitmap_alloc();
-    if (near && hwloc_opencl_get_device_cpuset(topology->machine, handle, near) == 0) {
-        hwloc_bitmap_list_snprintf(found->near, sizeof found->near, near);
-        /* The job's cgroup may leave it only some of them, or none. */
-        hwloc_const_bitmap_t allowed = hwloc_topology_get_topology_cpuset(topology->machine);
-        if (hwloc_bitmap_intersects(near, allowed))
-            hwloc_bitmap_and(near, near, allowed);
-        found->distance = bf_distance(topology->machine, topology->mask, near);
-    }
+    if (!near)
+        return;
+    if (!address || !bf_pci_near_processors("", *address, near))
+        hwloc_bitmap_copy(near, hwloc_topology_get_complete_cpuset(topology->machine));
+    hwloc_bitmap_list_snprintf(found->near, sizeof found->near, near);
+    /* The job's cgroup may leave it only some of them, or none. */
+    hwloc_const_bitmap_t allowed = hwloc_topology_get_topology_cpuset(topology->machine);
+    if (hwloc_bitmap_intersects(near, allowed))
+        hwloc_bitmap_and(near, near, allowed);
+    found->distance = bf_distance(topology->machine, topology->mask, near);
     hwloc_bitmap_free(near);
 }
 
-static bf_found_device describe(const bf_topology *topology, cl_device_id handle, int platform,
-                                int index)
+/* A scheduler may show each rank its own GPU as number 0, so the PCI address tells them apart. The
+ * `count` devices of one platform are distinct even where they report one address: they are tiles
+ * or partitions of a card, or differ only in a domain that the driver leaves out. */
+static void locate(const bf_topology *topology, const reported_address *reported, int count,
+                   bf_found_device *found)
+{
+    reported_address own = reported[found->index];
+    if (!own.present) {
+        found->identity = -1 - (found->platform * BF_MAX_DEVICES + found->index);
+        measure_distance(topology, NULL, found);
+        return;
+    }
+    int alike = 0, position = 0;
+    for (int d = 0; d < count; d++) {
+        if (reported[d].present &&
+            bf_pci_number(reported[d].address) == bf_pci_number(own.address)) {
+            position += d < found->index;
+            alike++;
+        }
+    }
+    cl_uint vendor = 0;
+    clGetDeviceInfo(found->handle, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL);
+    if (!own.has_domain && bf_pci_find_domain("", vendor, position, alike, &own.address)) {
+        own.has_domain = true;
+        position = 0;
+    }
+    found->identity = bf_pci_number(own.address) * BF_MAX_DEVICES + position;
+    measure_distance(topology, own.has_domain ? &own.address : NULL, found);
+}
+
+static bf_found_device describe(cl_device_id handle, int platform, int index)
 {
     cl_device_type type = 0;
     cl_device_fp_config doubles = 0;
@@ -64,7 +119,6 @@ static bf_found_device describe(const bf_topology *topology, cl_device_id handle
                              .unified = unified,
                              .memory_bytes = (int64_t)memory};
     read_name(handle, &found);
-    locate(topology, handle, &found);
     return found;
 }
 
@@ -80,10 +134,41 @@ void bf_opencl_find(const bf_topology *topology, bf_device_list *list)
         cl_uint count = 0;
         if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, BF_MAX_DEVICES, handles, &count))
             continue;
-        for (int d = 0; d < (int)count && list->count < BF_MAX_DEVICES; d++)
-            list->device[list->count++] = describe(topology, handles[d], p, d);
+        int listed = (int)bf_min(count, BF_MAX_DEVICES);
+        reported_address reported[BF_MAX_DEVICES];
+        for (int d = 0; d < listed; d++)
+            reported[d] = read_address(handles[d]);
+        for (int d = 0; d < listed && list->count < BF_MAX_DEVICES; d++) {
+            list->device[list->count] = describe(handles[d], p, d);
+            locate(topology, reported, listed, &list->device[list->count++]);
+        }
     }
     if (!list->count)
         bf_set_message(platform_count ? "no OpenCL platform has a device"
                                       : "no OpenCL platform is installed");
+}
+
+#define REMEDY(library, file)                                                                      \
+    "the driver " library " is installed, but OpenCL has not loaded it: if this node has such a "  \
+    "GPU, write that name into /etc/OpenCL/vendors/" file ", or into an .icd file in a folder "    \
+    "that OCL_ICD_VENDORS names"
+
+static const struct {
+    const char *library, *remedy;
+} drivers[] = {{"libnvidia-opencl.so.1", REMEDY("libnvidia-opencl.so.1", "nvidia.icd")},
+               {"libamdocl64.so", REMEDY("libamdocl64.so", "amdocl64.icd")}};
+
+/* Container runtimes bring in the host's driver library, but often not the .icd file through which
+ * the OpenCL loader would find it. */
+const char *bf_opencl_remedy(void)
+{
+    for (int d = 0; d < BF_COUNT(drivers); d++) {
+        void *loaded = dlopen(drivers[d].library, RTLD_LAZY | RTLD_NOLOAD);
+        void *installed = loaded ? loaded : dlopen(drivers[d].library, RTLD_LAZY);
+        if (installed)
+            dlclose(installed);
+        if (installed && !loaded)
+            return drivers[d].remedy;
+    }
+    return NULL;
 }

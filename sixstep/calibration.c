@@ -49,7 +49,7 @@ static void run_alone(bf_scheduler *scheduler, int w, const bf_block *blocks, in
 }
 
 bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, bf_precision precision,
-                       int threads, double allowed, bool *wrong)
+                       int threads, int slots, double allowed, bool *wrong)
 {
     int64_t reals = 2 * bf_pass_elements(block), slabs = block->axis[BF_SLABS].count;
     int64_t bytes = reals / 2 * bf_element_bytes(precision);
@@ -67,13 +67,18 @@ bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, bf_precisi
     blocks.pass.axis[BF_SLABS].count *= BF_ENGINE_DEPTH;
 
     for (int w = 0; w < scheduler->workers; w++) {
-        /* The first round is checked; the second, which finds everything warm, is the timing. */
+        /* The first round is checked, and the last is the timing. */
         fill(data, reals, precision);
         run_alone(scheduler, w, &blocks, slabs);
         if (w == BF_CPU_WORKER)
             memcpy(expected, data, (size_t)bytes);
         wrong[w] = !agrees(data, expected, reals, precision, allowed);
         scheduler->worker[w].failed |= wrong[w];
+        /* Drivers allocate a buffer at its first use, and each slot may have buffers of its own.
+         * Calls take the slots in turn, and a block is at least one call. */
+        for (int warm = BF_ENGINE_DEPTH; w != BF_CPU_WORKER && warm < slots;
+             warm += BF_ENGINE_DEPTH)
+            run_alone(scheduler, w, &blocks, slabs);
         run_alone(scheduler, w, &blocks, slabs);
     }
     free(data);

@@ -237,8 +237,11 @@ bf_status bf_crew_init(bf_crew *crew, bf_cpu *cpu, const bf_pass *portion)
 
     bf_pass block = trial_block(crew, portion);
     bool wrong[1 + BF_MAX_DEVICES] = {0};
+    int slots = 0;
+    for (int m = 0; m < crew->members; m++)
+        slots = (int)bf_clamp(crew->member[m].adapter.device.slots, slots, BF_MAX_CALLS);
     if (crew->members)
-        status = bf_calibrate(&crew->scheduler, &block, problem->precision, problem->threads,
+        status = bf_calibrate(&crew->scheduler, &block, problem->precision, problem->threads, slots,
                               crew->use.recipe.error, wrong);
     for (int m = 0; m < crew->members; m++) {
         bf_adapter *adapter = &crew->member[m].adapter;

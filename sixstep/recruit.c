@@ -40,8 +40,10 @@ static bf_status check_presence(bf_device_choice choice, const bf_device_list *l
     int length;
     if (claim->count || choice.kind == BF_ASK_NONE || choice.kind == BF_ASK_AUTO)
         return BF_OK;
-    snprintf(recruits->absence, sizeof recruits->absence, "%.200s",
-             list->count ? "see bigfft devices" : bf_message());
+    const char *remedy = bf_opencl_remedy();
+    snprintf(recruits->absence, sizeof recruits->absence, "%.80s%s%s",
+             list->count ? "see bigfft devices" : bf_message(), remedy ? "; " : "",
+             remedy ? remedy : "");
     if (choice.kind == BF_ASK_BEST)
         return BF_OK;
     if (choice.kind == BF_ASK_NAMED)

@@ -25,7 +25,7 @@ typedef struct {
     bf_device_list granted;
     int64_t length, max_batch; /* of those */
     bool optional;             /* they are to be used only where they help */
-    char absence[256];         /* why there is none, where the caller hoped for one */
+    char absence[400];         /* why there is none, where the caller hoped for one */
     int64_t longest; /* the fixed length that all ranks plan for; 0 if no device gets work */
     bool every_pass; /* all are matrix engines of no fixed length, and that one is 1 */
 } bf_recruits;

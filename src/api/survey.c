@@ -36,6 +36,16 @@ static void deliver(const bf_topology *topology, int threads, const bf_device_li
             context);
 }
 
+static void warn_of_overlooked_driver(const bf_device_list *list, const bigfft_options *options)
+{
+    for (int i = 0; i < list->count; i++)
+        if (list->device[i].type == BF_GPU)
+            return;
+    const char *remedy = bf_opencl_remedy();
+    if (remedy && options->callback)
+        options->callback(BIGFFT_WARNING, remedy, 0, options->context);
+}
+
 int bigfft_survey(MPI_Comm comm, const bigfft_options *options, receiver *receive, void *context)
 {
     bf_status status = bf_check_communicator(comm);
@@ -55,6 +65,7 @@ int bigfft_survey(MPI_Comm comm, const bigfft_options *options, receiver *receiv
         bf_staffing staffing = bf_team_staff(&team, &topology, options->threads);
         if (staffing.warning[0] && options->callback)
             options->callback(BIGFFT_WARNING, staffing.warning, 0, options->context);
+        warn_of_overlooked_driver(&list, options);
         deliver(&topology, staffing.threads, &list, &claim, receive, context);
     }
     bf_topology_release(&topology);

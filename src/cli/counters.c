@@ -1,11 +1,11 @@
 #include "src/cli/counters.h"
 
+#include "core/hash.h"
 #include "core/headroom.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,23 +88,33 @@ static int open_nvml(bf_counters *self)
     if (!self->nvml || NVML(self, "nvmlDeviceGetCount_v2", unsigned *)(&count) ||
         count > BF_MAX_COUNTERS)
         return 0;
+    int usable = 0;
     for (unsigned i = 0; i < count; i++) {
-        bf_counter *counter = &self->counter[BF_NVML][i];
-        if (NVML(self, "nvmlDeviceGetHandleByIndex_v2", unsigned, void **)(i, &counter->gpu) ||
-            (counter->latest = read_gpu(self, counter->gpu)) < 0)
+        bf_counter *counter = &self->counter[BF_NVML][usable];
+        /* The count includes GPUs that belong to other jobs, or are broken. They give no handle. */
+        if (NVML(self, "nvmlDeviceGetHandleByIndex_v2", unsigned, void **)(i, &counter->gpu))
+            continue;
+        char uuid[96] = "";
+        if (NVML(self, "nvmlDeviceGetUUID", void *, char *, unsigned)(counter->gpu, uuid,
+                                                                      sizeof uuid) ||
+            (counter->latest = read_gpu(self, counter->gpu)) < 0) {
+            self->gpu_unreadable = true;
             return 0;
+        }
+        counter->identity = bf_hash(uuid, strlen(uuid));
+        usable++;
     }
-    return (int)count;
+    return usable;
 }
 
 /* ---- Both ---- */
 
-void bf_counters_open(bf_counters *counters)
+void bf_counters_open(bf_counters *counters, bool with_rapl)
 {
     const char *root = getenv("BIGFFT_POWERCAP");
     memset(counters, 0, sizeof *counters);
     snprintf(counters->root, sizeof counters->root, "%s", root ? root : "/sys/class/powercap");
-    counters->count[BF_RAPL] = open_rapl(counters);
+    counters->count[BF_RAPL] = with_rapl ? open_rapl(counters) : 0;
     counters->count[BF_NVML] = open_nvml(counters);
 }
 

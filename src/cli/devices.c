@@ -93,6 +93,8 @@ bf_status bf_list_devices(const bf_settings *settings, MPI_Comm comm)
     json_t *record = json_pack("{si si ss}", "schema", BF_SCHEMA, "rank", rank, "node", node);
     bigfft_options *options = bigfft_options_create();
     bigfft_set_accel(options, settings->accel);
+    if (settings->precision >= 0)
+        bigfft_set_precision(options, settings->precision);
     bigfft_set_threads(options, settings->threads);
     bigfft_set_callback(options, bf_console_callback, NULL);
     bf_status status = bf_agree(comm, bf_allocated(options));

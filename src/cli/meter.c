@@ -20,12 +20,46 @@ static void *watch(void *context)
     return NULL;
 }
 
+static void drop_gpu(bf_counters *counters, uint64_t identity)
+{
+    bf_counter *gpu = counters->counter[BF_NVML];
+    for (int i = 0; i < counters->count[BF_NVML]; i++)
+        if (gpu[i].identity == identity)
+            gpu[i] = gpu[--counters->count[BF_NVML]];
+}
+
+/* A scheduler may let each rank see only its own GPUs, so each GPU is read by the lowest rank of
+ * the node that sees it. Returns whether the node has GPUs, all of which can be read. */
+static bool divide_gpus(bf_counters *counters, MPI_Comm node)
+{
+    int rank, ranks;
+    MPI_Comm_rank(node, &rank);
+    MPI_Comm_size(node, &ranks);
+    int any[] = {counters && counters->count[BF_NVML], !counters || counters->gpu_unreadable};
+    MPI_Allreduce(MPI_IN_PLACE, any, 2, MPI_INT, MPI_LOR, node);
+    bool readable = counters && any[0] && !any[1];
+    for (int reader = 0; readable && reader < ranks; reader++) {
+        struct {
+            int64_t count;
+            uint64_t identity[BF_MAX_COUNTERS];
+        } taken = {.count = counters->count[BF_NVML]};
+        for (int i = 0; i < taken.count; i++)
+            taken.identity[i] = counters->counter[BF_NVML][i].identity;
+        MPI_Bcast(&taken, sizeof taken, MPI_BYTE, reader, node);
+        for (int i = 0; rank > reader && i < taken.count; i++)
+            drop_gpu(counters, taken.identity[i]);
+    }
+    if (counters && !readable)
+        counters->count[BF_NVML] = 0;
+    return readable;
+}
+
 /* A sum over some of the nodes would mislead. But only some may have GPUs. */
-static void agree_on_sources(bf_meter *meter, bool reads)
+static void agree_on_sources(bf_meter *meter, bool reads_rapl, bool nvml)
 {
     bf_counters *counters = meter->counters;
-    bool rapl = counters && counters->count[BF_RAPL], nvml = counters && counters->count[BF_NVML];
-    int any[] = {reads && !rapl, reads && !nvml, nvml};
+    bool rapl = counters && counters->count[BF_RAPL];
+    int any[] = {reads_rapl && !rapl, !nvml, nvml};
     MPI_Allreduce(MPI_IN_PLACE, any, 3, MPI_INT, MPI_LOR, meter->comm);
     meter->uses[BF_RAPL] = !any[0];
     meter->uses[BF_NVML] = meter->uses[BF_RAPL] ? any[2] : !any[1];
@@ -39,22 +73,22 @@ void bf_meter_open(bf_meter *meter, MPI_Comm comm)
     int node_rank;
     MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &node_rank);
-    MPI_Comm_free(&node);
     *meter = (bf_meter){.comm = comm,
                         .idle_watts = NAN,
-                        .counters = node_rank ? NULL : malloc(sizeof(bf_counters)),
+                        .counters = malloc(sizeof(bf_counters)),
                         .lock = PTHREAD_MUTEX_INITIALIZER,
                         .closing = PTHREAD_COND_INITIALIZER};
     if (meter->counters)
-        bf_counters_open(meter->counters);
-    agree_on_sources(meter, node_rank == 0);
+        bf_counters_open(meter->counters, node_rank == 0);
+    agree_on_sources(meter, node_rank == 0, divide_gpus(meter->counters, node));
+    MPI_Comm_free(&node);
     double joules = bf_meter_read(meter), seconds = -MPI_Wtime();
     if (isnan(joules))
         return;
     nanosleep(&(struct timespec){.tv_nsec = IDLE_NANOSECONDS}, NULL);
     joules = bf_meter_read(meter) - joules;
     meter->idle_watts = joules / (seconds + MPI_Wtime());
-    meter->watched = meter->counters;
+    meter->watched = meter->counters && meter->counters->count[BF_RAPL]; /* only those wrap */
     if (meter->watched && pthread_create(&meter->watcher, NULL, watch, meter)) {
         meter->watched = false;
         meter->counters->joules = NAN;

@@ -1,4 +1,4 @@
-/* The energy that all nodes of a job use. One rank of each reads its counters. */
+/* The energy that all nodes of a job use. Each counter is read by one rank. */
 #ifndef BF_METER_H
 #define BF_METER_H
 
@@ -13,7 +13,7 @@ typedef struct {
     bool uses[BF_ENERGY_SOURCES]; /* this and the next are the same on every rank */
     double idle_watts;
 
-    bf_counters *counters; /* null on the other ranks */
+    bf_counters *counters; /* those of this rank; null if memory ran out */
     pthread_t watcher;
     pthread_mutex_t lock;
     pthread_cond_t closing;

@@ -1,4 +1,4 @@
-unit_tests += {'accel/test_placement': []}
+unit_tests += {'accel/test_pci': [], 'accel/test_placement': []}
 if opencl.found()
   unit_tests += {'accel/test_opencl': ['1', '2', '5', '12', '15', '19', '3s', '19s', '21mi', '200vi', '96di', '64vbs']}
   preloaded += 'cli/opencl_faults'

@@ -189,6 +189,45 @@ static void descriptions_are_checked_and_may_be_shorter_or_longer(void **state)
     assert_int_equal(plan_with(NULL, 1), BIGFFT_INVALID);
 }
 
+/* A device with any count of slots, which finishes each call at once and notes first uses. */
+typedef struct {
+    strict_device strict;
+    bool used[16];
+    int calls_since_first_use;
+} slotted_device;
+
+static int slotted_submit(void *context, int slot, void *data, int64_t length, int64_t batch,
+                          int sign)
+{
+    slotted_device *self = context;
+    self->calls_since_first_use = self->used[slot] ? self->calls_since_first_use + 1 : 0;
+    self->used[slot] = true;
+    int state = strict_submit(&self->strict, 0, data, length, batch, sign);
+    while (state == BIGFFT_CALL_RUNNING)
+        state = strict_poll(&self->strict, 0);
+    return BIGFFT_CALL_RUNNING;
+}
+
+static int slotted_poll(void *context, int slot)
+{
+    return BIGFFT_CALL_DONE;
+}
+
+/* Planning times its last three blocks, each of which is one call here. */
+static void no_slot_is_timed_at_its_first_use(void **state)
+{
+    for (int slots = 1; slots <= 16; slots += 3) {
+        slotted_device slotted = {{.length = 64, .max_batch = 1 << 20}};
+        bigfft_device device = strict_interface(&slotted.strict);
+        device.slots = slots;
+        device.submit = slotted_submit;
+        device.poll = slotted_poll;
+        assert_int_equal(plan_with(&device, 1), BIGFFT_OK);
+        if (rank == ranks - 1)
+            assert_true(slotted.used[slots - 1] && slotted.calls_since_first_use >= 3);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -200,6 +239,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_blocks_of_a_broken_device_are_redone_in_place),
         cmocka_unit_test(a_device_that_is_broken_from_the_start_is_left_out),
         cmocka_unit_test(descriptions_are_checked_and_may_be_shorter_or_longer),
+        cmocka_unit_test(no_slot_is_timed_at_its_first_use),
     };
     start_mpi(&argc, &argv);
     return finish_mpi(cmocka_run_group_tests(tests, NULL, NULL));

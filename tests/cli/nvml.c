@@ -1,4 +1,5 @@
-/* Stands in for NVML, with two GPUs whose millijoules are in the files now/gpu0 and now/gpu1. */
+/* Stands in for NVML, with two GPUs whose millijoules are in the files now/gpu0 and now/gpu1. The
+ * variable FORBIDDEN_GPU names one that belongs to another job or task. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,7 +23,17 @@ int nvmlDeviceGetCount_v2(unsigned *count)
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **device)
 {
+    const int no_permission = 4;
+    const char *forbidden = getenv("FORBIDDEN_GPU");
+    if (forbidden && strtoul(forbidden, NULL, 10) == index)
+        return no_permission;
     *device = paths[index];
+    return 0;
+}
+
+int nvmlDeviceGetUUID(void *device, char *uuid, unsigned size)
+{
+    snprintf(uuid, size, "GPU-%s", (const char *)device);
     return 0;
 }
 

@@ -1,7 +1,9 @@
 /* Preloaded into the command, this makes the OpenCL driver misbehave as the variable FAULT says. */
 #include <CL/cl.h>
+#include <CL/cl_ext.h>
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,10 +19,46 @@ static int fault_is(const char *name)
     return fault && strcmp(fault, name) == 0;
 }
 
+/* In the order in which the devices are first asked. */
+static cl_uint number_of(cl_device_id device)
+{
+    static cl_device_id seen[16];
+    cl_uint number = 0;
+    while (seen[number] && seen[number] != device)
+        number++;
+    seen[number] = device;
+    return number;
+}
+
+/* The GPUs of an MI300A node all report one bus. Intel's answer only the standard query; here they
+ * are on the buses from the variable FIRST_BUS on, or are tiles of one card without it. */
+static int gives_address(cl_device_id device, cl_device_info name, void *value)
+{
+    const int pci_bus_info_khr = 0x410F;
+    const char *first = getenv("FIRST_BUS");
+    if (name == CL_DEVICE_TOPOLOGY_AMD && fault_is("mi300a")) {
+        *(cl_device_topology_amd *)value =
+            (cl_device_topology_amd){.pcie = {.type = CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD, .bus = 2}};
+        return 1;
+    }
+    if (name == pci_bus_info_khr && fault_is("intel")) {
+        cl_uint address[4] = {0, first ? (cl_uint)strtoul(first, NULL, 10) + number_of(device) : 1};
+        memcpy(value, address, sizeof address);
+        return 1;
+    }
+    return 0;
+}
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
                        size_t *written)
 {
+    if (gives_address(device, name, value))
+        return CL_SUCCESS;
     cl_int error = REAL(clGetDeviceInfo)(device, name, size, value, written);
+    if (name == CL_DEVICE_TYPE && fault_is("fpga-emulator"))
+        *(cl_device_type *)value = CL_DEVICE_TYPE_ACCELERATOR;
+    if (name == CL_DEVICE_NAME && fault_is("fpga-emulator"))
+        snprintf(value, size, "Intel(R) FPGA Emulation Device");
     if (name == CL_DEVICE_DOUBLE_FP_CONFIG && fault_is("no-doubles"))
         *(cl_device_fp_config *)value = 0;
     if (name == CL_DEVICE_TYPE && fault_is("poses-as-gpu"))

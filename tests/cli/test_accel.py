@@ -5,6 +5,7 @@ import os
 
 import numpy as np
 import pytest
+from conftest import BUILD
 
 BUILT_WITH_OPENCL = os.environ.get("BIGFFT_OPENCL", "true") == "true"
 needs_opencl = pytest.mark.skipif(not BUILT_WITH_OPENCL, reason="built without OpenCL")
@@ -94,6 +95,50 @@ def test_a_rank_uses_two_devices(bigfft, transform):
         assert [[d["matched"] for d in r["devices"]] for r in records] == expected
     record = transform(17, *flags, "--accel-share", 1, "--schedule", "dynamic", **two).record
     assert (record["accel_share"], record["device_failures"]) == (1, 0)
+
+
+def matches(outcome):
+    return [[device["matched"] for device in record["devices"]] for record in outcome.records]
+
+
+@needs_opencl
+@pytest.mark.usefixtures("_only_pocl")
+@pytest.mark.parametrize("fault", ["mi300a", "intel"])
+def test_devices_that_report_one_address_are_distinct(bigfft, fault):
+    flags = "devices", "--json", "--accel", "opencl"
+    outcome = bigfft(*flags, ranks=2, opencl_fault=fault, POCL_DEVICES="pthread " * 3 + "pthread")
+    first, second = matches(outcome)
+    assert sum(first) == 2
+    assert second == [not matched for matched in first]
+
+
+@needs_opencl
+@pytest.mark.usefixtures("_only_pocl")
+def test_ranks_that_see_different_intel_gpus_use_them_all(launch, program):
+    first, second = (
+        ["-n", 1, "env", f"LD_PRELOAD={BUILD}/tests/libopencl_faults.so", f"FIRST_BUS={bus}"]
+        + [program, "devices", "--json", "--accel", "opencl"]
+        for bus in (10, 20)
+    )
+    outcome = launch("mpirun", *first, ":", *second, FAULT="intel", POCL_DEVICES="pthread pthread")
+    assert matches(outcome) == [[True, True], [True, True]]
+
+
+@needs_opencl
+def test_an_fpga_emulator_is_a_cpu(bigfft):
+    record = bigfft("devices", "--json", opencl_fault="fpga-emulator").record
+    assert {(device["type"], device["matched"]) for device in record["devices"]} == {("cpu", False)}
+
+
+@needs_opencl
+@pytest.mark.usefixtures("_only_pocl")
+def test_a_driver_without_its_icd_file_gets_the_remedy(bigfft, tmp_path):
+    (tmp_path / "libnvidia-opencl.so.1").symlink_to(BUILD / "tests/libnvidia-ml.so.1")
+    path = {"LD_LIBRARY_PATH": f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
+    remedy = "/etc/OpenCL/vendors/nvidia.icd"
+    bigfft("--log2n", 4, "--accel", "gpu", **path).assert_refused(2, remedy)
+    (warning,) = bigfft("devices", OCL_ICD_VENDORS=str(tmp_path), **path).warnings
+    assert remedy in warning
 
 
 @needs_opencl

@@ -15,6 +15,7 @@ READINGS = {
     ("intel-rapl-mmio:0", "package-0"): [0, 1e9, 2e9, 3e9, 4e9],
 }
 FLAGS = ["--log2n", 10, "--repeat", 2, "--verify", "bins"]
+VARIABLES = {"BIGFFT_POWERCAP": "now", "LD_LIBRARY_PATH": str(BUILD / "tests")}
 
 
 @pytest.fixture
@@ -27,8 +28,7 @@ def metered(bigfft, tmp_path):
             (folder / "energy_uj").write_text(f"{int(reading)}\n")
             (folder / "max_energy_range_uj").write_text(f"{RANGE}\n")
     (tmp_path / "now").symlink_to("0")
-    variables = {"BIGFFT_POWERCAP": "now", "LD_LIBRARY_PATH": str(BUILD / "tests")}
-    return lambda *flags, **more: bigfft(*FLAGS, *flags, fault="energy", **variables, **more)
+    return lambda *flags, **more: bigfft(*FLAGS, *flags, fault="energy", **VARIABLES, **more)
 
 
 @pytest.mark.parametrize("ranks", [None, 2])
@@ -40,13 +40,36 @@ def test_a_node_counts_its_packages_and_memory_once(metered, ranks):
     assert 0 < record["idle_watts"] <= 4 / 0.5
 
 
-def test_gpus_are_added_and_the_table_shows_it(metered, tmp_path):
+@pytest.fixture
+def _gpus(metered, tmp_path):
+    """Each takes 1.5 J a run."""
     for step in range(5):
         for gpu in 0, 1:
             (tmp_path / f"{step}/gpu{gpu}").write_text(str(2**40 + 1500 * step))
-    lines = metered().out.splitlines()
+
+
+@pytest.mark.usefixtures("_gpus")
+def test_gpus_are_added_once_and_the_table_shows_it(metered):
+    lines = metered(ranks=2).out.splitlines()
     assert lines[-3] == "Energy, by rapl and nvml:"
     assert lines[-1].split()[:2] == ["pipeline", "10"]
+
+
+@pytest.mark.usefixtures("_gpus")
+def test_a_forbidden_gpu_is_left_out(metered):
+    record = metered("--json", FORBIDDEN_GPU="0").record
+    assert (record["joules"], record["energy_sources"]) == (pytest.approx(8.5), ["rapl", "nvml"])
+
+
+@pytest.mark.usefixtures("_gpus")
+def test_each_rank_may_see_only_its_own_gpu(launch, program):
+    first, second = (
+        ["-n", 1, "env", f"LD_PRELOAD={BUILD}/tests/libfaults.so", f"FORBIDDEN_GPU={gpu}"]
+        + [program, *FLAGS, "--json"]
+        for gpu in (1, 0)
+    )
+    record = launch("mpirun", *first, ":", *second, FAULT="energy", **VARIABLES).record
+    assert (record["joules"], record["energy_sources"]) == (pytest.approx(10), ["rapl", "nvml"])
 
 
 @pytest.mark.parametrize(("step", "sources"), [(0, []), (3, ["rapl"])])
