@@ -62,7 +62,8 @@ enum bigfft_layout {
     BIGFFT_TRANSPOSED = 2 /* for the spectrum: an order that saves an exchange; in 2-D, columns */
 };
 
-/* A device's failure is a warning too: the CPU has done its work. */
+/* A plan may give several warnings, each on the ranks that it concerns: of poor binding, and of
+ * options that have no effect. A device's failure is a warning too: the CPU has done its work. */
 enum bigfft_event { BIGFFT_WARNING = 0, BIGFFT_PROGRESS = 1, BIGFFT_DEVICE_FAILURE = 2 };
 
 typedef struct bigfft_options bigfft_options;
@@ -130,7 +131,8 @@ BIGFFT_API void bigfft_set_threads(bigfft_options *options, int threads);
 BIGFFT_API void bigfft_set_algorithm(bigfft_options *options, const char *name);
 
 /* The relative L2 error that the caller accepts. A looser one makes "soi" and "int8" faster.
- * Default: 0, for rounding error. */
+ * Planning refuses one under 1/16 of the precision's epsilon, and warns of one under the usual
+ * rounding error. Default: 0, for rounding error. */
 BIGFFT_API void bigfft_set_tolerance(bigfft_options *options, double tolerance);
 
 /* The CPU kernels of this rank: "auto" (the default), "avx512", "avx2" or "portable". */
@@ -166,7 +168,7 @@ BIGFFT_API void bigfft_set_accel(bigfft_options *options, const char *name);
 
 /* The OpenCL devices' fixed length: a power of two from 2 on, or BIGFFT_CHINA_ACCELERATOR.
  * Default: 0, which leaves it to the plan. A plan uses a device only for DFTs that its length
- * divides. */
+ * divides, and warns if there are none. */
 BIGFFT_API void bigfft_set_accel_length(bigfft_options *options, int64_t length);
 
 /* What runs on OpenCL devices: "stockham"; or, by matrix products, "mm-dft" or "mv-fft". Without a

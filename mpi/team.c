@@ -81,7 +81,8 @@ bf_staffing bf_team_staff(const bf_team *team, const bf_topology *topology, int 
     bf_staffing staffing = {.threads = requested ? requested : omp_get_max_threads()};
     if (by_default)
         staffing.threads = (int)bf_clamp((int64_t)processors, 1, staffing.threads);
-    staffing.threads = (int)bf_min(staffing.threads, omp_get_thread_limit());
+    int wanted = staffing.threads;
+    staffing.threads = (int)bf_min(wanted, omp_get_thread_limit());
 
     char *text = staffing.warning;
     size_t room = sizeof staffing.warning;
@@ -90,6 +91,10 @@ bf_staffing bf_team_staff(const bf_team *team, const bf_topology *topology, int 
         snprintf(text, room,
                  "using one thread a rank: for more, start MPI with MPI_Init_thread and "
                  "MPI_THREAD_FUNNELED");
+    } else if (staffing.threads < wanted && !by_default) {
+        snprintf(text, room,
+                 "OMP_THREAD_LIMIT allows only %d of the %d threads a rank that were asked for",
+                 staffing.threads, wanted);
     } else if (staffing.threads > processors) {
         snprintf(text, room,
                  "threads share cores (%d a rank, on %.2g); use fewer ranks or threads, or give "

@@ -45,11 +45,19 @@ static inline int64_t bf_side_element_bytes(const bf_problem *problem, bf_side s
     return bf_element_bytes(problem->precision) / (real ? 2 : 1);
 }
 
+/* The points of one transform: in a batch, those of one row. */
+static inline int64_t bf_transform_points(const bf_problem *problem)
+{
+    return problem->shape.points * (problem->shape.planar ? problem->shape.rows : 1);
+}
+
 /* What this rank's devices did. */
 typedef struct {
     int devices, failures;
     const char *name[BF_MAX_DEVICES];
     bf_recipe recipe;
+    bool has_opencl, some_left_out;
+    const char *unused;     /* why there is no device, or why some are left out */
     int64_t offered, taken; /* DFTs of the latest execution */
 } bf_device_use;
 
@@ -63,9 +71,10 @@ typedef struct {
     bool shares_arrays;  /* it gains from arrays that its whole group maps */
     bf_seat seat;        /* in those */
     const char *kernels;
+    bool has_tilings; /* its passes are large enough for tuning to have a choice */
     bool cut_short;
     double oversampling;             /* over 1 in a plan with one exchange */
-    char choice[160];                /* why it is the pipeline or that plan */
+    char choice[256];                /* why it is the pipeline or that plan */
     const bf_plan *executed;         /* the latest that ran; null for a baseline */
     const bf_device_use *device_use; /* null for a baseline */
 } bf_footprint;

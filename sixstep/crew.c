@@ -212,6 +212,15 @@ static void enlist(bf_crew *crew, int candidate)
     crew->members++;
 }
 
+static void note_unused_devices(bf_crew *crew)
+{
+    const bf_recruits *recruits = crew->recruits;
+    crew->use.has_opencl = recruits->granted.count > 0;
+    crew->use.some_left_out = recruits->some_left_out;
+    crew->use.unused = recruits->unused[0] ? recruits->unused
+                                           : "no pass of this plan has DFTs that suit the device";
+}
+
 bf_status bf_crew_init(bf_crew *crew, bf_cpu *cpu, const bf_pass *portion)
 {
     const bf_problem *problem = crew->problem;
@@ -224,6 +233,7 @@ bf_status bf_crew_init(bf_crew *crew, bf_cpu *cpu, const bf_pass *portion)
                                      .clock = {wall_time, doze, NULL},
                                      .workers = 1,
                                      .worker = {{.engine = bf_nested_engine(on_cpu)}}};
+    note_unused_devices(crew);
     if (crew->recruits->absence[0])
         mourn(crew, "OpenCL", crew->recruits->absence);
     bf_status status =
@@ -256,6 +266,8 @@ bf_status bf_crew_init(bf_crew *crew, bf_cpu *cpu, const bf_pass *portion)
 
 void bf_crew_dismiss_devices(bf_crew *crew)
 {
+    if (crew->use.devices)
+        crew->use.unused = "auto expects no gain from devices on some rank; choose gpu or opencl";
     bf_scheduler_settle(&crew->scheduler, true);
     for (bf_member *member = crew->member; member < crew->member + crew->members; member++)
         if (bf_adapter_release(&member->adapter) && member->owned)

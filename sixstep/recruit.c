@@ -2,6 +2,7 @@
 
 #include "mpi/agree.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -81,6 +82,54 @@ bool bf_seeks_devices(const bf_accel_request *request, const bf_layout layout[BF
            !layout[BF_SOURCE].shares.cyclic && !layout[BF_TARGET].shares.cyclic;
 }
 
+/* For a rank that claims no OpenCL device and supplies none. */
+static void explain_lack(const bf_accel_request *request, bool sought, bf_recruits *recruits)
+{
+    if (request->choice.kind == BF_ASK_NONE)
+        snprintf(recruits->unused, sizeof recruits->unused, "the accelerator is set to none");
+    else if (sought)
+        snprintf(recruits->unused, sizeof recruits->unused,
+                 "auto finds no suitable GPU or accelerator; see bigfft devices");
+    else
+        snprintf(recruits->unused, sizeof recruits->unused,
+                 "auto looks for devices only from 2^%d points a rank on, and not for a cyclic "
+                 "layout; choose gpu or opencl",
+                 WORTHWHILE_BITS);
+}
+
+static void leave_out_for_length(int64_t length, bf_device_room room, bf_recruits *recruits)
+{
+    recruits->some_left_out = true;
+    if (room.longest < 2)
+        snprintf(recruits->unused, sizeof recruits->unused,
+                 "a device's length is a power of two that must divide the plan's DFTs and fit in "
+                 "a rank's share, and here none does");
+    else
+        snprintf(recruits->unused, sizeof recruits->unused,
+                 "a device's length must divide the plan's DFTs and fit in a rank's share; it is "
+                 "%" PRId64 ", and here at most %" PRId64 " does",
+                 length, room.longest);
+}
+
+static void take_opencl_devices(const bf_device_list *list, const bf_claim *claim, int supplied,
+                                bf_device_room room, bf_recruits *recruits)
+{
+    bf_device_list *granted = &recruits->granted;
+    for (int d = 0; d < claim->count; d++) {
+        if (!claim->device[d].granted)
+            continue;
+        if (recruits->length > bf_max(room.longest, 1)) {
+            leave_out_for_length(recruits->length, room, recruits);
+        } else if (granted->count + supplied == BF_MAX_DEVICES) {
+            recruits->some_left_out = true;
+            snprintf(recruits->unused, sizeof recruits->unused, "a rank takes at most %d devices",
+                     BF_MAX_DEVICES);
+        } else {
+            granted->device[granted->count++] = list->device[claim->device[d].listed];
+        }
+    }
+}
+
 bf_status bf_recruit(const bf_team *team, const bf_topology *topology,
                      const bf_accel_request *request, const bf_layout layout[BF_SIDES],
                      bf_device_room room, bf_precision precision, bf_recruits *recruits)
@@ -106,14 +155,16 @@ bf_status bf_recruit(const bf_team *team, const bf_topology *topology,
     if (flexible)
         recruits->length = rigid ? bf_min(recruits->length, USUAL_MATRIX_LENGTH) : 1;
 
-    bf_device_list *granted = &recruits->granted;
-    for (int d = 0; d < claim.count && recruits->length <= bf_max(room.longest, 1); d++)
-        if (claim.device[d].granted && granted->count + request->supplied < BF_MAX_DEVICES)
-            granted->device[granted->count++] = list.device[claim.device[d].listed];
-    recruits->longest = granted->count ? recruits->length : 0;
-    for (int d = 0; d < request->supplied; d++)
+    if (!claim.count && !request->supplied)
+        explain_lack(request, choice.kind != BF_ASK_NONE, recruits);
+    take_opencl_devices(&list, &claim, request->supplied, room, recruits);
+    recruits->longest = recruits->granted.count ? recruits->length : 0;
+    for (int d = 0; d < request->supplied; d++) {
         if (request->supply[d].length <= room.longest)
             recruits->longest = bf_max(recruits->longest, request->supply[d].length);
+        else
+            leave_out_for_length(request->supply[d].length, room, recruits);
+    }
     MPI_Allreduce(MPI_IN_PLACE, &recruits->longest, 1, MPI_INT64_T, MPI_MAX, team->comm);
     recruits->every_pass &= recruits->longest > 0;
     return BF_OK;

@@ -26,6 +26,8 @@ typedef struct {
     int64_t length, max_batch; /* of those */
     bool optional;             /* they are to be used only where they help */
     char absence[400];         /* why there is none, where the caller hoped for one */
+    char unused[256];          /* why this rank gets none, or fewer than it has; or empty */
+    bool some_left_out;
     int64_t longest; /* the fixed length that all ranks plan for; 0 if no device gets work */
     bool every_pass; /* all are matrix engines of no fixed length, and that one is 1 */
 } bf_recruits;

@@ -6,6 +6,7 @@
 
 enum {
     COUNT_GRAIN = 16, /* a row is whole vectors */
+    BIN_GRAIN = 8,    /* either ratio of oversampling gives a whole length */
     LEAST_BINS = 64,
     MOST_SEGMENTS = BF_LARGEST_FACTOR,
 };
@@ -38,6 +39,7 @@ typedef struct {
     bf_window window;
     double wanted;
     int64_t best, device_room;
+    bool divides; /* some count cuts the length into segments, though they may have no split */
 } search;
 
 static int64_t length_for(const search *self, int64_t count)
@@ -50,8 +52,11 @@ static void try_count(void *context, int64_t count)
     search *self = context;
     const bf_plan_request *request = self->request;
     int64_t bins = request->shape.points / count, length = length_for(self, count);
-    if (count % COUNT_GRAIN || count < 2 * (int64_t)request->ranks || bins % 8 ||
-        bins < LEAST_BINS || length > (int64_t)BF_LARGEST_FACTOR * BF_LARGEST_FACTOR ||
+    if (count % COUNT_GRAIN || count < 2 * (int64_t)request->ranks || bins % BIN_GRAIN ||
+        bins < LEAST_BINS)
+        return;
+    self->divides = true;
+    if (length > (int64_t)BF_LARGEST_FACTOR * BF_LARGEST_FACTOR ||
         length / bf_root_divisor(length) > BF_LARGEST_FACTOR)
         return;
     self->device_room = bf_max(self->device_room, bf_power_of_two_in(length));
@@ -67,9 +72,32 @@ static search search_counts(const bf_plan_request *request, double tolerance)
 {
     int64_t ranks = request->ranks, share = request->shape.points / ranks;
     int64_t wanted = bf_max(bf_min(bf_min(128 * ranks, 4096), share / 2048), 16 * ranks);
-    search self = {request, window_for(request->precision, tolerance), (double)wanted, 0, 0};
+    search self = {request, window_for(request->precision, tolerance), (double)wanted, 0, 0, false};
     bf_each_divisor(request->shape.points, MOST_SEGMENTS, try_count, &self);
     return self;
+}
+
+_Static_assert(MOST_SEGMENTS == 131072 && COUNT_GRAIN * BIN_GRAIN == 128 && LEAST_BINS == 64,
+               "the messages below state these limits");
+
+/* Why no count of segments suits a request. */
+static const char *segment_obstacle(const search *failed)
+{
+    int64_t points = failed->request->shape.points, ranks = failed->request->ranks;
+    if (2 * ranks > MOST_SEGMENTS)
+        return "soi runs on at most 65536 ranks";
+    if (points < (int64_t)COUNT_GRAIN * LEAST_BINS)
+        return "soi needs a length of at least 1024";
+    if (points % ((int64_t)COUNT_GRAIN * BIN_GRAIN))
+        return "soi needs a length that is a multiple of 128";
+    if (points < 2 * ranks * LEAST_BINS)
+        return "soi needs at least 128 points a rank";
+    if (!failed->divides)
+        return "soi cannot cut this length into segments for so many ranks: their count must be a "
+               "multiple of 16 from twice the ranks to 131072, and their length a multiple of 8 "
+               "from "
+               "64 on";
+    return "soi needs a length without huge prime factors";
 }
 
 const char *bf_soi_obstacle(const bf_plan_request *request, double tolerance)
@@ -79,9 +107,9 @@ const char *bf_soi_obstacle(const bf_plan_request *request, double tolerance)
     for (const bf_layout *side = request->layout; side < request->layout + BF_SIDES; side++)
         if (side->shares.cyclic || side->outer)
             return "soi needs the block layout on both sides";
-    if (!search_counts(request, tolerance).best)
-        return "soi needs a length that is a multiple of 128, from 1024 on, with 128 points a rank "
-               "and no huge prime factor";
+    search found = search_counts(request, tolerance);
+    if (!found.best)
+        return segment_obstacle(&found);
     if (tolerance > 0 && tolerance < 8 * bf_epsilon(request->precision))
         return "soi needs a tolerance of at least 2e-15, or 1e-6 in single precision";
     if (request->shape.real && request->inverse && request->layout[BF_TARGET].shares.weight != 2)

@@ -91,6 +91,20 @@ bf_status bf_check_options(const bigfft_options *options)
     return check_layouts(options);
 }
 
+/* Merely rounding an exact spectrum to the precision leaves an error of about epsilon / 5, and by
+ * chance half of that. Up to 4 points the sums can be exact. */
+bf_status bf_check_tolerance(double tolerance, bf_precision precision, int64_t points)
+{
+    if (tolerance == 0 || tolerance >= bf_epsilon(precision) / 16 || points <= 4)
+        return BF_OK;
+    bool single = precision == BF_SINGLE;
+    return bf_fail(BF_UNSUPPORTED,
+                   "no plan in %s precision can meet %.2g, which is less than the rounding of the "
+                   "result; to be safe, give a tolerance of at least %.1e%s",
+                   single ? "single" : "double", tolerance, bf_rounding_error(precision, points),
+                   single ? ", or use double precision" : "");
+}
+
 static bf_status find_schedule(const bigfft_options *options, bf_schedule *schedule)
 {
     const char *name = options->schedule;

@@ -9,6 +9,9 @@ bf_status bf_check_communicator(MPI_Comm comm);
 bf_status bf_check_options(const bigfft_options *options);
 bf_status bf_check_shape(int dimensions, const int64_t *shape, int64_t batch);
 
+/* For one transform of so many points. */
+bf_status bf_check_tolerance(double tolerance, bf_precision precision, int64_t points);
+
 /* The request points into the options. */
 bf_status bf_check_accel(const bigfft_options *options, bf_accel_request *request);
 

@@ -3,6 +3,7 @@
 #include "src/api/checks.h"
 #include "src/api/describe.h"
 #include "src/api/layouts.h"
+#include "src/api/warnings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -41,8 +42,8 @@ static bf_status take_processors(bigfft_plan *plan)
             bf_team_staff(&problem->team, &problem->topology, plan->options.threads);
         problem->threads = staffing.threads;
         problem->cache_bytes = bf_topology_cache_bytes(&problem->topology);
-        if (staffing.warning[0] && plan->options.callback)
-            plan->options.callback(BIGFFT_WARNING, staffing.warning, 0, plan->options.context);
+        if (staffing.warning[0])
+            bf_warn(&plan->options, "%s", staffing.warning);
     }
     return status;
 }
@@ -75,7 +76,11 @@ static bf_status build(bigfft_plan *plan, int dimensions, const int64_t *shape,
     if (!status)
         status = bf_agree(comm, plan->algorithm->prepare(plan->state, &plan->footprint));
     bf_topology_release(&plan->problem.topology);
-    return status ? status : bf_agree(comm, bf_write_plan_text(plan));
+    if (!status)
+        status = bf_agree(comm, bf_write_plan_text(plan));
+    if (!status)
+        bf_warn_of_unmet_options(plan);
+    return status;
 }
 
 int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *shape,

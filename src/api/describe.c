@@ -77,7 +77,9 @@ bf_status bf_describe_problem(bigfft_plan *plan, int dimensions, const int64_t *
         .progress = options->callback ? report_progress : NULL,
         .device_failed = options->callback ? report_device_failure : NULL,
         .context = &plan->options};
-    if ((status = bf_kernels_find(options->kernels, &plan->problem.kernels)) ||
+    if ((status = bf_check_tolerance(options->tolerance, plan->problem.precision,
+                                     bf_transform_points(&plan->problem))) ||
+        (status = bf_kernels_find(options->kernels, &plan->problem.kernels)) ||
         (status = bf_check_accel(&plan->options, &plan->problem.accel)) ||
         (status = choose_algorithm(plan)))
         return status;

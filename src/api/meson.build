@@ -8,4 +8,5 @@ api_sources = files(
   'predict.c',
   'query.c',
   'survey.c',
+  'warnings.c',
 )

@@ -1,5 +1,6 @@
 /* Plans on paper. */
 #include "src/api/describe.h"
+#include "src/api/warnings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -55,7 +56,11 @@ static bf_status predict(bigfft_plan *plan, const bigfft_machine *machine, int d
     plan->problem.cache_bytes = machine->cache_bytes;
     status = plan->algorithm->predict(plan->state, &plan->problem, machine, &plan->footprint,
                                       &plan->phases);
-    return status ? status : bf_write_plan_text(plan);
+    if (!status)
+        status = bf_write_plan_text(plan);
+    if (!status)
+        bf_warn_of_unmet_options(plan);
+    return status;
 }
 
 int bigfft_plan_predict(const bigfft_machine *machine, int dimensions, const int64_t *shape,

@@ -1,6 +1,7 @@
 /* What each rank finds on its node, and what a plan would give it. */
 #include "mpi/agree.h"
 #include "src/api/checks.h"
+#include "src/api/warnings.h"
 
 #include <stdio.h>
 
@@ -42,8 +43,8 @@ static void warn_of_overlooked_driver(const bf_device_list *list, const bigfft_o
         if (list->device[i].type == BF_GPU)
             return;
     const char *remedy = bf_opencl_remedy();
-    if (remedy && options->callback)
-        options->callback(BIGFFT_WARNING, remedy, 0, options->context);
+    if (remedy)
+        bf_warn(options, "%s", remedy);
 }
 
 int bigfft_survey(MPI_Comm comm, const bigfft_options *options, receiver *receive, void *context)
@@ -63,8 +64,8 @@ int bigfft_survey(MPI_Comm comm, const bigfft_options *options, receiver *receiv
         status = bf_match_devices(&team, &topology, request.choice, true, &list, &claim);
     if (!status) {
         bf_staffing staffing = bf_team_staff(&team, &topology, options->threads);
-        if (staffing.warning[0] && options->callback)
-            options->callback(BIGFFT_WARNING, staffing.warning, 0, options->context);
+        if (staffing.warning[0])
+            bf_warn(options, "%s", staffing.warning);
         warn_of_overlooked_driver(&list, options);
         deliver(&topology, staffing.threads, &list, &claim, receive, context);
     }

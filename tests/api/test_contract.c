@@ -1,5 +1,6 @@
 /* The library as a guest: its errors, its layout, and what it leaves alone. Needs 3 ranks. */
 #include "tests/api/oracle.h"
+#include "tests/api/strict_device.h"
 
 #include <omp.h>
 #include <sched.h>
@@ -235,6 +236,102 @@ static void warnings_and_progress_go_to_the_callback(void **state)
     bigfft_plan_destroy(plan);
 }
 
+enum { WARNINGS_BYTES = 2048 };
+
+static void collect_warnings(int event, const char *text, double fraction, void *lines)
+{
+    size_t used = strlen(lines);
+    if (event == BIGFFT_WARNING && !strstr(text, "threads share cores"))
+        snprintf((char *)lines + used, WARNINGS_BYTES - used, "%s\n", text);
+}
+
+/* Planning succeeds with one warning, or with none for a null cause. */
+static void assert_warns(bigfft_options *options, int64_t n, const char *cause)
+{
+    char lines[WARNINGS_BYTES] = "";
+    bigfft_plan *plan;
+    bigfft_set_threads(options, 1);
+    bigfft_set_callback(options, collect_warnings, lines);
+    assert_int_equal(bigfft_plan_create(MPI_COMM_WORLD, 1, &n, options, &plan), BIGFFT_OK);
+    bigfft_plan_destroy(plan);
+    if (cause) {
+        assert_contains(lines, cause);
+        assert_string_equal(strchr(lines, '\n'), "\n");
+    } else {
+        assert_string_equal(lines, "");
+    }
+}
+
+static void a_device_that_does_not_suit_the_length_gets_a_warning(void **state)
+{
+    strict_device strict[] = {{.length = 64, .max_batch = 4}, {.length = 4096, .max_batch = 4}};
+    bigfft_device shorter = strict_interface(&strict[0]), longer = strict_interface(&strict[1]);
+    bigfft_add_device(*state, &shorter);
+    assert_warns(*state, 4096, NULL);
+    assert_warns(*state, 4095, "here none does");
+    assert_warns(*state, INT64_C(32) * 81, "it is 64, and here at most 32 does");
+    bigfft_set_accel_length(*state, 16);
+    assert_warns(*state, 4096, "they are for OpenCL devices");
+    bigfft_set_accel_length(*state, 0);
+    bigfft_add_device(*state, &longer);
+    assert_warns(*state, 4096, "not every device is used");
+}
+
+static void options_for_devices_get_a_warning_without_one(void **state)
+{
+    bigfft_set_accel(*state, "auto");
+    assert_warns(*state, 64, NULL);
+    bigfft_set_schedule(*state, "dynamic");
+    assert_warns(*state, 64, "only from 2^22 points");
+    bigfft_set_schedule(*state, NULL);
+    bigfft_set_accel(*state, "none");
+    bigfft_set_accel_share(*state, 0.5);
+    assert_warns(*state, 64, "is set to none");
+    bigfft_set_accel_share(*state, -1);
+    bigfft_set_accel_arithmetic(*state, "int8");
+    assert_warns(*state, 64, "is set to none");
+}
+
+static void options_that_a_baseline_lacks_get_a_warning(void **state)
+{
+    bigfft_set_algorithm(*state, "sixstep");
+    bigfft_set_plan_time(*state, 0);
+    assert_warns(*state, 64, NULL);
+    bigfft_set_accel(*state, "gpu");
+    assert_warns(*state, 64, "devices have no effect on the baseline sixstep");
+    bigfft_set_accel(*state, "auto");
+    bigfft_set_kernels(*state, "portable");
+    assert_warns(*state, 64, "kernels has no effect");
+    bigfft_set_kernels(*state, "auto");
+    bigfft_set_tuning(*state, 1);
+    assert_warns(*state, 64, "tuning has no effect on the baseline");
+    bigfft_set_tuning(*state, 0);
+    bigfft_set_plan_time(*state, 1);
+    bigfft_set_wisdom_file(*state, "/dev/null/wisdom");
+    assert_warns(*state, 4, rank ? NULL : "wisdom cannot be kept in '/dev/null'");
+}
+
+static void tuning_that_cannot_happen_gets_a_warning(void **state)
+{
+    bigfft_set_tuning(*state, 1);
+    assert_warns(*state, 64, "only one tiling");
+    bigfft_set_plan_time(*state, 0);
+    assert_warns(*state, 64, "without planning time");
+}
+
+static void a_tolerance_below_rounding_is_refused(void **state)
+{
+    bigfft_set_tolerance(*state, 1e-20);
+    assert_refused(*state, 4096, BIGFFT_UNSUPPORTED, "no plan in double precision can meet 1e-20");
+    assert_warns(*state, 1, NULL);
+    bigfft_set_tolerance(*state, 1e-16);
+    assert_warns(*state, 4096, "unlikely to be met");
+    bigfft_set_tolerance(*state, 4e-16);
+    assert_warns(*state, 4096, NULL);
+    bigfft_set_precision(*state, BIGFFT_SINGLE);
+    assert_refused(*state, 4096, BIGFFT_UNSUPPORTED, "or use double precision");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, create_options, destroy_options)
 
 int main(int argc, char **argv)
@@ -254,6 +351,11 @@ int main(int argc, char **argv)
         TEST(arrays_mixed_between_ranks_travel_by_messages),
         TEST(the_callers_settings_and_messages_are_left_alone),
         TEST(warnings_and_progress_go_to_the_callback),
+        TEST(a_device_that_does_not_suit_the_length_gets_a_warning),
+        TEST(options_for_devices_get_a_warning_without_one),
+        TEST(options_that_a_baseline_lacks_get_a_warning),
+        TEST(tuning_that_cannot_happen_gets_a_warning),
+        TEST(a_tolerance_below_rounding_is_refused),
     };
     start_mpi(&argc, &argv);
     return finish_mpi(cmocka_run_group_tests(tests, NULL, NULL));

@@ -147,6 +147,30 @@ static void what_does_not_suit_it_is_refused_with_the_cause(void **state)
     bigfft_options_destroy(options);
 }
 
+static void each_limit_on_the_segments_has_its_own_message(void **state)
+{
+    const struct {
+        int ranks;
+        int64_t length;
+        const char *cause;
+    } cases[] = {{65537, INT64_C(1) << 40, "at most 65536 ranks"},
+                 {1, 896, "of at least 1024;"},
+                 {1, 1088, "a multiple of 128;"},
+                 {64, 4096, "at least 128 points a rank"},
+                 {9, 2048 - 128, "segments for so many ranks"},
+                 {2, INT64_C(128) * 1000003, "without huge prime"}};
+    bigfft_options *options = bigfft_options_create();
+    bigfft_set_algorithm(options, "soi");
+    for (int i = 0; i < BF_COUNT(cases); i++) {
+        bigfft_machine machine = {sizeof machine, cases[i].ranks, 1, 1, 1 << 20, 0, 1, 1, 1, 1, 0};
+        bigfft_plan *plan;
+        assert_int_equal(bigfft_plan_predict(&machine, 1, &cases[i].length, options, &plan),
+                         BIGFFT_UNSUPPORTED);
+        assert_contains(bigfft_error_message(), cases[i].cause);
+    }
+    bigfft_options_destroy(options);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +181,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(tones_and_impulses_meet_every_tolerance),
         cmocka_unit_test(it_sends_under_half_of_the_pipelines_bytes),
         cmocka_unit_test(what_does_not_suit_it_is_refused_with_the_cause),
+        cmocka_unit_test(each_limit_on_the_segments_has_its_own_message),
     };
     start_mpi(&argc, &argv);
     return finish_mpi(cmocka_run_group_tests(tests, NULL, NULL));

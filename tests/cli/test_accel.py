@@ -62,7 +62,9 @@ def test_schedules_shares_and_lengths(transform, number):
 @needs_opencl
 def test_the_china_accelerator_works_from_its_length_on(bigfft):
     flags = ["--accel", "opencl", "--accel-length", "ca", "--accel-share", 1, "--json"]
-    short = bigfft("--log2n", 18, *flags, ranks=2).record
+    outcome = bigfft("--log2n", 18, *flags, ranks=2)
+    short = outcome.record
+    assert sum("it is 262144, and here at most 131072" in line for line in outcome.warnings) == 1
     assert (short["devices"], short["accel_share"], short["device_failures"]) == ([], 0, 0)
     for log2n, ranks in (18, 1), (19, 2):
         record = bigfft("--log2n", log2n, *flags, ranks=ranks).record
