@@ -269,6 +269,7 @@ static bf_status tune(pipeline *self, bf_footprint *footprint)
 {
     const bf_problem *problem = self->problem;
     bf_tuner *tuner = &self->executor.cpu.tuner;
+    footprint->has_tilings = tuner->trial_elements > 0;
     if (!tuner->trial_elements || bf_tuning_load(problem, hash_of_passes(self->plan), tuner) ||
         !problem->tuning)
         return BF_OK;
