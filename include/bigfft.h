@@ -122,7 +122,8 @@ BIGFFT_API void bigfft_set_share(bigfft_options *options, int side, int64_t coun
 BIGFFT_API void bigfft_set_shared_memory(bigfft_options *options, int allowed);
 
 /* Threads in this rank. Default: 0, which takes OMP_NUM_THREADS, or else this rank's part of the
- * processors in its affinity mask. More than one needs MPI_THREAD_FUNNELED. */
+ * processors in its affinity mask. More than one needs MPI_THREAD_FUNNELED. Planning starts them,
+ * and returns BIGFFT_FAILED if the system's limits do not allow so many. */
 BIGFFT_API void bigfft_set_threads(bigfft_options *options, int threads);
 
 /* "pipeline"; "soi", which has one exchange and a workspace of 1.25 arrays; "auto" (the default),

@@ -1,11 +1,13 @@
 /* Creating and destroying plans. The ranks vote after every step that can fail. */
 #include "mpi/agree.h"
+#include "mpi/threads.h"
 #include "src/api/checks.h"
 #include "src/api/describe.h"
 #include "src/api/layouts.h"
 #include "src/api/warnings.h"
 
 #include <inttypes.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,6 +50,15 @@ static bf_status take_processors(bigfft_plan *plan)
     return status;
 }
 
+/* FFTW's parallel regions have OpenMP's default size, however few threads its plans use. */
+static bf_status start_threads(const bigfft_plan *plan)
+{
+    int threads = plan->problem.threads;
+    if (plan->algorithm != &bf_pipeline && threads > 1)
+        threads = (int)bf_min(bf_max(threads, omp_get_max_threads()), omp_get_thread_limit());
+    return bf_threads_start(plan->problem.team.comm, threads);
+}
+
 static bf_status check_memory(const bigfft_plan *plan)
 {
     const bf_footprint *footprint = &plan->footprint;
@@ -68,6 +79,8 @@ static bf_status build(bigfft_plan *plan, int dimensions, const int64_t *shape,
         status = bf_gather_own_shares(plan);
     if (!status)
         status = take_processors(plan);
+    if (!status)
+        status = start_threads(plan);
     if (!status)
         status =
             bf_agree(comm, plan->algorithm->outline(plan->state, &plan->problem, &plan->footprint));

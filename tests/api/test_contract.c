@@ -4,6 +4,8 @@
 
 #include <omp.h>
 #include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 static int create_options(void **state)
 {
@@ -332,6 +334,23 @@ static void a_tolerance_below_rounding_is_refused(void **state)
     assert_refused(*state, 4096, BIGFFT_UNSUPPORTED, "or use double precision");
 }
 
+/* The limit does not apply to root, so root's rank 1 runs as an ordinary user meanwhile. */
+static void a_limit_on_processes_is_an_error_on_every_rank(void **state)
+{
+    const uid_t nobody = 65534;
+    bool is_root = getuid() == 0;
+    struct rlimit usual;
+    getrlimit(RLIMIT_NPROC, &usual);
+    if (rank == 1) {
+        assert_true(!is_root || setresuid(nobody, nobody, 0) == 0);
+        setrlimit(RLIMIT_NPROC, &(struct rlimit){1, usual.rlim_max});
+    }
+    bigfft_set_threads(*state, rank == 1 ? 2 * omp_get_num_procs() + 8 : 1);
+    assert_refused(*state, 1 << 18, BIGFFT_FAILED, "ulimit -u");
+    setrlimit(RLIMIT_NPROC, &usual);
+    assert_true(!is_root || setresuid(0, 0, 0) == 0);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, create_options, destroy_options)
 
 int main(int argc, char **argv)
@@ -356,6 +375,7 @@ int main(int argc, char **argv)
         TEST(options_that_a_baseline_lacks_get_a_warning),
         TEST(tuning_that_cannot_happen_gets_a_warning),
         TEST(a_tolerance_below_rounding_is_refused),
+        TEST(a_limit_on_processes_is_an_error_on_every_rank),
     };
     start_mpi(&argc, &argv);
     return finish_mpi(cmocka_run_group_tests(tests, NULL, NULL));
