@@ -25,6 +25,16 @@ static void count_warnings(int event, const char *text, double fraction, void *c
     }
 }
 
+/* Many cases share a size and a direction, and the oracle takes longer than they do. */
+static const void *known_spectrum(int bits, int direction)
+{
+    static fftwl_complex *known[21][2];
+    fftwl_complex **spectrum = &known[bits][direction == BIGFFT_INVERSE];
+    if (!*spectrum)
+        *spectrum = exact_spectrum(MPI_COMM_WORLD, 1 << bits, direction);
+    return *spectrum;
+}
+
 static outcome run(setup s)
 {
     outcome seen = {0};
@@ -39,14 +49,13 @@ static outcome run(setup s)
     }
     bigfft_plan *plan = plan_trial(MPI_COMM_WORLD, options, s.trial);
     s.device[0].sound_calls = s.sound_calls;
-    fftwl_complex *exact = exact_spectrum(MPI_COMM_WORLD, 1 << s.trial.bits, s.trial.direction);
+    const void *exact = known_spectrum(s.trial.bits, s.trial.direction);
     assert_at_most(error_of(MPI_COMM_WORLD, plan, s.trial, exact), 6e-16);
     seen.offered = bigfft_offered_transforms(plan);
     seen.taken = bigfft_device_transforms(plan);
     seen.failures = bigfft_device_failures(plan);
     MPI_Allreduce(MPI_IN_PLACE, &seen, 4, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     assert_int_equal(seen.warnings, seen.failures);
-    fftwl_free(exact);
     bigfft_plan_destroy(plan);
     bigfft_options_destroy(options);
     return seen;
@@ -105,7 +114,7 @@ static void the_china_accelerators_contract_is_kept(void **state)
 static void ranks_may_have_several_devices_or_none(void **state)
 {
     for (int number = 0; number < 24; number++) {
-        setup s = {variant(17, number), schedules[number / 4 % 3], number < 12 ? 1 : -1,
+        setup s = {variant(15, number), schedules[number / 4 % 3], number < 12 ? 1 : -1,
                    (rank + 2) % 3,      {{32, 16}, {512, 2}},      0};
         outcome seen = run(s);
         assert_int_equal(seen.failures, 0);

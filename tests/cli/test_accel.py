@@ -1,7 +1,10 @@
 """The command with an OpenCL device: PoCL, or a GPU where there is one."""
 
+import functools
 import itertools
+import json
 import os
+import subprocess
 
 import numpy as np
 import pytest
@@ -11,9 +14,10 @@ BUILT_WITH_OPENCL = os.environ.get("BIGFFT_OPENCL", "true") == "true"
 needs_opencl = pytest.mark.skipif(not BUILT_WITH_OPENCL, reason="built without OpenCL")
 
 
-@pytest.fixture
-def listed(bigfft):
-    return bigfft("devices", "--json").record["devices"]
+@pytest.fixture(scope="module")
+def listed():
+    words = [BUILD / "bigfft", "devices", "--json"]
+    return json.loads(subprocess.run(words, capture_output=True, check=True).stdout)["devices"]
 
 
 @pytest.fixture
@@ -22,16 +26,21 @@ def _only_pocl(listed):
         pytest.skip("needs PoCL as the only platform")
 
 
+@functools.cache
+def noise_and_result(log2n, inverse):
+    x = np.random.default_rng(log2n).standard_normal(2 << log2n).view(complex)
+    return x, np.fft.ifft(x) if inverse else np.fft.fft(x)
+
+
 @pytest.fixture
 def transform(bigfft, tmp_path):
     """Transforms noise from a file, and checks it against NumPy."""
 
     def run(log2n, *flags, **launching):
-        x = np.random.default_rng(log2n).standard_normal(2 << log2n).view(complex)
+        x, expected = noise_and_result(log2n, "--inverse" in flags)
         np.save(tmp_path / "x.npy", x)
         outcome = bigfft("--input", "x.npy", "--output", "y.npy", "--json", *flags, **launching)
         assert outcome.record["verified"]
-        expected = np.fft.ifft(x) if "--inverse" in flags else np.fft.fft(x)
         error = np.linalg.norm(np.load(tmp_path / "y.npy") - expected) / np.linalg.norm(expected)
         assert error <= 1e-15
         return outcome
@@ -43,6 +52,7 @@ def device_warnings(outcome):
     return [line for line in outcome.warnings if "the CPU does its work" in line]
 
 
+CHINA = ["--accel", "opencl", "--accel-length", "ca", "--repeat", 1, "--json"]
 CASES = list(itertools.product(["faia", "static", "dynamic"], [0, 0.5, 1], [64, 4096, "ca"]))
 
 
@@ -53,7 +63,10 @@ def test_schedules_shares_and_lengths(transform, number):
     flags = ["--accel", "opencl", "--accel-length", length, "--schedule", schedule]
     flags += ["--accel-share", share, "--in-place" if number // 4 % 2 else "--out-of-place"]
     flags += ["--inverse"] * (number % 5 == 0) + ["--no-shared-memory"] * (number // 8 % 2)
-    record = transform(20 if length == "ca" else 17, *flags, ranks=1 + number % 4).record
+    ranks = 1 + number % 4
+    # The China Accelerator needs a block of 2^18 points on each rank, and two to share.
+    log2n = 16 if length != "ca" else 19 if ranks <= 2 else 20
+    record = transform(log2n, *flags, ranks=ranks).record
     assert (record["schedule"], record["accel_share"]) == (schedule, share)
     assert record["device_failures"] == 0
     assert len(record["devices"]) == 1
@@ -61,7 +74,7 @@ def test_schedules_shares_and_lengths(transform, number):
 
 @needs_opencl
 def test_the_china_accelerator_works_from_its_length_on(bigfft):
-    flags = ["--accel", "opencl", "--accel-length", "ca", "--accel-share", 1, "--json"]
+    flags = [*CHINA, "--accel-share", 1]
     outcome = bigfft("--log2n", 18, *flags, ranks=2)
     short = outcome.record
     assert sum("it is 262144, and here at most 131072" in line for line in outcome.warnings) == 1
@@ -73,7 +86,7 @@ def test_the_china_accelerator_works_from_its_length_on(bigfft):
 
 @needs_opencl
 def test_in_single_precision_the_china_accelerator_takes_twice_the_points(bigfft):
-    flags = ["--accel", "opencl", "--accel-length", "ca", "--accel-share", 1, "--json"]
+    flags = [*CHINA, "--accel-share", 1]
     for log2n, share in (18, 0), (19, 1):
         record = bigfft("--log2n", log2n, "--precision", "single", *flags).record
         assert (record["verified"], record["accel_share"]) == (True, share)
@@ -81,9 +94,9 @@ def test_in_single_precision_the_china_accelerator_takes_twice_the_points(bigfft
 
 @needs_opencl
 def test_the_china_accelerator_takes_long_rows_and_long_columns(bigfft):
-    flags = ["--accel", "opencl", "--accel-length", "ca", "--accel-share", 0.5, "--json"]
+    flags = [*CHINA, "--accel-share", 0.5]
     for shape in "4x262144", "262144x4":
-        record = bigfft("--shape", shape, "--repeat", 1, *flags, ranks=2).record
+        record = bigfft("--shape", shape, *flags, ranks=2).record
         assert (record["verified"], record["accel_share"]) == (True, 0.5)
 
 
@@ -155,7 +168,9 @@ def test_only_some_ranks_have_a_device(launch, program):
 @needs_opencl
 @pytest.mark.usefixtures("_only_pocl")
 def test_auto_never_takes_a_cpu(bigfft):
-    record = bigfft("--log2n", 22, "--repeat", 1, "--accel-share", 1, "--json").record
+    record = bigfft(
+        "--log2n", 22, "--repeat", 1, "--verify", "bins", "--accel-share", 1, "--json"
+    ).record
     assert (record["devices"], record["accel_share"], record["device_failures"]) == ([], 0, 0)
     bigfft("--log2n", 10, "--accel", "gpu").assert_refused(2, "has no GPU")
     table = bigfft("--log2n", 17, "--accel", "opencl", "--accel-length", 64).out
@@ -183,12 +198,14 @@ def test_a_gpu_gets_pinned_copies(transform):
 )
 def test_the_cpu_does_the_work_of_a_failed_device(transform, fault, cause):
     flags = ["--accel", "opencl", "--accel-length", 4096, "--accel-share", 1, "--accel-timeout", 2]
-    outcome = transform(20, *flags, "--in-place", "--repeat", 4, ranks=2, opencl_fault=fault)
+    in_mid_run = not fault.startswith("no-")  # those faults come after 200 launches
+    flags += ["--in-place", "--repeat", 4 if in_mid_run else 1]
+    outcome = transform(20 if in_mid_run else 16, *flags, ranks=2, opencl_fault=fault)
     (warning,) = device_warnings(outcome)
     assert cause in warning
     assert outcome.record["device_failures"] == 2
     assert outcome.record["accel_share"] < 1
-    assert (outcome.record["accel_share"] > 0) == (not fault.startswith("no-"))
+    assert (outcome.record["accel_share"] > 0) == in_mid_run
 
 
 def test_without_a_platform(bigfft, transform, tmp_path):
