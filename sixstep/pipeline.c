@@ -136,12 +136,11 @@ static bf_status choose_method(pipeline *self, const bigfft_machine *given, bf_f
 static bf_status meet_tolerance(pipeline *self)
 {
     const bf_problem *problem = self->problem;
-    const bf_shape *shape = &problem->shape;
     bf_crew *crew = &self->executor.crew;
     crew->use.recipe = problem->accel.recipe;
     return bf_recipe_meet(&crew->use.recipe, problem->precision,
-                          crew->depth * (self->one_exchange ? 16 : 1),
-                          shape->points * (shape->planar ? shape->rows : 1), problem->tolerance);
+                          crew->depth * (self->one_exchange ? 16 : 1), bf_transform_points(problem),
+                          problem->tolerance);
 }
 
 /* Each rank checks the flow of data and its own part, in every plan that it may come to run. */

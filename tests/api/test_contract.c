@@ -266,8 +266,8 @@ static void assert_warns(bigfft_options *options, int64_t n, const char *cause)
 
 static void a_device_that_does_not_suit_the_length_gets_a_warning(void **state)
 {
-    strict_device strict[] = {{.length = 64, .max_batch = 4}, {.length = 4096, .max_batch = 4}};
-    bigfft_device shorter = strict_interface(&strict[0]), longer = strict_interface(&strict[1]);
+    strict_device first = {.length = 64, .max_batch = 4}, second = {.length = 4096, .max_batch = 4};
+    bigfft_device shorter = strict_interface(&first), longer = strict_interface(&second);
     bigfft_add_device(*state, &shorter);
     assert_warns(*state, 4096, NULL);
     assert_warns(*state, 4095, "here none does");
