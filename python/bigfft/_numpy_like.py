@@ -67,10 +67,24 @@ def _transform(
     return np.moveaxis(y, last, tuple(axes))
 
 
-def _two(s: Sequence[int] | None, axes: Sequence[int]) -> Sequence[int | None]:
-    if len(axes) != 2 or (s is not None and len(s) != 2):
+def _transform_2d(
+    a: ArrayLike,
+    s: Sequence[int] | None,
+    axes: Sequence[int],
+    norm: Norm,
+    *,
+    inverse: bool = False,
+    real: bool = False,
+) -> Array:
+    if axes is None or len(axes) != 2 or (s is not None and len(s) != 2):
         raise InvalidError("a 2-D transform takes two axes, and two lengths")
-    return (None, None) if s is None else [None if n == -1 else n for n in s]
+    x = np.asarray(a)
+    # In NumPy 2, -1 stands for the input's length. On the last axis of irfft2, that is the count of
+    # bins, and not the default length.
+    whole = np.moveaxis(x, tuple(axes), (0, 1)).shape[:2]
+    given = (None, None) if s is None else s
+    lengths = [w if n == -1 else n for w, n in zip(whole, given, strict=True)]
+    return _transform(x, lengths, axes, norm, inverse=inverse, real=real)
 
 
 def fft(a: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> Array:
@@ -97,25 +111,25 @@ def fft2(
     a: ArrayLike, s: Sequence[int] | None = None, axes: Sequence[int] = (-2, -1), norm: Norm = None
 ) -> Array:
     """As numpy.fft.fft2."""
-    return _transform(a, _two(s, axes), axes, norm)
+    return _transform_2d(a, s, axes, norm)
 
 
 def ifft2(
     a: ArrayLike, s: Sequence[int] | None = None, axes: Sequence[int] = (-2, -1), norm: Norm = None
 ) -> Array:
     """As numpy.fft.ifft2."""
-    return _transform(a, _two(s, axes), axes, norm, inverse=True)
+    return _transform_2d(a, s, axes, norm, inverse=True)
 
 
 def rfft2(
     a: ArrayLike, s: Sequence[int] | None = None, axes: Sequence[int] = (-2, -1), norm: Norm = None
 ) -> Array:
     """As numpy.fft.rfft2."""
-    return _transform(a, _two(s, axes), axes, norm, real=True)
+    return _transform_2d(a, s, axes, norm, real=True)
 
 
 def irfft2(
     a: ArrayLike, s: Sequence[int] | None = None, axes: Sequence[int] = (-2, -1), norm: Norm = None
 ) -> Array:
     """As numpy.fft.irfft2."""
-    return _transform(a, _two(s, axes), axes, norm, inverse=True, real=True)
+    return _transform_2d(a, s, axes, norm, inverse=True, real=True)

@@ -45,6 +45,20 @@ def test_two_dimensions(name):
         check(name, x, **keywords)
 
 
+@pytest.mark.parametrize("name", TWO)
+def test_a_length_of_minus_one_is_the_inputs_own(name):
+    """That is NumPy 2's rule. NumPy 1 refuses -1, so it is given the lengths in full."""
+    x = data_for(name, (6, 3, 8))
+    for axes, s, meant in [
+        ((0, 2), (-1, -1), (6, 8)),
+        ((2, 0), (5, -1), (5, 6)),
+        ((1, -1), (-1, 11), (3, 11)),
+    ]:
+        got, expected = getattr(bf, name)(x, s, axes), getattr(np.fft, name)(x, meant, axes)
+        assert got.shape == expected.shape
+        assert error(got, expected) <= 2e-15
+
+
 @pytest.mark.parametrize("dtype", ["?", "u1", ">i4", "f2", "f4", ">f8", "c8", ">c16"])
 def test_types_and_strides(dtype):
     x = (np.abs(noise(600)) * 9).astype(dtype)[::-2]
@@ -65,6 +79,8 @@ def test_lists_and_empty_batches():
         (lambda: bf.irfft([1]), ValueError, "at least one point"),
         (lambda: bf.fft([1], norm="unit"), ValueError, "'unit'"),
         (lambda: bf.fft2([1, 2]), ValueError, "out of bounds"),
+        (lambda: bf.fft2([[1, 2]], axes=None), ValueError, "two axes"),
+        (lambda: bf.fft2([[1, 2]], axes=(0, 0)), ValueError, "repeated axis"),
         (lambda: bf.rfft([1j]), TypeError, "complex"),
         (lambda: bf.fft(["a"]), TypeError, "cannot transform"),
         (lambda: bf.Plan((2, 2, 2)), bf.InvalidError, "one or two dimensions"),
