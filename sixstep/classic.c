@@ -60,14 +60,25 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
     return BF_OK;
 }
 
-static fftw_plan plan_dfts(const classic *self, const bf_fftw_planning *planning,
-                           const bf_matrix *matrix, void *to)
+/* This rank's DFTs, each of which is contiguous. */
+typedef struct {
+    int64_t length, count;
+    void *from, *to;
+} dft_batch;
+
+static fftw_plan plan_batch(const bf_fftw_planning *planning, const void *context, unsigned flags)
 {
-    fftw_iodim64 dft = {matrix->rows, 1, 1};
-    fftw_iodim64 batch = {own_columns(self, matrix), matrix->rows, matrix->rows};
-    bf_fftw_planning_limit(planning);
-    return fftw_plan_guru64_dft(1, &dft, 1, &batch, self->work, to, bf_fftw_sign(self->problem),
-                                planning->flags | FFTW_DESTROY_INPUT);
+    const dft_batch *batch = context;
+    fftw_iodim64 dft = {batch->length, 1, 1}, loop = {batch->count, batch->length, batch->length};
+    return fftw_plan_guru64_dft(1, &dft, 1, &loop, batch->from, batch->to,
+                                bf_fftw_sign(planning->problem), flags | FFTW_DESTROY_INPUT);
+}
+
+static fftw_plan plan_dfts(const classic *self, bf_fftw_planning *planning, const bf_matrix *matrix,
+                           void *to)
+{
+    dft_batch batch = {matrix->rows, own_columns(self, matrix), self->work, to};
+    return bf_fftw_plan(planning, plan_batch, &batch);
 }
 
 static bf_status prepare(void *state, bf_footprint *footprint)

@@ -8,6 +8,7 @@
 
 #include <fftw3-mpi.h>
 #include <limits.h>
+#include <math.h>
 
 typedef struct {
     const bf_problem *problem;
@@ -57,6 +58,17 @@ static bf_status outline(void *state, const bf_problem *problem, bf_footprint *f
     return BF_OK;
 }
 
+static fftw_plan plan_dft(const bf_fftw_planning *planning, const void *context, unsigned flags)
+{
+    (void)context;
+    const bf_problem *problem = planning->problem;
+    const ptrdiff_t shape[] = {problem->shape.rows, problem->shape.points};
+    int dimensions = 1 + problem->shape.planar;
+    return fftw_mpi_plan_dft(dimensions, shape + 2 - dimensions, planning->arrays[BF_SOURCE],
+                             planning->arrays[BF_TARGET], problem->team.comm, bf_fftw_sign(problem),
+                             flags | (problem->overwrite_input ? FFTW_DESTROY_INPUT : 0));
+}
+
 static bf_status prepare(void *state, bf_footprint *footprint)
 {
     baseline *self = state;
@@ -65,13 +77,11 @@ static bf_status prepare(void *state, bf_footprint *footprint)
     bf_status status = bf_fftw_planning_begin(&planning, problem, footprint);
     if (status)
         return status;
-    bf_fftw_planning_limit(&planning);
-    unsigned flags = planning.flags | (problem->overwrite_input ? FFTW_DESTROY_INPUT : 0);
-    const ptrdiff_t shape[] = {problem->shape.rows, problem->shape.points};
-    int dimensions = 1 + problem->shape.planar;
-    self->plan = fftw_mpi_plan_dft(dimensions, shape + 2 - dimensions, planning.arrays[BF_SOURCE],
-                                   planning.arrays[BF_TARGET], problem->team.comm,
-                                   bf_fftw_sign(problem), flags);
+    /* Ranks with different solvers can keep no wisdom of a distributed plan, so nothing would tell
+     * whether its measurement had ended in time. They measure only if there is no time limit. */
+    if (!planning.same_solvers && !isinf(problem->plan_seconds))
+        planning.flags = FFTW_ESTIMATE;
+    self->plan = bf_fftw_plan(&planning, plan_dft, NULL);
     bf_fftw_planning_end(&planning, footprint);
     if (!self->plan)
         return bf_fail(BF_UNSUPPORTED, "FFTW-MPI has no plan for this length and rank count");

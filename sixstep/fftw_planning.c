@@ -1,8 +1,8 @@
 #include "sixstep/fftw_planning.h"
 
 #include "core/pages.h"
-#include "core/save.h"
 #include "mpi/agree.h"
+#include "sixstep/fftw_wisdom.h"
 
 #include <dlfcn.h>
 #include <math.h>
@@ -11,10 +11,6 @@
 
 #ifdef BF_HAVE_FFTW_MPI
 #include <fftw3-mpi.h>
-/* Without it, the other ranks measure for themselves. */
-#define IF_FFTW_MPI(call) (bf_fftw_mpi_is_foreign() ? (void)0 : (call))
-#else
-#define IF_FFTW_MPI(call) (void)0
 #endif
 
 bool bf_fftw_mpi_is_foreign(void)
@@ -24,15 +20,6 @@ bool bf_fftw_mpi_is_foreign(void)
 #else
     return dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
 #endif
-}
-
-/* Wisdom only saves time, so a file that is missing, damaged or unwritable is passed over. */
-static void save_wisdom(const char *path)
-{
-    char *text = fftw_export_wisdom_to_string();
-    if (text)
-        bf_save_text(path, text);
-    free(text);
 }
 
 static void free_arrays(bf_fftw_planning *planning)
@@ -61,40 +48,54 @@ bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *p
         return status;
     }
 
-    /* For both baselines: wisdom is valid for one set of solvers only. */
-    IF_FFTW_MPI(fftw_mpi_init());
+#ifdef BF_HAVE_FFTW_MPI
+    /* Both baselines register the MPI solvers, since wisdom is valid for one set of solvers only.
+     */
+    if (!bf_fftw_mpi_is_foreign())
+        fftw_mpi_init();
+#endif
     planning->callers_threads = fftw_planner_nthreads();
     fftw_plan_with_nthreads(problem->threads);
-    if (problem->team.rank == 0 && problem->wisdom_file)
-        fftw_import_wisdom_from_filename(problem->wisdom_file);
-    IF_FFTW_MPI(fftw_mpi_broadcast_wisdom(problem->team.comm));
+    planning->same_solvers = bf_wisdom_load(problem->team.comm, problem->wisdom_file);
     planning->started = omp_get_wtime();
     return BF_OK;
 }
 
-static double seconds_left(const bf_fftw_planning *planning)
+/* Collective. Gives the next planner call the time that is left. */
+static void limit_time(const bf_fftw_planning *planning)
 {
-    return planning->problem->plan_seconds - (omp_get_wtime() - planning->started);
+    double left = fmax(0, planning->problem->plan_seconds - (omp_get_wtime() - planning->started));
+    MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_DOUBLE, MPI_MIN, planning->problem->team.comm);
+    fftw_set_timelimit(left);
 }
 
-void bf_fftw_planning_limit(const bf_fftw_planning *planning)
+fftw_plan bf_fftw_plan(bf_fftw_planning *planning, bf_fftw_planner *planner, const void *context)
 {
-    double left = fmax(0, seconds_left(planning));
-    MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_DOUBLE, MPI_MIN, planning->problem->team.comm);
-    fftw_set_timelimit(isinf(left) || planning->flags == FFTW_ESTIMATE ? FFTW_NO_TIMELIMIT : left);
+    fftw_set_timelimit(FFTW_NO_TIMELIMIT);
+    planning->cut_short |= planning->flags == FFTW_ESTIMATE;
+    if (planning->flags == FFTW_ESTIMATE || isinf(planning->problem->plan_seconds))
+        return planner(planning, context, planning->flags);
+    limit_time(planning);
+    fftw_plan plan = planner(planning, context, planning->flags);
+
+    /* FFTW falls back on its estimate in silence when the time runs out, and does so at once if its
+     * wisdom records an earlier time-out. Only a finished measurement leaves wisdom from which the
+     * same plan can be made again. */
+    fftw_set_timelimit(FFTW_NO_TIMELIMIT);
+    fftw_plan measured = planner(planning, context, planning->flags | FFTW_WISDOM_ONLY);
+    planning->cut_short |= !measured;
+    fftw_destroy_plan(measured);
+    return plan;
 }
 
 void bf_fftw_planning_end(bf_fftw_planning *planning, bf_footprint *footprint)
 {
     const bf_problem *problem = planning->problem;
-    /* FFTW does not say when it has fallen back on its estimate; the clock does. */
-    int cut_short = seconds_left(planning) <= 0;
+    int cut_short = planning->cut_short;
     MPI_Allreduce(MPI_IN_PLACE, &cut_short, 1, MPI_INT, MPI_LOR, problem->team.comm);
     footprint->cut_short = cut_short;
-    IF_FFTW_MPI(fftw_mpi_gather_wisdom(problem->team.comm));
-    if (problem->team.rank == 0 && problem->wisdom_file && planning->flags == FFTW_MEASURE)
-        save_wisdom(problem->wisdom_file);
-    fftw_set_timelimit(FFTW_NO_TIMELIMIT);
+    if (planning->flags == FFTW_MEASURE)
+        bf_wisdom_save(problem->team.comm, problem->wisdom_file);
     fftw_plan_with_nthreads(planning->callers_threads);
     free_arrays(planning);
 }

@@ -1,5 +1,5 @@
 /* Measured FFTW planning for the baselines: its threads, time limit, wisdom and scratch arrays.
- * Both calls are collective. */
+ * The calls that take a bf_fftw_planning are collective. */
 #ifndef BF_FFTW_PLANNING_H
 #define BF_FFTW_PLANNING_H
 
@@ -13,15 +13,22 @@ typedef struct {
     unsigned flags;
     double started;
     int callers_threads;
+    bool same_solvers; /* whether every rank's FFTW has the same set of algorithms */
+    bool cut_short;    /* whether a plan of this rank is FFTW's estimate */
 } bf_fftw_planning;
 
 /* Allocates footprint->planning_arrays arrays. After a failure there is nothing to end. */
 bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *problem,
                                  const bf_footprint *footprint);
 
-/* Gives the next planner call the time that is left. */
-void bf_fftw_planning_limit(const bf_fftw_planning *planning);
+/* Calls one of FFTW's planners with these flags, and returns its plan or null. */
+typedef fftw_plan bf_fftw_planner(const bf_fftw_planning *planning, const void *context,
+                                  unsigned flags);
 
+/* Makes a plan within the time that is left. Returns null if FFTW has none. */
+fftw_plan bf_fftw_plan(bf_fftw_planning *planning, bf_fftw_planner *planner, const void *context);
+
+/* Keeps the wisdom, and marks the footprint as cut short if any plan was not measured. */
 void bf_fftw_planning_end(bf_fftw_planning *planning, bf_footprint *footprint);
 
 /* An FFTW-MPI for the other family of MPI links without complaint, loads that MPI beside ours, and

@@ -8,6 +8,7 @@ sixstep_sources = files(
   'executor.c',
   'fftw_mpi.c',
   'fftw_planning.c',
+  'fftw_wisdom.c',
   'forecast.c',
   'grid.c',
   'model.c',
