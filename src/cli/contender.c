@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static double slowest_since(const bf_job *job, double start)
 {
@@ -171,20 +172,37 @@ void bf_contender_charge(bf_contender *contender, const bigfft_plan *plan, bf_ex
     contender->spent.joules += expense.joules;
 }
 
+static bf_rounding rounding_of(const bf_contender *contender, const bf_job *job)
+{
+    int on_devices = bigfft_device_transforms(contender->plan) > 0;
+    MPI_Allreduce(MPI_IN_PLACE, &on_devices, 1, MPI_INT, MPI_LOR, job->comm);
+    if (on_devices && strcmp(bigfft_plan_accel_kernel(contender->plan), "stockham") != 0)
+        return BF_SPENDS_TOLERANCE;
+    return on_devices || strcmp(contender->name, "soi") == 0 ? BF_MORE_ROUNDINGS
+                                                             : BF_BUTTERFLIES_ONLY;
+}
+
 static bf_status check(bf_contender *contender, const bf_job *job, const bf_probes *before)
 {
     bf_array_view output = view_of(job, contender, BIGFFT_OUTPUT, false);
     bf_console_begin("%s: verifying", contender->name);
     bf_probes after = bf_probe(&output);
     contender->errors = bf_compare_probes(&job->task, before, &after);
+    if (job->settings->tolerance == 0)
+        contender->error_limit =
+            bf_default_error_limit(&job->task, rounding_of(contender, job), before, &after);
     if (!contender->way_back)
         return BF_OK;
+    int exponent = bf_exponent_for_way_back(&job->task, &after);
+    bf_rescale(&output, exponent);
     bf_status status =
         bf_from_library(bigfft_execute(contender->way_back, contender->output, contender->input));
     bf_array_view returned = view_of(job, contender, BIGFFT_OUTPUT, true);
+    if (status)
+        return status;
     bf_console_begin("%s: comparing the round trip", contender->name);
-    return status ? status
-                  : bf_compare_round_trip(&job->source, &returned, before, &contender->errors);
+    bf_rescale(&returned, -exponent);
+    return bf_compare_round_trip(&job->source, &returned, before, &contender->errors);
 }
 
 static bf_status judge(bf_contender *contender, const bf_job *job, const bf_probes *before)
@@ -209,7 +227,9 @@ bf_status bf_contender_conclude(bf_contender *contender, const bf_job *job, cons
                                 const bf_output *output)
 {
     double tolerance = job->settings->tolerance;
-    contender->error_limit = tolerance > 0 ? tolerance : bf_default_tolerance(&job->task);
+    contender->error_limit =
+        tolerance > 0 ? tolerance
+                      : bf_rounding_error(job->task.precision, bf_task_points(&job->task));
     contender->errors = (bf_errors){-1, -1, -1, -1};
     bf_status status = BF_OK;
     if (output) {

@@ -20,6 +20,7 @@ command_sources = files(
   'walk.c',
 )
 main_sources = files(
+  '../../core/factors.c', # for verify.c; the library does not export it
   'calibrate.c',
   'devices.c',
   'dry_run.c',

@@ -3,6 +3,7 @@
 #include "src/cli/probe.h"
 
 #include "core/element.h"
+#include "core/median.h"
 #include "src/cli/source.h"
 #include "src/cli/sweep.h"
 
@@ -10,6 +11,9 @@
 #include <string.h>
 
 enum { BLOCK = 128, BLOCKS = 128, DOTS = 2 * BF_PROBES, WIDTH = 8 };
+
+/* So many elements give the median magnitude of an array to within about 7%. */
+enum { SAMPLED_MAGNITUDES = 255 };
 
 __extension__ typedef unsigned __int128 wide_product;
 typedef double vector __attribute__((vector_size(WIDTH * sizeof(double))));
@@ -102,25 +106,14 @@ BF_SWEEP static void sum_block(const root_tables *tables, const double *block, d
     }
 }
 
-/* Squares leave the range of double long before the data does. */
-static long double energy_of(const double *block, double quick)
-{
-    if (quick > 1e-280 && quick < 1e280)
-        return quick;
-    long double energy = 0;
-    for (int i = 0; i < 2 * BLOCK; i++)
-        energy += (long double)block[i] * block[i];
-    return energy;
-}
-
 /* Gives a batch's rows their weights, and halves the edges of half a spectrum, whose sums are
  * doubled in the end. Returns what that leaves missing from half of the energy. */
-static long double weigh(const bf_array_view *array, bf_run_of_indices run, double *block)
+static double weigh(const bf_array_view *array, bf_run_of_indices run, double *block)
 {
     int64_t columns = array->columns, row = run.index / columns, column = run.index % columns;
     bool halves = bf_is_half_spectrum(array);
     bool inside = run.step == 1 && column > 0 && column + run.count < columns;
-    long double missing = 0;
+    double missing = 0;
     if ((!halves || inside) && bf_task_batch(array->task) == 1)
         return 0;
     int64_t down = run.step / columns, along = run.step % columns;
@@ -132,7 +125,7 @@ static long double weigh(const bf_array_view *array, bf_run_of_indices run, doub
         x[0] *= weight;
         x[1] *= weight;
         if (edge)
-            missing += (long double)x[0] * x[0] + (long double)x[1] * x[1];
+            missing += x[0] * x[0] + x[1] * x[1];
     }
     return missing;
 }
@@ -154,25 +147,51 @@ BF_SWEEP static void widen(const void *data, bf_element_kind kind, int64_t count
     memset(block + 2 * count, 0, 2 * sizeof *block * (size_t)(BLOCK - count));
 }
 
+/* Fills `dots` for a run of elements times `factor`; the last is their share of the energy. */
+static void sum_run(const root_tables *tables, const bf_array_view *array, const void *data,
+                    bf_run_of_indices run, double factor, double dots[DOTS + 1])
+{
+    double block[2 * BLOCK];
+    widen(data, array->kind, run.count, block);
+    for (int i = 0; factor != 1 && i < 2 * BLOCK; i++)
+        block[i] *= factor;
+    double missing = weigh(array, run, block);
+    sum_block(tables, block, dots);
+    dots[DOTS] += missing;
+}
+
+/* Sums and squares leave the range of double before the data does. A block of very large or very
+ * small values is therefore summed again, scaled by a power of two. Returns the factor that undoes
+ * the scaling of the dot products. */
+static double sum_run_in_range(const root_tables *tables, const bf_array_view *array,
+                               const void *data, bf_run_of_indices run, double dots[DOTS + 1])
+{
+    sum_run(tables, array, data, run, 1, dots);
+    if (dots[DOTS] > 1e-280 && dots[DOTS] < 1e280)
+        return 1;
+    double factor = dots[DOTS] < 1 ? 0x1p600 : 0x1p-600;
+    sum_run(tables, array, data, run, factor, dots);
+    return 1 / factor;
+}
+
 /* A span is one run of indices, from the local position `first` on. `totals` has the probes' real
  * and imaginary parts, and last the energy. */
 static void sum_span(const root_tables *tables, const bf_array_view *array, int64_t first,
                      bf_run_of_indices span, long double totals[DOTS + 1])
 {
-    double dots[BLOCKS][DOTS + 1], block[2 * BLOCK];
+    double dots[BLOCKS][DOTS + 1], units[BLOCKS];
     int64_t blocks = bf_ceil_div(span.count, tables->block), size = bf_kind_bytes(array->kind);
     for (int64_t b = 0; b < blocks; b++) {
         bf_range range = bf_piece((bf_range){0, span.count}, tables->block, b);
         bf_run_of_indices run = {span.index + range.begin * span.step, span.step, bf_length(range)};
-        widen(array->data + (first + range.begin) * size, array->kind, run.count, block);
-        totals[DOTS] += weigh(array, run, block);
-        sum_block(tables, block, dots[b]);
-        totals[DOTS] += energy_of(block, dots[b][DOTS]);
+        const char *data = array->data + (first + range.begin) * size;
+        units[b] = sum_run_in_range(tables, array, data, run, dots[b]);
+        totals[DOTS] += (long double)dots[b][DOTS] * units[b] * units[b];
     }
     for (int64_t probe = 0; probe < BF_PROBES; probe++) {
         long double re = 0, im = 0;
         for (int64_t b = 0; b < blocks; b++) {
-            long double complex w = tables->across[b][probe];
+            long double complex w = tables->across[b][probe] * units[b];
             re += dots[b][2 * probe] * creall(w) - dots[b][2 * probe + 1] * cimagl(w);
             im += dots[b][2 * probe] * cimagl(w) + dots[b][2 * probe + 1] * creall(w);
         }
@@ -206,6 +225,26 @@ static long double complex value_at(const bf_array_view *array, spot at)
     return value;
 }
 
+/* Collective. The elements are drawn by their global index, so the rank count does not matter. */
+static double median_magnitude(const bf_array_view *array)
+{
+    int rank;
+    MPI_Comm_rank(array->comm, &rank);
+    uint64_t total = (uint64_t)(array->task->rows * array->columns);
+    double magnitudes[SAMPLED_MAGNITUDES] = {0};
+    for (int i = 0; i < SAMPLED_MAGNITUDES; i++) {
+        int64_t local, index = (int64_t)(bf_scramble((uint64_t)i + 1) % total);
+        if (bigfft_locate(array->plan, array->side, index, &local) != rank)
+            continue;
+        for (int64_t real = local * array->kind.parts; real < (local + 1) * array->kind.parts;
+             real++)
+            magnitudes[i] =
+                hypot(magnitudes[i], bf_real_at(array->data, real, array->kind.precision));
+    }
+    MPI_Allreduce(MPI_IN_PLACE, magnitudes, SAMPLED_MAGNITUDES, MPI_DOUBLE, MPI_SUM, array->comm);
+    return bf_median(magnitudes, SAMPLED_MAGNITUDES);
+}
+
 bf_probes bf_probe(const bf_array_view *array)
 {
     root_tables tables;
@@ -234,7 +273,8 @@ bf_probes bf_probe(const bf_array_view *array)
     MPI_Allreduce(MPI_IN_PLACE, totals, DOTS + 1, MPI_LONG_DOUBLE, MPI_SUM, array->comm);
 
     bool halves = bf_is_half_spectrum(array);
-    bf_probes probes = {.norm = sqrtl((halves ? 2 : 1) * totals[DOTS])};
+    bf_probes probes = {.norm = sqrtl((halves ? 2 : 1) * totals[DOTS]),
+                        .median = median_magnitude(array)};
     for (int probe = 0; probe < BF_PROBES; probe++) {
         const long double *sum = &totals[2 * probe];
         probes.sum[probe] = halves ? 2 * sum[0] : sum[0] + sum[1] * I;

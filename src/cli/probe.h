@@ -16,6 +16,7 @@ typedef struct {
         sum[BF_PROBES]; /* of x[n] exp(sign 2 pi i n k / N), at the other domain's k */
     long double complex value[BF_PROBES]; /* x[k] at this domain's */
     long double norm;                     /* L2 */
+    double median;                        /* magnitude of an element, estimated from a sample */
 } bf_probes;
 
 /* Collective. The sign is -1 in the time domain, and 1 in the spectrum. */

@@ -1,6 +1,7 @@
 #include "src/cli/verify.h"
 
 #include "core/element.h"
+#include "core/factors.h"
 #include "core/median.h"
 #include "mpi/agree.h"
 #include "src/cli/sweep.h"
@@ -21,9 +22,36 @@ static limits limits_of(const bf_task *task)
     return task->precision == BF_DOUBLE ? (limits){DBL_MIN, DBL_MAX} : (limits){FLT_MIN, FLT_MAX};
 }
 
-double bf_default_tolerance(const bf_task *task)
+/* The least limit that correct results meet whatever their data. It is at least 3.5 times their
+ * measured RMS error, which the median of five Gaussian errors exceeds about once in 10^9. */
+static double least_limit(const bf_task *task, bf_rounding rounding)
 {
-    return bf_rounding_error(task->precision, bf_task_points(task));
+    int64_t points = bf_task_points(task);
+    bool plain = rounding == BF_BUTTERFLIES_ONLY && bf_is_smooth(points);
+    return (plain ? 1 : 2) * bf_epsilon(task->precision) * (7 + log2((double)points) / 12);
+}
+
+/* The RMS that an array would have without its mean, tones or spikes, as a part of its true RMS.
+ * Twice the median magnitude stands for the former: a few large elements do not move it, and for
+ * plain noise it exceeds the RMS. */
+static double ordinary_part(const bf_task *task, const bf_probes *probes)
+{
+    long double elements = (long double)task->rows * task->length;
+    return probes->norm > 0
+               ? (double)fminl(1, 2.0L * probes->median * sqrtl(elements) / probes->norm)
+               : 1;
+}
+
+/* A mean or a tone raises the norm, beside which a lost bin then looks small. So the tolerance is
+ * applied to the norm without them. They do add rounding error, which sets the least limit. */
+double bf_default_error_limit(const bf_task *task, bf_rounding rounding, const bf_probes *input,
+                              const bf_probes *output)
+{
+    double tolerance = bf_rounding_error(task->precision, bf_task_points(task));
+    if (rounding == BF_SPENDS_TOLERANCE)
+        return tolerance;
+    double ordinary = fmin(ordinary_part(task, input), ordinary_part(task, output));
+    return fmin(tolerance, fmax(ordinary * tolerance, least_limit(task, rounding)));
 }
 
 double bf_scale_of(const bf_task *task, bool inverse)
@@ -68,6 +96,14 @@ static double probe_error(const bf_task *task, const long double complex *sums, 
     return fmax(median, errors[BF_PROBES - 1] / sqrt((double)bf_task_points(task)));
 }
 
+/* The output's norm, by Parseval's theorem. An input below the least normal number counts as that
+ * large, since the sums of its elements are rounded to the same absolute precision. */
+static long double expected_norm(const bf_task *task, const bf_probes *input)
+{
+    return root_mean_square(task, input->norm) * bf_task_points(task) *
+           bf_scale_of(task, task->inverse);
+}
+
 /* The norm against which what comes back from the output is measured: the input's, unless the
  * output underflows. */
 static long double recoverable_norm(const bf_task *task, const bf_probes *input)
@@ -80,14 +116,34 @@ static long double recoverable_norm(const bf_task *task, const bf_probes *input)
 bf_errors bf_compare_probes(const bf_task *task, const bf_probes *input, const bf_probes *output)
 {
     long double scale = bf_scale_of(task, task->inverse), points = bf_task_points(task);
-    return (bf_errors){.bins = probe_error(task, input->sum, scale, output->value,
-                                           input->norm * scale * sqrtl(points)),
-                       .samples = task->real && task->inverse && task->length <= 2
-                                      ? -1
-                                      : probe_error(task, output->sum, 1 / (scale * points),
-                                                    input->value, recoverable_norm(task, input)),
-                       .round_trip = -1,
-                       .hpcc_residual = -1};
+    return (bf_errors){
+        .bins = probe_error(task, input->sum, scale, output->value, expected_norm(task, input)),
+        .samples = task->real && task->inverse && task->length <= 2
+                       ? -1
+                       : probe_error(task, output->sum, 1 / (scale * points), input->value,
+                                     recoverable_norm(task, input)),
+        .round_trip = -1,
+        .hpcc_residual = -1};
+}
+
+/* Half of the exponent's range leaves room for the factors of N and 1 / N on the way. */
+int bf_exponent_for_way_back(const bf_task *task, const bf_probes *output)
+{
+    if (!isnormal(output->norm))
+        return 0;
+    int exponent = ilogbl(output->norm);
+    return abs(exponent) > ilogb(limits_of(task).most) / 2 ? -exponent : 0;
+}
+
+void bf_rescale(const bf_array_view *array, int exponent)
+{
+    if (exponent == 0)
+        return;
+    bf_precision precision = array->kind.precision;
+#pragma omp parallel for num_threads(array->threads) schedule(static)
+    for (int64_t real = 0; real < array->count * array->kind.parts; real++)
+        bf_set_real(array->data, real, precision,
+                    ldexp(bf_real_at(array->data, real, precision), exponent));
 }
 
 /* The sum and the largest of |unit (a - b)|^2 over the elements. */

@@ -1,7 +1,10 @@
-preloaded += ['cli/faults', 'cli/starve']
+preloaded += ['cli/faults', 'cli/lost_bin', 'cli/serial_plan', 'cli/starve']
 command_tests += [
   'cli/test_report',
   'cli/test_kinds',
+  'cli/test_verification',
+  'cli/test_wisdom',
+  'cli/test_from_fftw',
   'cli/test_surroundings',
   'cli/test_manual',
   'cli/test_tuning',
