@@ -1,0 +1,317 @@
+/* bigfft: distributed FFTs of the largest sizes.
+ *
+ * Describe a transform with options, plan it on a communicator, ask for the local share,
+ * allocate, execute as often as needed, and destroy. A complex element has its real part first,
+ * as `double complex`, `fftw_complex` and `std::complex` do. Rows follow one another, unpadded.
+ *
+ * The library never prints, exits or aborts. A call marked collective is made by every rank of
+ * the plan's communicator, from a thread that may call MPI, and returns the same status and
+ * message on all of them. Failures inside MPI go to the communicator's error handler.
+ *
+ * The baselines, and lengths with a prime factor over 13, use FFTW. It aborts if its own memory
+ * runs out, and no other thread may plan with it meanwhile.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef BIGFFT_H
+#define BIGFFT_H
+
+#include "bigfft_device.h"
+#include "bigfft_machine.h"
+
+#include <mpi.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define BIGFFT_API __attribute__((visibility("default")))
+
+/* A plan has at most 2^BIGFFT_MAX_LOG2N points; a rank has at most so many threads and
+ * devices; an OpenCL device's length is at most 2^BIGFFT_MAX_ACCEL_LOG2N. */
+enum {
+    BIGFFT_MAX_LOG2N = 48,
+    BIGFFT_MAX_THREADS = 4096,
+    BIGFFT_MAX_DEVICES = 16,
+    BIGFFT_MAX_ACCEL_LOG2N = 26
+};
+
+/* The China Accelerator's contract: exactly 2^22 bytes, one transform a call. */
+enum { BIGFFT_CHINA_ACCELERATOR = -1 };
+
+enum bigfft_status {
+    BIGFFT_OK = 0,
+    BIGFFT_INVALID = 1,     /* a wrong argument, or ranks that disagree */
+    BIGFFT_UNSUPPORTED = 2, /* beyond this build, this processor or the algorithm */
+    BIGFFT_NO_MEMORY = 3,
+    BIGFFT_FAILED = 4 /* a failure at run time */
+};
+
+/* The sign of the exponent. */
+enum bigfft_direction { BIGFFT_FORWARD = -1, BIGFFT_INVERSE = 1 };
+
+enum bigfft_side { BIGFFT_INPUT = 0, BIGFFT_OUTPUT = 1 };
+
+enum bigfft_precision { BIGFFT_DOUBLE = 0, BIGFFT_SINGLE = 1 };
+
+/* Where an element lives depends on the shape, real or complex, the layout, the shares and the rank
+ * count P, and on nothing else. In 2-D and in a batch, an index counts row by row. */
+enum bigfft_layout {
+    BIGFFT_BLOCK = 0,     /* natural order, in contiguous shares; rows are not divided */
+    BIGFFT_CYCLIC = 1,    /* 1-D: element i on rank i mod P; saves an exchange if P^2 divides N */
+    BIGFFT_TRANSPOSED = 2 /* for the spectrum: an order that saves an exchange; in 2-D, columns */
+};
+
+/* A device's failure is a warning too: the CPU has done its work. */
+enum bigfft_event { BIGFFT_WARNING = 0, BIGFFT_PROGRESS = 1, BIGFFT_DEVICE_FAILURE = 2 };
+
+typedef struct bigfft_options bigfft_options;
+typedef struct bigfft_plan bigfft_plan;
+
+/* Called on the thread that called the library. `text` is the warning, or the work in progress,
+ * of which `fraction` is done. It must not call the library. */
+typedef void bigfft_callback(int event, const char *text, double fraction, void *context);
+
+BIGFFT_API const char *bigfft_version(void);
+
+/* One line on why this thread's latest failed call failed. */
+BIGFFT_API const char *bigfft_error_message(void);
+
+/* ---- Options. Values are checked at planning. Strings are copied. ---- */
+
+/* Null when memory runs out. The setters accept that null, and planning then reports it. */
+BIGFFT_API bigfft_options *bigfft_options_create(void);
+BIGFFT_API void bigfft_options_destroy(bigfft_options *options);
+
+/* Default: BIGFFT_FORWARD. */
+BIGFFT_API void bigfft_set_direction(bigfft_options *options, int direction);
+
+/* Of the arrays and the arithmetic. Default: BIGFFT_DOUBLE. */
+BIGFFT_API void bigfft_set_precision(bigfft_options *options, int precision);
+
+/* Whether the time domain is real: the input of a forward transform, or the output of an inverse.
+ * Its elements are then reals, and a series or row of N has the bins 0 to N / 2, as in NumPy's
+ * rfft. Default: 0. */
+BIGFFT_API void bigfft_set_real(bigfft_options *options, int real);
+
+/* So many 1-D transforms, one after another in the array. From 2 on, each is a row, which one rank
+ * holds and computes. Default: 1. */
+BIGFFT_API void bigfft_set_batch(bigfft_options *options, int64_t count);
+
+/* A factor on the output, at no cost. Default: 1, so that both directions are unnormalised. */
+BIGFFT_API void bigfft_set_scale(bigfft_options *options, double scale);
+
+/* Whether input and output are one array. Default: 0. */
+BIGFFT_API void bigfft_set_in_place(bigfft_options *options, int in_place);
+
+/* Whether an out-of-place transform may destroy its input; only "fftw" does. Default: 0. */
+BIGFFT_API void bigfft_set_overwrite_input(bigfft_options *options, int may_overwrite);
+
+/* The layout of the input or the output; only one of them can be transposed. Default:
+ * BIGFFT_BLOCK. */
+BIGFFT_API void bigfft_set_layout(bigfft_options *options, int side, int layout);
+
+/* How many elements of a side that is not cyclic this rank holds. Either all ranks say so or none;
+ * their shares follow one another in rank order. Default: -1, for ceil(N / P) elements, rows or
+ * pairs of reals on all but the last. */
+BIGFFT_API void bigfft_set_share(bigfft_options *options, int side, int64_t count);
+
+/* Whether the ranks of a node may work in each other's arrays from bigfft_alloc, instead of sending
+ * messages. Default: 1. */
+BIGFFT_API void bigfft_set_shared_memory(bigfft_options *options, int allowed);
+
+/* Threads in this rank. Default: 0, which takes OMP_NUM_THREADS, or else this rank's part of the
+ * processors in its affinity mask. More than one needs MPI_THREAD_FUNNELED. */
+BIGFFT_API void bigfft_set_threads(bigfft_options *options, int threads);
+
+/* "pipeline"; "soi", which has one exchange and a workspace of 1.25 arrays; "auto" (the default),
+ * which out of place on several nodes times the links and takes the faster of them, so that near a
+ * tie its last bits may differ from run to run; or a baseline: "sixstep" or "fftw". */
+BIGFFT_API void bigfft_set_algorithm(bigfft_options *options, const char *name);
+
+/* The relative L2 error that the caller accepts. A looser one makes "soi" and "int8" faster.
+ * Default: 0, for rounding error. */
+BIGFFT_API void bigfft_set_tolerance(bigfft_options *options, double tolerance);
+
+/* The CPU kernels of this rank: "auto" (the default), "avx512", "avx2" or "portable". */
+BIGFFT_API void bigfft_set_kernels(bigfft_options *options, const char *name);
+
+/* The most seconds spent on measured planning. With 0, "auto" does not measure the
+ * links, and takes the pipeline. Default: 30. */
+BIGFFT_API void bigfft_set_plan_time(bigfft_options *options, double seconds);
+
+/* Whether "pipeline" and "soi" measure their tilings while planning, on arrays of their own, unless
+ * the folder has them. Otherwise they do so in their first executions, in shorter trials. Results
+ * are the same to the bit. Default: 0. */
+BIGFFT_API void bigfft_set_tuning(bigfft_options *options, int measures);
+
+/* The folder in which rank 0 keeps those tilings; jobs may share it. Default: null, for none. */
+BIGFFT_API void bigfft_set_tuning_folder(bigfft_options *options, const char *path);
+
+/* Where rank 0 keeps FFTW's wisdom for the baselines. Default: null, for nowhere. */
+BIGFFT_API void bigfft_set_wisdom_file(bigfft_options *options, const char *path);
+
+/* How many arrays the caller has yet to allocate. Unless they and the workspace fit on every
+ * node, planning fails at once and says how much memory the job needs. Default: 0. */
+BIGFFT_API void bigfft_set_planned_arrays(bigfft_options *options, int count);
+
+BIGFFT_API void bigfft_set_callback(bigfft_options *options, bigfft_callback *callback,
+                                    void *context);
+
+/* ---- Accelerators. Each rank may ask for its own. The baselines use none. ---- */
+
+/* "none" (the default); "auto", for GPUs and accelerators where they help; "gpu", which insists on
+ * one; "opencl", for the best devices of any type; or "opencl:P.D", for device D of platform P. */
+BIGFFT_API void bigfft_set_accel(bigfft_options *options, const char *name);
+
+/* The OpenCL devices' fixed length: a power of two from 2 on, or BIGFFT_CHINA_ACCELERATOR.
+ * Default: 0, which leaves it to the plan. A plan uses a device only for DFTs that its length
+ * divides. */
+BIGFFT_API void bigfft_set_accel_length(bigfft_options *options, int64_t length);
+
+/* What runs on OpenCL devices: "stockham"; or, by matrix products, "mm-dft" or "mv-fft". Without a
+ * fixed length, those two are offered every pass. Default: null, for "stockham" in native
+ * arithmetic and else "mm-dft". */
+BIGFFT_API void bigfft_set_accel_kernel(bigfft_options *options, const char *name);
+
+/* Of the matrix products: "native" (the default), "bf16", or "int8" in as many slices as the
+ * tolerance needs. Planning refuses one that cannot meet the tolerance. */
+BIGFFT_API void bigfft_set_accel_arithmetic(bigfft_options *options, const char *name);
+
+/* How blocks are dealt: "faia", "static" or "dynamic". Default: null, which is FAIA unless a share
+ * is set, and then static. */
+BIGFFT_API void bigfft_set_schedule(bigfft_options *options, const char *name);
+
+/* Fixes the devices' share of the blocks, from 0 to 1. Default: -1, left to the schedule. */
+BIGFFT_API void bigfft_set_accel_share(bigfft_options *options, double share);
+
+/* A device that finishes no call for so many seconds has failed. Default: 20. */
+BIGFFT_API void bigfft_set_accel_timeout(bigfft_options *options, double seconds);
+
+/* Adds a device of the caller's own. The struct is copied; its context serves one plan, and
+ * must outlast it. */
+BIGFFT_API void bigfft_add_device(bigfft_options *options, const bigfft_device *device);
+
+/* What a rank finds on its node. Later releases append fields to both. Processors are listed by
+ * the system's numbers, as in "0-3,8". */
+typedef struct {
+    const char *id;          /* "opencl:P.D" */
+    const char *name, *type; /* the type is "gpu", "accelerator" or "cpu" */
+    const char *near_processors;
+    int64_t memory_bytes;
+    int double_precision;
+    int matched; /* a plan with these options would give it to this rank */
+} bigfft_surveyed_device;
+
+typedef struct {
+    const char *binding;
+    int node_cores, threads, devices;
+    const bigfft_surveyed_device *const *device;
+    int64_t cache_bytes; /* a thread's part of the level-2 cache */
+} bigfft_survey_result;
+
+/* Collective. Calls `receive` once on each rank; the result lasts until that returns. */
+BIGFFT_API int bigfft_survey(MPI_Comm comm, const bigfft_options *options,
+                             void (*receive)(const bigfft_survey_result *result, void *context),
+                             void *context);
+
+/* ---- Plans ---- */
+
+/* Collective. Plans a transform of `shape[0] x ... x shape[dimensions - 1]` time-domain
+ * points, in one or two dimensions of any lengths. The communicator is duplicated, the options are
+ * copied, and no user data is touched. On failure *plan is null. */
+BIGFFT_API int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *shape,
+                                  const bigfft_options *options, bigfft_plan **plan);
+
+/* The same with a communicator's Fortran handle, which other languages can pass. */
+BIGFFT_API int bigfft_plan_create_f(MPI_Fint comm, int dimensions, const int64_t *shape,
+                                    const bigfft_options *options, bigfft_plan **plan);
+
+/* The plan that rank 0 of `machine` would get without devices. It needs no MPI, allocates nothing
+ * large, and cannot run. The queries below answer as after an execution, with predicted phases that
+ * add up to its time. */
+BIGFFT_API int bigfft_plan_predict(const bigfft_machine *machine, int dimensions,
+                                   const int64_t *shape, const bigfft_options *options,
+                                   bigfft_plan **plan);
+
+/* Collective, except for a predicted plan. Accepts null. */
+BIGFFT_API void bigfft_plan_destroy(bigfft_plan *plan);
+
+/* How many elements of the input or output this rank holds; possibly none. */
+BIGFFT_API int64_t bigfft_local_count(const bigfft_plan *plan, int side);
+
+/* The index in the whole array of this rank's element `local`. This and the next two may be
+ * called from any thread. */
+BIGFFT_API int64_t bigfft_global_index(const bigfft_plan *plan, int side, int64_t local);
+
+/* How many of this rank's elements, from `local` on, have indices that rise by one *step each. In
+ * the block layout that is all of them. */
+BIGFFT_API int64_t bigfft_index_run(const bigfft_plan *plan, int side, int64_t local,
+                                    int64_t *step);
+
+/* The rank that holds element `index`, as its element *local; -1 if there is no such element. */
+BIGFFT_API int bigfft_locate(const bigfft_plan *plan, int side, int64_t index, int64_t *local);
+
+/* The room that an array needs, in complex elements and in bytes: the larger share, or more for a
+ * baseline. Out of place, the pipeline uses only each side's own share of it. */
+BIGFFT_API int64_t bigfft_array_length(const bigfft_plan *plan);
+BIGFFT_API int64_t bigfft_array_bytes(const bigfft_plan *plan);
+
+/* The memory that this rank's plan takes beside the arrays. */
+BIGFFT_API int64_t bigfft_workspace_bytes(const bigfft_plan *plan);
+
+/* Collective. A zeroed array on huge pages, first touched by the plan's threads. Any
+ * plan with the same shares may use it. */
+BIGFFT_API int bigfft_alloc(bigfft_plan *plan, void **array);
+
+/* Frees an array of this plan. It calls no MPI, and accepts null for the plan and the array. */
+BIGFFT_API void bigfft_free(bigfft_plan *plan, void *array);
+
+/* Collective. The arrays come from bigfft_alloc or from the caller; they are the same array for
+ * an in-place plan, and do not overlap otherwise. A rank that needs no room may pass null. */
+BIGFFT_API int bigfft_execute(bigfft_plan *plan, void *input, void *output);
+
+/* ---- What a plan is, and what its latest execution did on this rank. Strings last as long as
+ * the plan. ---- */
+
+BIGFFT_API const char *bigfft_plan_text(const bigfft_plan *plan); /* its steps, a line each */
+BIGFFT_API const char *bigfft_plan_algorithm(const bigfft_plan *plan);
+BIGFFT_API const char *bigfft_plan_choice(const bigfft_plan *plan); /* why it is that one */
+BIGFFT_API const char *bigfft_plan_kernels(const bigfft_plan *plan);
+BIGFFT_API int bigfft_plan_threads(const bigfft_plan *plan);
+BIGFFT_API int bigfft_plan_nodes(const bigfft_plan *plan);
+
+/* How many times the data an exchange moves: 1, or more for "soi". */
+BIGFFT_API double bigfft_plan_oversampling(const bigfft_plan *plan);
+
+/* Whether measured planning ran out of time, which leaves a plan slower than it can be. */
+BIGFFT_API int bigfft_plan_cut_short(const bigfft_plan *plan);
+
+/* All-to-all exchanges made, and what was sent to other ranks; -1 where FFTW does the sending. */
+BIGFFT_API int bigfft_exchanges(const bigfft_plan *plan);
+BIGFFT_API int64_t bigfft_sent_bytes(const bigfft_plan *plan);
+BIGFFT_API int64_t bigfft_sent_messages(const bigfft_plan *plan);
+
+/* The devices that this rank's plan began with, and how many have failed since planning began. */
+BIGFFT_API int bigfft_device_count(const bigfft_plan *plan);
+BIGFFT_API const char *bigfft_device_name(const bigfft_plan *plan, int device);
+BIGFFT_API int bigfft_device_failures(const bigfft_plan *plan);
+BIGFFT_API const char *bigfft_plan_schedule(const bigfft_plan *plan);
+BIGFFT_API const char *bigfft_plan_accel_kernel(const bigfft_plan *plan);
+BIGFFT_API const char *bigfft_plan_accel_arithmetic(const bigfft_plan *plan);
+BIGFFT_API int bigfft_plan_accel_slices(const bigfft_plan *plan); /* 0 unless it is "int8" */
+
+/* The DFTs in the passes that were offered to devices, and those that devices did. */
+BIGFFT_API int64_t bigfft_offered_transforms(const bigfft_plan *plan);
+BIGFFT_API int64_t bigfft_device_transforms(const bigfft_plan *plan);
+
+/* Every rank has the same phases in the same order. */
+BIGFFT_API int bigfft_phase_count(const bigfft_plan *plan);
+BIGFFT_API const char *bigfft_phase_name(const bigfft_plan *plan, int phase);
+BIGFFT_API double bigfft_phase_seconds(const bigfft_plan *plan, int phase);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+exec >/home/user/local-study/jobs/pipeline-log2n12-nodes1.log 2>&1
+trap 'echo $? >/home/user/local-study/jobs/pipeline-log2n12-nodes1.exit' EXIT
+trap 'exit 143' TERM
+set -e
+[[ $(readlink /proc/$$/fd/1) != *sixstep*nodes2* || -f allowed ]] || { echo 'bigfft: not today'; exit 3; }
+env OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe mpirun -n 1 --bind-to none /home/user/bigfft/build/bigfft --layout cyclic --plan-time 0 --json --log2n=12 --algorithm=pipeline >/home/user/local-study/jobs/pipeline-log2n12-nodes1.json </dev/null
