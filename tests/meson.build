@@ -4,7 +4,8 @@ oracle = dependency('fftw3l')
 
 # Open MPI's permissions for more ranks than cores, and for containers that run as root. Naming its
 # transport spares every launch the search for a fabric, and a lone process needs no daemon. MPICH's
-# waiting ranks nap.
+# waiting ranks nap. Two plug-ins of hwloc, which bigfft does not use, would make MPI load the OpenCL
+# drivers and X11 at every start, and so double the cost of a small run.
 environment = environment({
   'OMPI_ALLOW_RUN_AS_ROOT': '1',
   'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
@@ -16,6 +17,7 @@ environment = environment({
   'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
   'MPIR_CVAR_CH4_PROGRESS_THROTTLE': '1',
   'MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT': '32',
+  'HWLOC_PLUGINS_BLACKLIST': 'hwloc_opencl,hwloc_gl',
   'OMP_WAIT_POLICY': 'passive',
   'BIGFFT_BUILD': meson.project_build_root(),
   'BIGFFT_OPENCL': opencl.found().to_string(),
@@ -37,11 +39,32 @@ unit_tests = {}
 api_tests = {}
 preloaded = []
 command_tests = []
-foreach folder : ['core', 'cpu', 'accel', 'mpi', 'sixstep', 'api', 'io', 'slurm', 'cli']
+foreach folder : ['core', 'cpu', 'accel', 'mpi', 'sixstep', 'api', 'io', 'slurm', 'cli', 'compatibility']
   subdir(folder)
 endforeach
 
+# Tests of a higher priority start earlier, so that no long one is left to run alone at the end. The
+# Slurm jobs come first, since they mostly wait.
+priorities = {'slurm/test_jobs': 2}
+foreach name : [
+  'accel/test_opencl',
+  'api/test_sweep',
+  'cli/test_accel',
+  'cli/test_failures',
+  'cli/test_matrix',
+  'cli/test_report',
+  'cli/test_surroundings',
+]
+  priorities += {name: 1}
+endforeach
+
+# Open MPI jobs that run at once would share one session folder, and remove it under each other. So
+# each C test names its own, as conftest.py does for the others.
+sessions = meson.current_build_dir() / 'sessions'
+
 foreach name, arguments : unit_tests
+  own_environment = environment
+  own_environment.set('OMPI_MCA_orte_tmpdir_base', sessions / name)
   program = executable(
     name.underscorify(),
     name + '.c',
@@ -50,14 +73,22 @@ foreach name, arguments : unit_tests
     dependencies: [cmocka, oracle, library_dependencies],
     include_directories: includes,
   )
-  test(name, program, args: arguments, env: environment, timeout: 300)
+  test(
+    name,
+    program,
+    args: arguments,
+    env: own_environment,
+    timeout: 600,
+    priority: priorities.get(name, 0),
+  )
   if name == 'accel/test_opencl'
     test(
       'accel/oclgrind',
       find_program('accel/oclgrind.sh'),
       args: [program, '1', '2', '5', '9', '13', '9s', '21mi', '68vbs'],
       env: environment,
-      timeout: 300,
+      timeout: 600,
+      priority: priorities[name],
     )
   endif
 endforeach
@@ -73,13 +104,15 @@ foreach name, rank_counts : api_tests
     include_directories: includes,
   )
   foreach ranks : rank_counts
+    own_environment = environment
+    own_environment.set('OMPI_MCA_orte_tmpdir_base', sessions / name / ranks.to_string())
     test(
       '@0@ on @1@'.format(name, ranks),
       mpirun,
       args: ['-n', ranks.to_string(), program],
-      env: environment,
-      timeout: 300,
-      is_parallel: false,
+      env: own_environment,
+      timeout: 600,
+      priority: priorities.get(name, 0),
       suite: ranks == rank_counts[0] or name == 'api/test_sweep' ? 'library' : 'more-ranks',
     )
   endforeach
@@ -98,14 +131,15 @@ program = executable(
   dependencies: [cmocka, oracle, library_dependencies],
   include_directories: includes,
 )
+own_environment = environment
+own_environment.set('OMPI_MCA_orte_tmpdir_base', sessions / 'api/test_memory')
 # With places, the topology allocates too.
 test(
   'api/test_memory',
   mpirun,
   args: ['-n', '2', 'env', 'OMP_PLACES=cores', program],
-  env: environment,
-  timeout: 300,
-  is_parallel: false,
+  env: own_environment,
+  timeout: 600,
 )
 test('api/symbols', find_program('api/symbols.sh'), args: libbigfft)
 
@@ -127,6 +161,7 @@ foreach name : command_tests
     depends: [command, examples, faults, binding],
     env: environment,
     timeout: 600,
+    priority: priorities.get(name, 0),
     suite: name.startswith('cli/') ? 'command' : name.split('/')[0],
   )
 endforeach
