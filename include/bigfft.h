@@ -243,7 +243,8 @@ BIGFFT_API void bigfft_plan_destroy(bigfft_plan *plan);
 /* How many elements of the input or output this rank holds; possibly none. */
 BIGFFT_API int64_t bigfft_local_count(const bigfft_plan *plan, int side);
 
-/* The index in the whole array of this rank's element `local`. This and the next two may be
+/* The index in the whole array of this rank's element `local`. In 2-D it is
+ * row * columns + column in every layout, the transposed one too. This and the next two may be
  * called from any thread. */
 BIGFFT_API int64_t bigfft_global_index(const bigfft_plan *plan, int side, int64_t local);
 

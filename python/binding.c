@@ -84,13 +84,14 @@ BIGFFT_API MPI_Fint bigfft_python_self(void)
     return bigfft_python_mpi_runs() ? MPI_Comm_c2f(MPI_COMM_SELF) : 0;
 }
 
-/* A bigfft_callback that keeps the latest warning in its context, of BF_MESSAGE_BYTES. One written
- * in Python would take the interpreter's lock for every report of progress. */
+/* A bigfft_callback that adds warnings to its context, of BF_MESSAGE_BYTES, a line each. One
+ * written in Python would take the interpreter's lock for every report of progress. */
 BIGFFT_API void bigfft_python_keep_warning(int event, const char *text, double fraction, void *kept)
 {
     (void)fraction;
+    size_t used = strlen(kept);
     if (event != BIGFFT_PROGRESS)
-        snprintf(kept, BF_MESSAGE_BYTES, "%s", text);
+        snprintf((char *)kept + used, BF_MESSAGE_BYTES - used, "%s\n", text);
 }
 
 static bool stops_at_interrupt, ends_at_terminate;

@@ -47,6 +47,7 @@ _SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "python_end_threads": [None],
     "python_mpi_runs": [c_int],
     "python_self": [c_int],
+    "python_set_default_signals": [None, c_int, c_int],
     "python_run": [c_int, c_int, c_int, c_void_p, Receiver],
 }
 

@@ -146,8 +146,8 @@ class Plan:
 
     def _pass_on_warning(self) -> None:
         text, self._warning.value = self._warning.value, b""
-        if text:
-            warnings.warn(text.decode(errors="replace"), RuntimeWarning, stacklevel=3)
+        for line in text.splitlines():
+            warnings.warn(line.decode(errors="replace"), RuntimeWarning, stacklevel=3)
 
     def _handle(self) -> ctypes.c_void_p:
         if not self._finalizer.alive:

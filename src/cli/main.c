@@ -56,6 +56,8 @@ static int run_command(int argc, char **argv)
     bf_settings settings;
     bf_launch launch = bf_launch_of_this_process();
     bf_status status = bf_settings_parse(&settings, argc, argv);
+    if (!status && launch.rank <= 0 && settings.unused_flags[0])
+        fprintf(stderr, "bigfft: warning: %s\n", settings.unused_flags);
     bool informing = settings.help || settings.version;
     if (settings.dry_run && launch.rank > 0)
         return EXIT_SUCCESS;

@@ -16,6 +16,7 @@ command_sources = files(
   'spread.c',
   'table.c',
   'task.c',
+  'unused_flags.c',
   'verify.c',
   'walk.c',
 )

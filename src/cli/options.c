@@ -53,10 +53,14 @@ bigfft_options *bf_options_for(const bf_settings *settings, const char *algorith
     bigfft_set_planned_arrays(options, in_place ? 1 : 2);
     bigfft_set_shared_memory(options, settings->shared_memory);
     bigfft_set_threads(options, settings->threads);
-    bigfft_set_kernels(options, settings->kernels);
-    bigfft_set_tuning(options, settings->tune);
     bigfft_set_plan_time(options, way_back ? 0 : settings->plan_seconds);
-    if (!way_back) /* a device then cannot undo its own error */
+    /* A baseline in a comparison would warn of flags that are meant for the pipeline. */
+    if (bf_is_baseline(algorithm) && strcmp(algorithm, settings->algorithm[0]) != 0)
+        return options;
+    bigfft_set_kernels(options, settings->kernels);
+    if (!way_back) { /* which is not timed, and where a device could undo its own error */
+        bigfft_set_tuning(options, settings->tune);
         ask_for_devices(settings, options);
+    }
     return options;
 }

@@ -279,6 +279,7 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
                               .schedule = given[SCHEDULE],
                               .accel_share = -1,
                               .accel_timeout = -1};
+    bf_describe_unused_flags(given, command, settings->unused_flags);
     if (given[IN_PLACE] || given[OUT_OF_PLACE])
         settings->placement = given[IN_PLACE] ? BF_IN_PLACE : BF_OUT_OF_PLACE;
     for (int flag = 0; flag < FLAGS && !status; flag++)

@@ -3,6 +3,7 @@
 #define BF_SETTINGS_H
 
 #include "src/cli/flags.h"
+#include "src/cli/unused_flags.h"
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -39,6 +40,8 @@ typedef struct {
     const char *machine;
     int ranks, ranks_per_node;      /* 0: the default */
     double memory_bytes, link_gbit; /* likewise */
+
+    char unused_flags[BF_UNUSED_FLAGS_BYTES]; /* a warning, or empty */
 } bf_settings;
 
 bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv);

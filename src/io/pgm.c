@@ -48,7 +48,7 @@ static bf_status skip_line_feed(FILE *file, int64_t surplus, bf_contents *conten
  * library wants after a number. Such an image is read from `text`, which is for free(). */
 static FILE *open_image(const char *path, char **text)
 {
-    FILE *file = fopen(path, "rbe");
+    FILE *volatile file = fopen(path, "rbe");
     char head[6] = "";
     if (!file || !fgets(head, sizeof head, file))
         return file;

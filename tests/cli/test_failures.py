@@ -157,8 +157,8 @@ def test_the_fault_injector_is_harmless_when_idle(bigfft):
 
 
 def test_a_tolerance_that_is_not_met_fails(bigfft):
-    outcome = bigfft("--log2n", 12, "--tolerance", "1e-17", "--output", "y.npy")
-    outcome.assert_refused(1, "over the limit of 1.0e-17")
+    outcome = bigfft("--log2n", 12, "--tolerance", "2e-17", "--output", "y.npy")
+    outcome.assert_refused(1, "over the limit of 2.0e-17")
     assert "FAILED" in outcome.out
 
 

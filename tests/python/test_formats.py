@@ -323,5 +323,5 @@ def test_flags_that_contradict_the_file():
 def test_a_failed_check_is_an_exception_and_writes_nothing():
     np.save("x.npy", noise(1000))
     with pytest.raises(bf.VerificationError, match="over the limit"):
-        bf.transform_file(Path("x.npy"), "y.npy", tolerance=1e-18)
+        bf.transform_file(Path("x.npy"), "y.npy", tolerance=2e-17)
     assert not Path("y.npy").exists()
