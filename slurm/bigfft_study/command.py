@@ -131,12 +131,12 @@ def plan(study: Study, runner: Runner) -> list[Job]:
     return due
 
 
-def wait(runner: Runner) -> None:
+def wait(runner: Runner, names: list[str]) -> None:
     """Asks less and less often, to spare the controller, and outlasts its restarts."""
-    waiting = {path.stem for path in runner.folder.glob("*.id")}
+    waiting = set(names)
     start, told = time.monotonic(), set()
     while waiting:
-        runner.forget_queue()
+        runner.forget_queues()
         try:
             outcomes = {name: runner.outcome(name) for name in sorted(waiting)}
         except StudyError as error:
@@ -162,6 +162,8 @@ def start_jobs(study: Study, runner: Runner, folder: Path) -> None:
             raise StudyError(f"another run is starting the jobs of {folder}; wait for it") from None
         except OSError:
             pass  # some parallel file systems have no locks
+        # Only its files can tell whether a job that has ended must run again.
+        wait(runner, [name for name in runner.submitted() if runner.outcome(name).is_late])
         for job in plan(study, runner):
             print(f"{job.name}: starting", file=sys.stderr)
             runner.start(job)
@@ -196,7 +198,7 @@ def act(arguments: argparse.Namespace) -> int:
         start_jobs(study, runner, folder)
         if "no_wait" in arguments:
             return 0
-        wait(runner)
+        wait(runner, runner.submitted())
     rows = rows_of(study, runner)
     if action != "plot":
         write_tables(study, rows, folder)

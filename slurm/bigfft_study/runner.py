@@ -1,17 +1,26 @@
-"""Starts jobs, and tells from their files and Slurm's queue how they ended."""
+"""Starts jobs, and tells from their files and Slurm's queue how they ended.
+
+A job's files in jobs/ share its name, and differ in their endings:
+  .sh, .id, .cluster   its script, its number, and the cluster that took it
+  .log, .json, .exit   what it wrote: its messages, its result and its exit code
+  .state               Slurm's last word for it, since Slurm forgets within minutes
+  .ended               when it was first seen to have ended while its files were incomplete
+"""
 
 import json
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from .jobs import Job, optional, script_of
-from .study import Record, Study, StudyError, write_whole
+from .scheduler import ENDED, QueueEntry, read_queue, requested_clusters, submit
+from .study import Record, Study, write_whole
 
-# Slurm's other states are those of jobs that may yet run.
-ENDED = {"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL"}
-ENDED |= {"OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"}
-ORDINARY_WAITS = {"None", "Priority", "Resources"}
+# An NFS client remembers that a file was absent for up to a minute (acdirmax in nfs(5)).
+LATE_FILE_SECONDS = 90
+# In these states, and in a forgotten one, the script may have run to its end and left its files.
+MAY_HAVE_FINISHED = {"COMPLETED", "FAILED", ""}
 
 
 @dataclass
@@ -20,20 +29,13 @@ class Outcome:
     reason: str = ""
     record: Record | None = None
     is_blocked: bool = False  # queued for more than its turn
-
-
-def slurm(*words: str) -> str:
-    done = subprocess.run(words, capture_output=True, text=True, errors="replace", check=False)
-    if done.returncode:
-        raise StudyError(f"{words[0]} failed: {' '.join(done.stderr.split())}")
-    return done.stdout
+    is_late: bool = False  # ended, but counted as queued while its files may yet appear
 
 
 class Runner:
     def __init__(self, study: Study, folder: Path) -> None:
         self.study, self.folder = study, folder.absolute() / "jobs"
-        self.queue: dict[str, str] | None = None
-        self.reasons: dict[str, str] = {}
+        self.queues: dict[tuple[str, int], dict[str, QueueEntry]] = {}
 
     def path(self, name: str, ending: str) -> Path:
         return self.folder / f"{name}.{ending}"
@@ -42,9 +44,12 @@ class Runner:
         path = self.path(name, ending)
         return path.read_text(errors="replace").strip() if path.exists() else ""
 
+    def submitted(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob("*.id"))
+
     def start(self, job: Job) -> None:
         """A local job has ended when this returns."""
-        for ending in ("exit", "json", "state", "id"):
+        for ending in ("id", "exit", "json", "state", "ended", "cluster"):
             self.path(job.name, ending).unlink(missing_ok=True)
         script = self.path(job.name, "sh")
         write_whole(script, script_of(self.study, job, self.folder / job.name))
@@ -52,53 +57,79 @@ class Runner:
             limit = ["timeout", f"{job.minutes}m"] if job.minutes else []
             subprocess.run([*limit, "bash", script], check=False)
             return
-        words = ["sbatch", "--parsable", "--job-name=bigfft-study", "--exclusive"]
+        words = ["--job-name=bigfft-study", "--exclusive"]
         words += [] if any(a.startswith("--mem") for a in self.study.sbatch_arg) else ["--mem=0"]
         words += ["--no-requeue", "--output=/dev/null", *self.study.sbatch_arg]
         words += [f"--nodes={job.nodes}", f"--time={job.minutes}"]
         words += optional("--ntasks-per-node", self.study.ranks_per_node)
-        number = slurm(*words, str(script)).split()[-1].split(";")[0]
+        number, cluster = submit([*words, str(script)])
+        write_whole(self.path(job.name, "cluster"), cluster + "\n")
         write_whole(self.path(job.name, "id"), number + "\n")
-        self.forget_queue()
+        self.forget_queues()
 
-    def forget_queue(self) -> None:
-        self.queue = None
+    def forget_queues(self) -> None:
+        self.queues.clear()
 
-    def state_of(self, name: str) -> str:
-        """Slurm's word for it, kept once it is final, since Slurm forgets within minutes."""
+    def entry_of(self, name: str) -> QueueEntry:
+        """How Slurm lists the job. If a colleague submitted it, its .id file is theirs."""
         number, state = self.read(name, "id"), self.read(name, "state")
         if state or not number:
-            return state
-        if self.queue is None:
-            listing = slurm("squeue", "--me", "--all", "--states=all", "-h", "--format=%i %T %r")
-            jobs = [line.split(maxsplit=2) for line in listing.splitlines()]
-            self.queue = {job[0]: job[1] for job in jobs}
-            self.reasons = {job[0]: job[-1] for job in jobs if job[-1] not in ORDINARY_WAITS}
-        state = self.queue.get(number, "")
-        if state in ENDED:
-            write_whole(self.path(name, "state"), state + "\n")
-        return state
+            return QueueEntry(state)
+        # Release 1.0 did not record the cluster, so its jobs are sought wherever sbatch sends them.
+        is_recorded = self.path(name, "cluster").exists()
+        arguments = self.study.sbatch_arg
+        clusters = self.read(name, "cluster") if is_recorded else requested_clusters(arguments)
+        key = clusters, self.path(name, "id").stat().st_uid
+        if key not in self.queues:
+            self.queues[key] = read_queue(*key)
+        entry = self.queues[key].get(number, QueueEntry())
+        if entry.state in ENDED:
+            write_whole(self.path(name, "state"), entry.state + "\n")
+        elif entry.state:
+            self.path(name, "ended").unlink(missing_ok=True)
+        return entry
 
     def record_of(self, name: str) -> Record | None:
-        """A launcher may print lines of its own."""
+        """A launcher may print lines of its own, and the file may be visible only in part."""
         for line in self.read(name, "json").splitlines():
-            if line.startswith("{") and line.endswith("}"):
-                record: Record = json.loads(line)
+            if line.startswith("{"):
+                try:
+                    record: Record = json.loads(line)
+                except ValueError:
+                    continue
                 return record
         return None
 
+    def files_may_be_late(self, name: str) -> bool:
+        """The time is the file's text, since the file server's clock may differ from ours."""
+        if not self.read(name, "ended").isdecimal():
+            write_whole(self.path(name, "ended"), f"{time.time():.0f}\n")
+        return abs(time.time() - int(self.read(name, "ended"))) < LATE_FILE_SECONDS
+
     def outcome(self, name: str) -> Outcome:
-        if self.read(name, "exit") != "0" and (state := self.state_of(name)) not in {*ENDED, ""}:
-            number = self.read(name, "id")
-            cause = f" ({self.reasons[number]})" if number in self.reasons else ""
+        number = self.read(name, "id")
+        entry = QueueEntry() if self.read(name, "exit") == "0" else self.entry_of(name)
+        state = entry.state
+        if state and state not in ENDED:
+            cause = f" ({entry.obstacle})" if entry.obstacle else ""
             return Outcome("queued", f"job {number} is {state.lower()}{cause}", None, bool(cause))
-        code, state = self.read(name, "exit"), self.read(name, "state")
+        code = self.read(name, "exit")  # again, for a job that has just ended
         if code == "0" and (record := self.record_of(name)):
             return Outcome("ok", record=record)
-        if not code and not self.read(name, "id"):
+        if not code and not number:
             return Outcome("missing", "it has not run")
+        lacks_files = number and code in ("", "0") and state in MAY_HAVE_FINISHED
+        if lacks_files and self.files_may_be_late(name):
+            reason = f"job {number} has ended, and its files get {LATE_FILE_SECONDS} s to appear"
+            return Outcome("queued", reason, is_blocked=True, is_late=True)
+        return self.failure(name, code, state)
+
+    def failure(self, name: str, code: str, state: str) -> Outcome:
+        """Tells why a job that has ended has no result."""
         if state == "TIMEOUT":
             return Outcome("failed", "it ran out of time; give a longer --time")
+        if not code and state in ("COMPLETED", "FAILED"):
+            return Outcome("failed", "it left no exit code; can the nodes write to this folder?")
         if state == "CANCELLED" or code in ("", "143"):
             return Outcome("cancelled", f"it was stopped ({state.lower() or 'no cause is known'})")
         lines = self.read(name, "log").splitlines()
