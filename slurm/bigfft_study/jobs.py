@@ -1,13 +1,14 @@
 """The jobs of a study: what each runs, how long it may take, and its script."""
 
 import argparse
+import functools
 import json
 import math
 import os
 import shlex
 import shutil
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .study import BASELINES, Point, Record, Study, StudyError
@@ -52,6 +53,12 @@ def dry_run(study: Study, *flags: str) -> Record:
     command += optional("--ranks-per-node", study.ranks_per_node)
     command += optional("--machine", study.machine) + optional("--memory", study.memory)
     command += optional("--link-gbit", study.link_gbit)
+    return prediction_of(*command)
+
+
+@functools.cache
+def prediction_of(*command: str) -> Record:
+    """Runs each dry run once: the baselines share the pipeline's, and jobs are listed twice."""
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:
         raise StudyError(done.stderr.strip().removeprefix("bigfft: "))
@@ -80,7 +87,8 @@ def jobs_of(study: Study) -> list[Job]:
     if max(study.nodes) > 1 and not (study.local or study.machine or study.link_gbit):
         share = max(min(study.log2n) - (min(study.nodes) - 1).bit_length(), 0)
         jobs.append(Job(CALIBRATION, 2, ["calibrate", f"--log2n={min(share, 24)}", *threads]))
-    per_node = dry_run(study, "--log2n=0")["machine"]["ranks_per_node"]
+    # With too little --memory, this dry run would seek a node count that fits for several seconds.
+    per_node = dry_run(replace(study, memory=None), "--log2n=0")["machine"]["ranks_per_node"]
     for point in study.points():
         flags = [f"--log2n={point.log2n}", f"--algorithm={point.algorithm}"]
         flags += [] if point.algorithm == "pipeline" else ["--layout=block"]

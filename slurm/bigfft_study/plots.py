@@ -6,6 +6,7 @@ from pathlib import Path
 
 from matplotlib import rc_context, ticker
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from .results import LOCAL_NOTE, Row
@@ -134,7 +135,8 @@ def write_plots(study: Study, rows: list[Row], folder: Path) -> list[Path]:
     written = []
     with rc_context({"font.size": 8, "axes.titlesize": 9, "pdf.fonttype": 42}):
         for name, draw in plots.items():
-            figure = Figure(figsize=(3.5, 2.6))
+            figure = Figure(figsize=(3.5, 2.6), dpi=200)
+            FigureCanvasAgg(figure)
             axes = figure.subplots()
             draw(axes, study, rows)
             axes.set_title(title(study, rows))
@@ -142,7 +144,9 @@ def write_plots(study: Study, rows: list[Row], folder: Path) -> list[Path]:
                 axes.set_xlabel("\n".join([axes.get_xlabel(), "", *notes]))
             if axes.get_legend_handles_labels()[0]:
                 axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+            # bbox_inches="tight" would draw each file twice, and embed its fonts twice.
+            outline = figure.get_tightbbox().padded(0.1)
             for path in (folder / f"{name}.{ending}" for ending in ("pdf", "png")):
-                figure.savefig(path, dpi=200, bbox_inches="tight")
+                figure.savefig(path, dpi=200, bbox_inches=outline)
                 written.append(path)
     return written

@@ -4,14 +4,25 @@ import csv
 import json
 import os
 import subprocess
+import sys
 import tempfile
 
 import numpy as np
 import pytest
 from conftest import BUILD, ROOT
+from stand_ins import path_with
 
 CLUSTER = ROOT / "tests/slurm/cluster"
 NOT_ALLOWED = 77
+LAUNCH = ROOT / "slurm/bigfft-launch"
+STUDY = [sys.executable, ROOT / "slurm/bigfft-study"]
+# This is sbatch --wait, which itself looks only after 2, 10 and 42 seconds.
+SUBMIT_AND_WAIT = """
+job=$(sbatch --parsable --output=log "$@") || exit
+while [ "$(squeue --noheader --jobs="$job")" ]; do sleep 0.25; done
+ending=$(scontrol show job "$job" | sed -n 's/.* ExitCode=//p')
+exit $((${ending%:*} + ${ending#*:}))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +40,7 @@ def cluster_folder():
 @pytest.fixture
 def hub(launch, cluster_folder):
     def run(*words, **variables):
-        variables |= {"BIGFFT_CLUSTER": cluster_folder, "BIGFFT": str(BUILD / "bigfft")}
+        variables = {"BIGFFT_CLUSTER": cluster_folder, "BIGFFT": str(BUILD / "bigfft")} | variables
         return launch(CLUSTER, "run", *words, **variables)
 
     return run
@@ -40,7 +51,7 @@ def job(hub, tmp_path):
     """Runs one of the job scripts. Returns its records, or else its log."""
 
     def run(options, script, *words, code=0, **variables):
-        command = ["sbatch", "--wait", "-o", "log", *options.split(), ROOT / "slurm" / script]
+        command = ["sh", "-c", SUBMIT_AND_WAIT, "sh", *options.split(), ROOT / "slurm" / script]
         outcome = hub(*command, *words, "--json", **variables)
         log = (tmp_path / "log").read_text()
         assert outcome.code == code, log
@@ -55,6 +66,36 @@ def test_ranks_fill_the_nodes_in_order_and_are_bound_apart(job, launcher):
     records = job(options, "benchmark.sbatch", "devices", BIGFFT_LAUNCHER=launcher)
     assert [record["node"] for record in records] == ["n1", "n1", "n2", "n2"]
     assert records[0]["binding"] != records[1]["binding"]
+
+
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+@pytest.mark.parametrize(
+    ("options", "placed"),
+    [
+        ("--exclusive", ["n1 1", "n1 1", "n2 1", "n2 1"]),
+        ("--cpus-per-task=2", ["n1 2", "n2 2"]),
+        ("--ntasks=3", ["n1 1", "n1 1", "n2 1"]),
+        ("--gpus=2 --ntasks-per-gpu=1 --exclusive", ["n1 2", "n2 2"]),
+    ],
+)
+def test_salloc_places_ranks_by_the_compute_nodes(hub, tmp_path, launcher, options, placed):
+    """The hub has one NUMA domain, and each node has two."""
+    lscpu = """for core in 0 1; do
+        [[ $HOSTNAME == hub ]] && domain=0 || domain=$core
+        sed "s/.*=//; s/NODE/$domain/; s/SOCKET/0/; s/CORE/$core/" <<<"$1"
+    done"""
+    path = path_with(tmp_path / "bin", lscpu=lscpu, where='echo "$HOSTNAME $(nproc)"')
+    command = ["salloc", "--nodes=2", "--nodelist=n1,n2", *options.split(), LAUNCH]
+    outcome = hub(*command, PATH=path, BIGFFT="where", BIGFFT_LAUNCHER=launcher)
+    assert sorted(outcome.out.splitlines()) == placed, outcome.err
+
+
+def test_ranks_see_what_a_job_without_exports_has_loaded(job, tmp_path):
+    lines = ["#!/bin/sh", "export MODULE=loaded BIGFFT=/usr/bin/printenv"]
+    lines += ["export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"]
+    lines += [f"BIGFFT_LAUNCHER={launcher} '{LAUNCH}' MODULE" for launcher in ("srun", "mpirun")]
+    (tmp_path / "own.sbatch").write_text("\n".join(lines) + "\n")
+    assert job("--nodes=2 --export=NONE", tmp_path / "own.sbatch").split() == ["loaded"] * 4
 
 
 def test_the_benchmark_runs_on_four_nodes_and_names_the_slowest(job):
@@ -82,7 +123,7 @@ def test_the_gpu_script_insists_on_one(job, bigfft):
 
 
 def test_a_study_reports_a_cancelled_point_and_reruns_only_that(hub, tmp_path):
-    study = [ROOT / "slurm/bigfft-study", "run", "s"]
+    study = [*STUDY, "run", "s"]
     described = ["--log2n", 16, "--nodes", 1, 2, 4, "--algorithms", "pipeline", "--time", 6]
     refused = hub(*study, *described, "--max-node-hours", 0.5)
     assert (refused.code, list(tmp_path.glob("s/jobs/*.id"))) == (2, [])
@@ -90,10 +131,11 @@ def test_a_study_reports_a_cancelled_point_and_reruns_only_that(hub, tmp_path):
 
     assert hub(*study, "--max-node-hours", 1, "--sbatch-arg", "--hold", "--no-wait").code == 0
     numbers = {path.stem: path.read_text().strip() for path in tmp_path.glob("s/jobs/*.id")}
-    assert "is pending (JobHeld" in hub(ROOT / "slurm/bigfft-study", "collect", "s").out
+    filtered = hub(*STUDY, "collect", "s", SQUEUE_NAMES="other")
+    assert filtered.out.count("is pending (JobHeld") == 3
     hub("scancel", numbers.pop("pipeline-log2n16-nodes2"))
     hub("scontrol", "release", ",".join(numbers.values()))
-    first = hub(ROOT / "slurm/bigfft-study", "collect", "s")
+    first = hub(*STUDY, "collect", "s")
     assert first.code == 1
     assert "| 2 | 16 | pipeline |  |  |  |  |  | cancelled" in first.out
 

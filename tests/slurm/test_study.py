@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import sys
 
 import pytest
 from conftest import BUILD, ROOT
@@ -12,7 +13,8 @@ SMALL = ["--log2n", 10, "--nodes", 1, 2, "--algorithms", "pipeline", "sixstep", 
 
 @pytest.fixture
 def study(launch):
-    return lambda *words: launch(ROOT / "slurm/bigfft-study", *words, BIGFFT=str(BUILD / "bigfft"))
+    command = [sys.executable, ROOT / "slurm/bigfft-study"]
+    return lambda *words: launch(*command, *words, BIGFFT=str(BUILD / "bigfft"))
 
 
 def test_a_local_study_shows_what_failed_and_resumes_there(study, tmp_path):
