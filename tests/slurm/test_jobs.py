@@ -144,6 +144,8 @@ def test_a_study_reports_a_cancelled_point_and_reruns_only_that(hub, tmp_path):
     assert [line for line in second.err.splitlines() if "starting" in line] == [
         "pipeline-log2n16-nodes2: starting"
     ]
+    calibration = {path.suffix: path.read_text() for path in tmp_path.glob("s/jobs/calibration.*")}
+    assert "link_gbit" in calibration.get(".json", ""), calibration
     rows = list(csv.DictReader((tmp_path / "s/results.csv").open()))
     assert [(row["verified"], bool(row["bound_tflops"])) for row in rows] == [
         ("True", nodes > 1) for nodes in (1, 2, 4)
