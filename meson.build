@@ -72,7 +72,7 @@ foreach name, instruction_set : instruction_sets
     variant = '@0@_@1@'.format(name, precision)
     kernels += static_library(
       'bf_' + variant,
-      'cpu/pairs_tmpl.c',
+      'cpu/real_split_tmpl.c',
       'cpu/segments_tmpl.c',
       'cpu/tile_tmpl.c',
       c_args: instruction_set[1] + [

@@ -80,7 +80,7 @@ static void gather(const bf_adapter *self, const bf_block *block, void *staging)
     }
     /* The DFTs of the block are the third axis if a digit is empty, and else a loop. */
     bf_axis rows = {
-        pass->axis[BF_SLABS].count, {pass->axis[BF_SLABS].stride[BF_SOURCE], length}, 0};
+        pass->axis[BF_BATCH].count, {pass->axis[BF_BATCH].stride[BF_SOURCE], length}, 0};
     if (spare >= 0)
         move.pass.axis[spare] = rows;
     for (int64_t row = 0; row < (spare >= 0 ? 1 : rows.count); row++) {
@@ -94,7 +94,7 @@ static void gather(const bf_adapter *self, const bf_block *block, void *staging)
 static void combine(const bf_adapter *self, const bf_block *block, const void *staging)
 {
     const bf_pass *pass = &block->pass;
-    const bf_axis *points = &pass->axis[BF_POINTS], *rows = &pass->axis[BF_SLABS];
+    const bf_axis *points = &pass->axis[BF_POINTS], *rows = &pass->axis[BF_BATCH];
     int64_t fixed = self->device.length, m = points->count / fixed, out = points->stride[BF_TARGET];
     bf_pass butterflies = {.axis = {{m, {fixed, fixed * out}, 0},
                                     {fixed, {1, out}, 1},

@@ -8,8 +8,8 @@
  */
 #include "core/cyclic.h"
 #include "core/pages.h"
-#include "sixstep/executor.h"
-#include "sixstep/soi.h"
+#include "sixstep/plan/soi.h"
+#include "sixstep/run/executor.h"
 
 #include <stdlib.h>
 
@@ -50,17 +50,17 @@ void bf_phases_charge(bf_phases *phases, const char *name)
         smpi_execute(seconds);
 }
 
-void bf_crew_begin(bf_crew *crew)
+void bf_pool_begin(bf_engine_pool *pool)
 {
 }
 
-void bf_crew_run(bf_crew *crew, const bf_stage *stage, const bf_block *block, int64_t first,
+void bf_pool_run(bf_engine_pool *pool, const bf_stage *stage, const bf_block *block, int64_t first,
                  bf_poll poll)
 {
     bf_cpu_run(NULL, &block->pass, NULL, NULL, poll);
 }
 
-void bf_crew_end(bf_crew *crew)
+void bf_pool_end(bf_engine_pool *pool)
 {
 }
 

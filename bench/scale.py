@@ -10,10 +10,10 @@ from pathlib import Path
 from timing import BIGFFT, Record, print_heading, print_row, record_of
 
 ROOT = Path(__file__).parents[1]
-SOURCES = "bench/replay core/cyclic core/region core/status mpi/exchange mpi/traffic"
-SOURCES += " sixstep/executor sixstep/plan sixstep/planner sixstep/stages"
-SOURCES += " core/factors mpi/agree mpi/shared sixstep/grid sixstep/series sixstep/split"
-SOURCES += " sixstep/segmenting sixstep/soi sixstep/arrays"
+SOURCES = "bench/replay core/cyclic core/region core/status mpi/exchange mpi/message_queue"
+SOURCES += " sixstep/run/executor sixstep/plan/plan sixstep/plan/planner sixstep/plan/stages"
+SOURCES += " core/factors mpi/agree mpi/shared sixstep/plan/multidimensional sixstep/plan/six_step sixstep/plan/split"
+SOURCES += " sixstep/plan/soi_window sixstep/plan/soi sixstep/run/arrays"
 CASES = ["36:16:block", "36:16:cyclic", "36:64:block", "36:64:cyclic"]
 CASES += ["32:16:soi", "38:256:block", "40:1024:block"]
 PLATFORM = """<?xml version="1.0"?>

@@ -82,7 +82,7 @@ static inline bf_range bf_intersect(bf_range a, bf_range b)
 }
 
 /* Piece `index` of `whole` cut into pieces of `size`; those past the end are empty. */
-static inline bf_range bf_piece(bf_range whole, int64_t size, int64_t index)
+static inline bf_range bf_part(bf_range whole, int64_t size, int64_t index)
 {
     int64_t begin = bf_min(whole.begin + index * size, whole.end);
     return (bf_range){begin, bf_min(begin + size, whole.end)};

@@ -20,7 +20,7 @@ typedef enum { BF_SOURCE, BF_TARGET, BF_SIDES } bf_side;
 typedef enum {
     BF_POINTS, /* the axis that is transformed */
     BF_LANES,  /* neighbouring DFTs, which share SIMD vectors */
-    BF_SLABS,  /* the rest of the batch */
+    BF_BATCH,  /* the rest of the batch */
     BF_AXES
 } bf_axis_name;
 
@@ -44,7 +44,7 @@ typedef enum {
     BF_CHIRP,     /* scale x w_N^(s c^2) */
     BF_FILTER,    /* scale w_N^(-s m^2), where m = min(c, taps - c) is below N / 2; else 0 */
     BF_MULTIPLY,  /* x times what the target holds */
-    BF_UNTANGLE   /* the step of BF_REAL_ROWS alone; lane c stands for the bins c and N - c */
+    BF_REAL_SPLIT /* the step of BF_REAL_ROWS alone; lane c stands for the bins c and N - c */
 } bf_operation;
 
 /* The DFT Z of 2 N reals, taken two at a time, gives their N + 1 bins: X[k] and X[N - k] come from
@@ -57,7 +57,7 @@ typedef enum {
      * first one's columns, N / L - c. Columns 0 and N / 2 L are their own, and have none. An
      * inverse has no twiddle. */
     BF_REAL_COLUMNS
-} bf_reality;
+} bf_dft_kind;
 
 typedef struct {
     int64_t count;
@@ -71,7 +71,7 @@ typedef struct {
     int64_t twiddle;          /* c of the first DFT */
     int64_t order;
     bf_operation operation;
-    bf_reality reality;
+    bf_dft_kind kind;
     bool inverse;
     bool streaming; /* the target is not read soon, so stores may bypass the caches */
     double scale;
@@ -98,7 +98,7 @@ static inline double bf_rounding_error(bf_precision precision, int64_t points)
 
 static inline int64_t bf_pass_elements(const bf_pass *pass)
 {
-    return pass->axis[BF_POINTS].count * pass->axis[BF_LANES].count * pass->axis[BF_SLABS].count;
+    return pass->axis[BF_POINTS].count * pass->axis[BF_LANES].count * pass->axis[BF_BATCH].count;
 }
 
 static inline bool bf_pass_is_map(const bf_pass *pass)
@@ -114,7 +114,7 @@ static inline bool bf_pass_is_segmental(const bf_pass *pass)
 /* The batch axis along which large parts are cut. */
 static inline bf_axis_name bf_pass_outer_axis(const bf_pass *pass)
 {
-    return pass->axis[BF_SLABS].count > 1 && pass->reality != BF_REAL_COLUMNS ? BF_SLABS : BF_LANES;
+    return pass->axis[BF_BATCH].count > 1 && pass->kind != BF_REAL_COLUMNS ? BF_BATCH : BF_LANES;
 }
 
 static inline bf_side bf_spectrum_side(bool inverse)
@@ -125,7 +125,7 @@ static inline bf_side bf_spectrum_side(bool inverse)
 /* An axis as one side has it. There, column 0 of a real spectrum ends with bin N. */
 static inline int64_t bf_pass_count(const bf_pass *pass, int axis, bf_side side)
 {
-    return pass->axis[axis].count + (axis == BF_POINTS && pass->reality == BF_REAL_COLUMNS &&
+    return pass->axis[axis].count + (axis == BF_POINTS && pass->kind == BF_REAL_COLUMNS &&
                                      !pass->twiddle && side == bf_spectrum_side(pass->inverse));
 }
 
@@ -151,8 +151,8 @@ static inline int64_t bf_pass_source_step(const bf_pass *pass, int64_t n)
  * The mirror images of columns go with them. */
 static inline bf_pass bf_pass_slice(bf_pass pass, bf_axis_name name, bf_range range)
 {
-    bf_axis *axis = &pass.axis[name], *mirror = &pass.axis[BF_SLABS];
-    bool mirrored = pass.reality == BF_REAL_COLUMNS && name == BF_LANES && mirror->count == 2;
+    bf_axis *axis = &pass.axis[name], *mirror = &pass.axis[BF_BATCH];
+    bool mirrored = pass.kind == BF_REAL_COLUMNS && name == BF_LANES && mirror->count == 2;
     for (int side = 0; side < BF_SIDES; side++) {
         pass.origin[side] += range.begin * axis->stride[side];
         if (mirrored)

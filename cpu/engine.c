@@ -1,9 +1,9 @@
 #include "cpu/engine.h"
 
 #include "core/pages.h"
-#include "cpu/dealer.h"
 #include "cpu/move.h"
-#include "cpu/piece.h"
+#include "cpu/task.h"
+#include "cpu/work_queue.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -17,7 +17,7 @@ enum {
 /* The narrowest tile takes half of the cache; the rest is for the rows that stream through. */
 static int64_t tile_lanes(const bf_cpu_config *config, const bf_pass *pass, int widening)
 {
-    int64_t bytes = config->cache_bytes / (pass->reality == BF_REAL_COLUMNS ? 4 : 2) << widening;
+    int64_t bytes = config->cache_bytes / (pass->kind == BF_REAL_COLUMNS ? 4 : 2) << widening;
     int64_t fitting = bytes / (pass->axis[BF_POINTS].count * bf_element_bytes(config->precision));
     return bf_pow2(bf_log2(bf_clamp(fitting, BF_LANE_GRAIN, BF_TILE_MAX_LANES)));
 }
@@ -27,7 +27,7 @@ void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass)
     int64_t bytes = BF_MOVE_SCRATCH_ELEMENTS * bf_element_bytes(config->precision);
     if (pass->order)
         bf_add_size(&config->orders, pass->order);
-    if (pass->reality != BF_COMPLEX || pass->operation == BF_UNTANGLE)
+    if (pass->kind != BF_COMPLEX || pass->operation == BF_REAL_SPLIT)
         bf_add_size(&config->orders, 2 * pass->order);
     if (pass->operation == BF_CONVOLVE)
         bytes = bf_strip_bytes(config->segments.window);
@@ -36,8 +36,8 @@ void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass)
         int64_t lanes =
             tile_lanes(config, pass, bf_cpu_outgrows_caches(config) ? BF_WIDENINGS - 1 : 0);
         bf_add_size(&config->lengths, radices.length);
-        bytes = bf_max(bytes,
-                       bf_piece_scratch_bytes(&radices, pass->reality, lanes, config->precision));
+        bytes =
+            bf_max(bytes, bf_task_scratch_bytes(&radices, pass->kind, lanes, config->precision));
     }
     config->scratch_bytes = bf_max(config->scratch_bytes, bf_round_up(bytes, 4 * BF_KIB));
 }
@@ -93,11 +93,11 @@ void bf_cpu_release(bf_cpu *cpu)
 /* Too few lanes to fill the vectors trade places with the slabs. */
 static bf_pass with_wide_lanes(bf_pass pass)
 {
-    bf_axis lanes = pass.axis[BF_LANES], slabs = pass.axis[BF_SLABS];
-    if (pass.operation == BF_DFT && pass.reality == BF_COMPLEX && lanes.count < 4 &&
+    bf_axis lanes = pass.axis[BF_LANES], slabs = pass.axis[BF_BATCH];
+    if (pass.operation == BF_DFT && pass.kind == BF_COMPLEX && lanes.count < 4 &&
         slabs.count > lanes.count) {
         pass.axis[BF_LANES] = slabs;
-        pass.axis[BF_SLABS] = lanes;
+        pass.axis[BF_BATCH] = lanes;
     }
     return pass;
 }
@@ -109,10 +109,10 @@ typedef struct {
 
 static cut cut_of(const bf_cpu_config *config, const bf_pass *pass, int widening, int threads)
 {
-    int64_t lanes = pass->axis[BF_LANES].count, slabs = pass->axis[BF_SLABS].count;
+    int64_t lanes = pass->axis[BF_LANES].count, slabs = pass->axis[BF_BATCH].count;
     if (bf_pass_is_map(pass))
         return (cut){MAP_ELEMENTS, bf_ceil_div(MAP_ELEMENTS, lanes)};
-    int64_t height = pass->reality == BF_REAL_COLUMNS ? slabs : 1;
+    int64_t height = pass->kind == BF_REAL_COLUMNS ? slabs : 1;
     int64_t even = bf_round_up(bf_ceil_div(lanes * slabs / height, threads), BF_LANE_GRAIN);
     return (cut){bf_min(tile_lanes(config, pass, widening), even), height};
 }
@@ -124,16 +124,16 @@ void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling
     pass.streaming = tiling.streaming;
     int64_t elements = bf_pass_elements(&pass), reported = 0;
     int threads = (int)bf_clamp(elements / ELEMENTS_PER_THREAD, 1, config->threads);
-    bf_range lanes = {0, pass.axis[BF_LANES].count}, slabs = {0, pass.axis[BF_SLABS].count};
+    bf_range lanes = {0, pass.axis[BF_LANES].count}, slabs = {0, pass.axis[BF_BATCH].count};
     cut each = cut_of(config, &pass, tiling.widening, threads);
     bool moves = pass.operation == BF_MOVE;
     bf_move move = moves ? bf_move_of(&pass, config->precision) : (bf_move){0};
     int64_t across = bf_ceil_div(lanes.end, each.width);
     bool segmental = bf_pass_is_segmental(&pass);
     if (segmental)
-        across = bf_segments_pieces(&pass, &config->segments, bf_element_bytes(config->precision));
+        across = bf_segments_tasks(&pass, &config->segments, bf_element_bytes(config->precision));
     int64_t pieces = moves ? move.boxes : across * bf_ceil_div(slabs.end, each.height);
-    bf_piece_of_pass piece = {
+    bf_cpu_task piece = {
         .tile = {.source = block->source,
                  .target = block->target,
                  .roots = &cpu->roots[bf_place_of(&config->orders, pass.order)],
@@ -143,28 +143,27 @@ void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling
         .precision = config->precision,
         .doubled_roots = &cpu->roots[bf_place_of(&config->orders, 2 * pass.order)]};
     _Atomic int64_t done = 0;
-    bf_dealer dealer;
-    bf_dealer_init(&dealer, pieces, threads);
+    bf_work_queue dealer;
+    bf_work_queue_init(&dealer, pieces, threads);
 
 #pragma omp parallel num_threads(threads) firstprivate(piece)
     {
         int thread = omp_get_thread_num(), spent = 0;
         bf_tile *tile = &piece.tile;
         tile->scratch = (char *)cpu->scratch + thread * config->scratch_bytes;
-        for (int64_t t; (t = bf_deal(&dealer, thread, &spent)) >= 0;) {
+        for (int64_t t; (t = bf_next_task(&dealer, thread, &spent)) >= 0;) {
             if (moves) {
                 bf_move_box(&move, t, tile->source, tile->target, tile->scratch);
             } else if (segmental) {
                 bf_segments_block slab = {
-                    bf_pass_slice(pass, BF_SLABS, bf_piece(slabs, 1, t / across)), tile->source,
+                    bf_pass_slice(pass, BF_BATCH, bf_part(slabs, 1, t / across)), tile->source,
                     tile->target, &cpu->window};
                 config->kernels->segments[config->precision](&slab, t % across, tile->scratch);
             } else {
+                tile->pass = bf_pass_slice(pass, BF_BATCH, bf_part(slabs, each.height, t / across));
                 tile->pass =
-                    bf_pass_slice(pass, BF_SLABS, bf_piece(slabs, each.height, t / across));
-                tile->pass =
-                    bf_pass_slice(tile->pass, BF_LANES, bf_piece(lanes, each.width, t % across));
-                bf_piece_compute(&piece);
+                    bf_pass_slice(tile->pass, BF_LANES, bf_part(lanes, each.width, t % across));
+                bf_compute_task(&piece);
             }
             int64_t so_far = ++done;
             if (thread == 0 && poll.call) {

@@ -5,7 +5,7 @@
 #define DECLARE(set)                                                                               \
     bf_tile_kernel bf_tile_##set##_double, bf_tile_##set##_single;                                 \
     bf_segments_kernel bf_segments_##set##_double, bf_segments_##set##_single;                     \
-    bf_pairs_kernel bf_pairs_##set##_double, bf_pairs_##set##_single
+    bf_real_split_kernel bf_pairs_##set##_double, bf_pairs_##set##_single
 #define BOTH(kernel)                                                                               \
     {                                                                                              \
         kernel##_double, kernel##_single                                                           \

@@ -3,7 +3,7 @@
 #define BF_KERNELS_H
 
 #include "core/status.h"
-#include "cpu/pairs.h"
+#include "cpu/real_split.h"
 #include "cpu/segments.h"
 #include "cpu/tile.h"
 
@@ -11,7 +11,7 @@ typedef struct {
     const char *name;
     bool (*runs_here)(void);
     bf_tile_kernel *tile[BF_PRECISIONS];
-    bf_pairs_kernel *pairs[BF_PRECISIONS];
+    bf_real_split_kernel *pairs[BF_PRECISIONS];
     bf_segments_kernel *segments[BF_PRECISIONS];
 } bf_kernels;
 

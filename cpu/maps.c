@@ -87,7 +87,7 @@ INLINE void map_slab(const bf_tile *tile, int64_t from, int64_t to, bf_precision
 
 void bf_map(const bf_tile *tile, bf_precision precision)
 {
-    const bf_axis *slabs = &tile->pass.axis[BF_SLABS];
+    const bf_axis *slabs = &tile->pass.axis[BF_BATCH];
     for (int64_t slab = 0; slab < slabs->count; slab++) {
         int64_t from = tile->pass.origin[BF_SOURCE] + slab * slabs->stride[BF_SOURCE];
         int64_t to = tile->pass.origin[BF_TARGET] + slab * slabs->stride[BF_TARGET];

@@ -4,9 +4,9 @@ cpu_sources = files(
   'maps.c',
   'move.c',
   'nested.c',
-  'piece.c',
+  'nonsmooth.c',
   'radices.c',
-  'rough.c',
+  'task.c',
   'tuner.c',
   'window.c',
 )

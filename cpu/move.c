@@ -30,7 +30,7 @@ bf_move bf_move_of(const bf_pass *pass, bf_precision precision)
     bf_axis *axis = move.pass.axis;
     axis[BF_POINTS] = pass->axis[written];
     axis[BF_LANES] = pass->axis[second];
-    axis[BF_SLABS] = pass->axis[BF_POINTS + BF_LANES + BF_SLABS - written - second];
+    axis[BF_BATCH] = pass->axis[BF_POINTS + BF_LANES + BF_BATCH - written - second];
 
     move.streams = pass->streaming && axis[BF_POINTS].count >= LONG_RUN &&
                    axis[BF_POINTS].stride[BF_SOURCE] == 1 && axis[BF_POINTS].stride[BF_TARGET] == 1;
@@ -39,10 +39,10 @@ bf_move bf_move_of(const bf_pass *pass, bf_precision precision)
     int64_t *edge = move.edge;
     edge[BF_LANES] = move.transposes ? bf_min(axis[BF_LANES].count, BOX_LANES)
                                      : bf_min(axis[BF_LANES].count, SHORT_RUN);
-    edge[BF_SLABS] = axis[BF_SLABS].count < SHORT_RUN ? axis[BF_SLABS].count : 1;
-    int64_t room = BOX_ELEMENTS / (edge[BF_LANES] * edge[BF_SLABS]);
+    edge[BF_BATCH] = axis[BF_BATCH].count < SHORT_RUN ? axis[BF_BATCH].count : 1;
+    int64_t room = BOX_ELEMENTS / (edge[BF_LANES] * edge[BF_BATCH]);
     edge[BF_POINTS] = bf_min(axis[BF_POINTS].count, bf_pow2(bf_log2(room)));
-    edge[BF_SLABS] = bf_min(axis[BF_SLABS].count, BOX_ELEMENTS / edge[BF_LANES] / edge[BF_POINTS]);
+    edge[BF_BATCH] = bf_min(axis[BF_BATCH].count, BOX_ELEMENTS / edge[BF_LANES] / edge[BF_POINTS]);
     for (int a = 0; a < BF_AXES; a++)
         move.boxes *= bf_ceil_div(axis[a].count, edge[a]);
     return move;
@@ -96,11 +96,11 @@ void bf_move_box(const bf_move *move, int64_t box, const void *source, void *tar
     for (bf_axis_name a = BF_POINTS; a < BF_AXES; a++) {
         bf_range whole = {0, pass.axis[a].count};
         int64_t across = bf_ceil_div(whole.end, move->edge[a]);
-        pass = bf_pass_slice(pass, a, bf_piece(whole, move->edge[a], box % across));
+        pass = bf_pass_slice(pass, a, bf_part(whole, move->edge[a], box % across));
         box /= across;
     }
-    for (int64_t s = 0; s < pass.axis[BF_SLABS].count; s++) {
-        bf_pass slab = bf_pass_slice(pass, BF_SLABS, (bf_range){s, s + 1});
+    for (int64_t s = 0; s < pass.axis[BF_BATCH].count; s++) {
+        bf_pass slab = bf_pass_slice(pass, BF_BATCH, (bf_range){s, s + 1});
         move_slab(move, slab.axis,
                   (const char *)source + slab.origin[BF_SOURCE] * move->element_bytes,
                   (char *)target + slab.origin[BF_TARGET] * move->element_bytes, scratch);

@@ -28,15 +28,15 @@ void bf_nested_outline(const bf_pass *block, bf_pass halves[2])
 {
     int64_t length = block->axis[BF_POINTS].count, first = first_length(block);
     bf_axis one = {.count = first}, other = {.count = length / first};
-    halves[0] = (bf_pass){.axis = {one, other, block->axis[BF_SLABS]}};
-    halves[1] = (bf_pass){.axis = {other, one, block->axis[BF_SLABS]}, .order = length};
+    halves[0] = (bf_pass){.axis = {one, other, block->axis[BF_BATCH]}};
+    halves[1] = (bf_pass){.axis = {other, one, block->axis[BF_BATCH]}, .order = length};
 }
 
 /* Copies a folded source to the buffer in natural order, and returns the block that is left. */
 static bf_block unfold(bf_nested *self, bf_block block)
 {
     bf_pass *pass = &block.pass;
-    bf_axis *points = &pass->axis[BF_POINTS], *slabs = &pass->axis[BF_SLABS];
+    bf_axis *points = &pass->axis[BF_POINTS], *slabs = &pass->axis[BF_BATCH];
     int64_t length = points->count, low = length / pass->fold;
     bf_pass move = {.axis = {{pass->fold, {bf_pass_source_step(pass, low), low}, 0},
                              {low, {bf_pass_source_step(pass, 1), 1}, 0},
@@ -62,7 +62,7 @@ static void submit(void *engine, const bf_block *given)
     bool unfolds = given->pass.fold > 1 && !splits_at_fold(&given->pass);
     bf_block block = unfolds ? unfold(self, *given) : *given;
     const bf_pass *pass = &block.pass;
-    const bf_axis *points = &pass->axis[BF_POINTS], *slabs = &pass->axis[BF_SLABS];
+    const bf_axis *points = &pass->axis[BF_POINTS], *slabs = &pass->axis[BF_BATCH];
     int64_t first = first_length(pass), second = points->count / first;
     int64_t out = points->stride[BF_TARGET];
 
@@ -97,7 +97,7 @@ static int poll(void *engine)
     bf_range lanes = {0, slice.pass.axis[BF_LANES].count};
     int64_t width = bf_round_up(bf_ceil_div(lanes.end, SLICES), BF_LANE_GRAIN);
     slice.pass =
-        bf_pass_slice(slice.pass, BF_LANES, bf_piece(lanes, width, self->slices_done % SLICES));
+        bf_pass_slice(slice.pass, BF_LANES, bf_part(lanes, width, self->slices_done % SLICES));
     self->host.run(self->host.context, &slice);
     return ++self->slices_done == self->steps * SLICES;
 }

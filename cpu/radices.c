@@ -2,7 +2,7 @@
 
 #include "core/element.h"
 #include "core/factors.h"
-#include "cpu/rough.h"
+#include "cpu/nonsmooth.h"
 
 #include <stdlib.h>
 
@@ -51,7 +51,7 @@ static int64_t table_bytes(const bf_radices *radices, bf_precision precision)
 int64_t bf_radices_bytes(const bf_radices *radices, bf_precision precision)
 {
     if (!bf_is_smooth(radices->length))
-        return bf_rough_plan_bytes(radices->length);
+        return bf_nonsmooth_plan_bytes(radices->length);
     return table_bytes(radices, precision) + radices->length * (int64_t)sizeof *radices->position;
 }
 
@@ -78,7 +78,7 @@ static void fill_tables(bf_radices *radices, bf_precision precision)
 bool bf_radices_init(bf_radices *radices, bf_precision precision)
 {
     if (!bf_is_smooth(radices->length))
-        return (radices->fftw = bf_rough_plan(radices->length));
+        return (radices->fftw = bf_nonsmooth_plan(radices->length));
     radices->table = malloc((size_t)table_bytes(radices, precision));
     radices->position = malloc((size_t)radices->length * sizeof *radices->position);
     if (radices->table && radices->position)
@@ -90,6 +90,6 @@ void bf_radices_release(bf_radices *radices)
 {
     free(radices->table);
     free(radices->position);
-    bf_rough_forget(radices->fftw);
+    bf_nonsmooth_forget(radices->fftw);
     *radices = (bf_radices){0};
 }

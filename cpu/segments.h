@@ -35,8 +35,8 @@ static inline int64_t bf_strips(const bf_segments *segments, int64_t element_byt
 }
 
 /* In each slab. */
-static inline int64_t bf_segments_pieces(const bf_pass *pass, const bf_segments *segments,
-                                         int64_t element_bytes)
+static inline int64_t bf_segments_tasks(const bf_pass *pass, const bf_segments *segments,
+                                        int64_t element_bytes)
 {
     int64_t lanes = pass->axis[BF_LANES].count;
     if (pass->operation == BF_CONVOLVE)

@@ -127,17 +127,17 @@ static strip strip_of(const bf_pass *pass, const bf_segments *segments, int64_t 
 {
     const bf_window window = segments->window;
     int64_t strips = bf_strips(segments, ELEMENT_BYTES);
-    bf_range groups = bf_piece((bf_range){0, pass->axis[BF_LANES].count / window.p},
-                               BF_STRIP_GROUPS, piece / strips);
+    bf_range groups = bf_part((bf_range){0, pass->axis[BF_LANES].count / window.p}, BF_STRIP_GROUPS,
+                              piece / strips);
     int64_t group = bf_segments_groups(segments, (int)(pass->twiddle / segments->rows)).begin +
                     pass->twiddle % segments->rows / window.p + piece / strips * BF_STRIP_GROUPS;
     int64_t row = group * window.q - window.taps / 2;
     if (!bf_length(groups)) { /* the first of the next chunk */
-        groups = bf_piece((bf_range){0, groups.end}, BF_STRIP_GROUPS, 0);
+        groups = bf_part((bf_range){0, groups.end}, BF_STRIP_GROUPS, 0);
         row +=
             (pass->axis[BF_LANES].count / window.p - piece / strips * BF_STRIP_GROUPS) * window.q;
     }
-    return (strip){bf_piece((bf_range){0, segments->count}, STRIP, piece % strips),
+    return (strip){bf_part((bf_range){0, segments->count}, STRIP, piece % strips),
                    groups,
                    {row, row + bf_strip_rows(window, bf_length(groups))}};
 }
@@ -210,7 +210,7 @@ static void join(const bf_segments_block *block, int64_t piece)
     const bf_pass *pass = &block->pass;
     const bf_axis *ranks = &pass->axis[BF_LANES];
     int64_t length = block->tables->segments.length, rows = pass->axis[BF_POINTS].count;
-    bf_range run = bf_piece((bf_range){0, length}, BF_RUN_ELEMENTS, piece);
+    bf_range run = bf_part((bf_range){0, length}, BF_RUN_ELEMENTS, piece);
     real *to = (real *)block->target + 2 * pass->origin[BF_TARGET];
     memset(to + 2 * run.begin, 0, (size_t)bf_length(run) * ELEMENT_BYTES);
     for (int64_t rank = 0; rank < ranks->count; rank++) {
@@ -244,7 +244,7 @@ static void demodulate(const bf_segments_block *block, int64_t piece)
     const bf_segments *segments = &block->tables->segments;
     int64_t bins = segments->bins, half = bins / 2,
             per_element = 2 * bins / pass->axis[BF_LANES].count;
-    bf_range wanted = bf_piece((bf_range){0, 2 * bins}, per_element * BF_RUN_ELEMENTS, piece);
+    bf_range wanted = bf_part((bf_range){0, 2 * bins}, per_element * BF_RUN_ELEMENTS, piece);
     for (int64_t k = wanted.begin, count; k < wanted.end; k += count) {
         int64_t bin = k % bins, at = k / bins * segments->length + bin - half;
         const real *from = (const real *)block->source +

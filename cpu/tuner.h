@@ -1,12 +1,12 @@
 /* How wide a tile should be, and whether its stores should bypass the caches, depends on how the
  * machine maps a pass's strides to cache sets and memory banks, which no topology tells. So the
- * first slices of each kind of pass are a tournament. Every choice gives the same bits. */
+ * first slices of each kind of pass are a search. Every choice gives the same bits. */
 #ifndef BF_TUNER_H
 #define BF_TUNER_H
 
 #include "core/pass.h"
 
-enum { BF_WIDENINGS = 4, BF_TILINGS = 2 * BF_WIDENINGS, BF_TOURNAMENTS = 16 };
+enum { BF_WIDENINGS = 4, BF_TILINGS = 2 * BF_WIDENINGS, BF_MAX_SEARCHES = 16 };
 
 typedef struct {
     int widening; /* log2 of the width, over the one that suits the level-2 cache */
@@ -16,21 +16,21 @@ typedef struct {
 typedef struct {
     bf_tiling tiling;
     double cost; /* seconds an element, summed over the rounds */
-} bf_entrant;
+} bf_tiling_candidate;
 
-/* Each round gives every entrant a trial, and keeps the faster half. */
+/* Each round gives every candidate a trial, and keeps the faster half. */
 typedef struct {
-    int64_t kind[2 + BF_SIDES * BF_SLABS];
-    int entrants, turn;
-    bf_entrant entrant[BF_TILINGS];
+    int64_t kind[2 + BF_SIDES * BF_BATCH];
+    int candidates, turn;
+    bf_tiling_candidate candidate[BF_TILINGS];
     int64_t elements; /* this and the next are of the trial under way */
     double seconds;
-} bf_tournament;
+} bf_tiling_search;
 
 typedef struct {
     int64_t trial_elements; /* 0 turns the tuner off */
-    int tournaments;
-    bf_tournament tournament[BF_TOURNAMENTS];
+    int searches;
+    bf_tiling_search search[BF_MAX_SEARCHES];
 } bf_tuner;
 
 /* The tiling for the next slice of this pass. `limit` gets the most elements in that slice. */

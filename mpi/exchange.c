@@ -60,8 +60,8 @@ static int copying_threads(const bf_exchange *exchange, int64_t elements)
 
 static bf_range thread_part(bf_range whole)
 {
-    return bf_piece(whole, bf_ceil_div(bf_length(whole), omp_get_num_threads()),
-                    omp_get_thread_num());
+    return bf_part(whole, bf_ceil_div(bf_length(whole), omp_get_num_threads()),
+                   omp_get_thread_num());
 }
 
 /* The calling thread's part of the copy between this rank's holding and one message. */
@@ -117,13 +117,14 @@ static void sort_panel(const bf_exchange *exchange, bf_copy_direction direction)
                        exchange->element_bytes, direction);
 }
 
-static bf_parcel parcel(const bf_exchange *exchange, int step, bool of_panel)
+static bf_mpi_message parcel(const bf_exchange *exchange, int step, bool of_panel)
 {
     int holder = holder_at(exchange, step), group = group_size(exchange);
     const bf_dealings *with = &exchange->with[holder];
-    return (bf_parcel){holder * group + exchange->team->rank % group,
-                       bf_length(of_panel ? with->own : with->bounced) * exchange->element_bytes,
-                       of_panel ? messages_of(exchange, holder) : bounce_of(exchange, holder)};
+    return (bf_mpi_message){holder * group + exchange->team->rank % group,
+                            bf_length(of_panel ? with->own : with->bounced) *
+                                exchange->element_bytes,
+                            of_panel ? messages_of(exchange, holder) : bounce_of(exchange, holder)};
 }
 
 void bf_exchange_start(bf_exchange *exchange, bf_exchange_kind kind, const bf_holding *holding,
@@ -138,24 +139,25 @@ void bf_exchange_start(bf_exchange *exchange, bf_exchange_kind kind, const bf_ho
     else
         sort_panel(exchange, BF_PACK);
     for (int step = 1; step < holding->shares.holders; step++) {
-        bf_step both = {parcel(exchange, step, !fetching), parcel(exchange, -step, fetching)};
+        bf_send_receive both = {parcel(exchange, step, !fetching),
+                                parcel(exchange, -step, fetching)};
         phases->sent_bytes += both.out.bytes;
         phases->sent_messages += both.out.bytes > 0;
-        bf_traffic_add(exchange->traffic, both);
+        bf_queue_add(exchange->traffic, both);
     }
     exchange->last_step = exchange->traffic->queued;
     if (fetching || !is_guarded(exchange))
         copy_own_part(exchange);
     if (is_guarded(exchange))
-        exchange->barrier = bf_traffic_arrive(exchange->traffic, exchange->team->group);
+        exchange->barrier = bf_queue_arrive(exchange->traffic, exchange->team->group);
     bf_phases_charge(phases, "copy");
 }
 
 void bf_exchange_finish(bf_exchange *exchange, bf_phases *phases)
 {
-    bf_traffic_wait(exchange->traffic, exchange->last_step);
+    bf_queue_wait(exchange->traffic, exchange->last_step);
     if (is_guarded(exchange))
-        bf_traffic_await(exchange->traffic, exchange->barrier);
+        bf_queue_await(exchange->traffic, exchange->barrier);
     bf_phases_charge(phases, "wait");
     if (exchange->kind == BF_FETCH) {
         sort_panel(exchange, BF_UNPACK);

@@ -10,8 +10,8 @@
 
 #include "core/phases.h"
 #include "core/region.h"
+#include "mpi/message_queue.h"
 #include "mpi/team.h"
-#include "mpi/traffic.h"
 
 typedef enum { BF_FETCH, BF_DELIVER, BF_DELIVER_PAST_CACHES } bf_exchange_kind;
 
@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const bf_team *team;
-    bf_traffic *traffic;
+    bf_message_queue *traffic;
     int threads;
     int64_t element_bytes;
     char *panel, *bounce;

@@ -1,7 +1,7 @@
 mpi_sources = files(
   'exchange.c',
+  'message_queue.c',
   'shared.c',
   'team.c',
   'threads.c',
-  'traffic.c',
 )

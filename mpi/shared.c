@@ -88,16 +88,16 @@ static void populate(const mapping *map, bf_range share, int threads)
     }
 }
 
-bf_seat bf_shared_seat(const bf_team *team, bf_shares blocks, int64_t element_bytes)
+bf_shared_part bf_shared_part_of(const bf_team *team, bf_shares blocks, int64_t element_bytes)
 {
     bf_range own = bf_block_of(blocks, team->rank);
     bf_range whole =
         bf_block_of(bf_grouped(blocks, team->group_ranks), team->rank / team->group_ranks);
     bf_range share = {own.begin - whole.begin, own.end - whole.begin};
-    return (bf_seat){bf_length(whole) * element_bytes, bf_scaled(share, element_bytes)};
+    return (bf_shared_part){bf_length(whole) * element_bytes, bf_scaled(share, element_bytes)};
 }
 
-void *bf_shared_allocate(const bf_team *team, bf_seat seat, int threads)
+void *bf_shared_allocate(const bf_team *team, bf_shared_part seat, int threads)
 {
     int64_t file_bytes = bf_round_up(bf_max(seat.bytes, 1), huge_page);
     bool first = team->rank % team->group_ranks == 0;
@@ -149,7 +149,7 @@ bool bf_shared_free(void *share)
     return found;
 }
 
-void *bf_shared_whole(const bf_team *team, const void *pointer, bf_seat seat)
+void *bf_shared_whole(const bf_team *team, const void *pointer, bf_shared_part seat)
 {
     pthread_mutex_lock(&mappings_lock);
     const mapping *map = *link_to(pointer);

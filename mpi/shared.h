@@ -12,20 +12,20 @@
 typedef struct {
     int64_t bytes;
     bf_range share;
-} bf_seat;
+} bf_shared_part;
 
 /* Where the team has these equal blocks. */
-bf_seat bf_shared_seat(const bf_team *team, bf_shares blocks, int64_t element_bytes);
+bf_shared_part bf_shared_part_of(const bf_team *team, bf_shares blocks, int64_t element_bytes);
 
 /* Collective. Returns this rank's share of a zeroed array; or null on every rank of the team, where
  * the system denies shared memory. */
-void *bf_shared_allocate(const bf_team *team, bf_seat seat, int threads);
+void *bf_shared_allocate(const bf_team *team, bf_shared_part seat, int threads);
 
 /* False for any other pointer. */
 bool bf_shared_free(void *share);
 
 /* Collective. The group's whole array, if every rank of the team holds its share of such a one;
  * else null. */
-void *bf_shared_whole(const bf_team *team, const void *pointer, bf_seat seat);
+void *bf_shared_whole(const bf_team *team, const void *pointer, bf_shared_part seat);
 
 #endif

@@ -70,7 +70,7 @@ static double divide_processors(const bf_team *team, const bf_topology *topology
     return part;
 }
 
-bf_staffing bf_team_staff(const bf_team *team, const bf_topology *topology, int requested)
+bf_thread_choice bf_choose_threads(const bf_team *team, const bf_topology *topology, int requested)
 {
     int idle, level, world_ranks;
     double processors = divide_processors(team, topology, &idle);
@@ -78,35 +78,35 @@ bf_staffing bf_team_staff(const bf_team *team, const bf_topology *topology, int 
     MPI_Comm_size(MPI_COMM_WORLD, &world_ranks);
 
     bool by_default = !requested && !getenv("OMP_NUM_THREADS");
-    bf_staffing staffing = {.threads = requested ? requested : omp_get_max_threads()};
+    bf_thread_choice choice = {.threads = requested ? requested : omp_get_max_threads()};
     if (by_default)
-        staffing.threads = (int)bf_clamp((int64_t)processors, 1, staffing.threads);
-    int wanted = staffing.threads;
-    staffing.threads = (int)bf_min(wanted, omp_get_thread_limit());
+        choice.threads = (int)bf_clamp((int64_t)processors, 1, choice.threads);
+    int wanted = choice.threads;
+    choice.threads = (int)bf_min(wanted, omp_get_thread_limit());
 
-    char *text = staffing.warning;
-    size_t room = sizeof staffing.warning;
-    if (staffing.threads > 1 && level < MPI_THREAD_FUNNELED) {
-        staffing.threads = 1;
+    char *text = choice.warning;
+    size_t room = sizeof choice.warning;
+    if (choice.threads > 1 && level < MPI_THREAD_FUNNELED) {
+        choice.threads = 1;
         snprintf(text, room,
                  "using one thread a rank: for more, start MPI with MPI_Init_thread and "
                  "MPI_THREAD_FUNNELED");
-    } else if (staffing.threads < wanted && !by_default) {
+    } else if (choice.threads < wanted && !by_default) {
         snprintf(text, room,
                  "OMP_THREAD_LIMIT allows only %d of the %d threads a rank that were asked for",
-                 staffing.threads, wanted);
-    } else if (staffing.threads > processors) {
+                 choice.threads, wanted);
+    } else if (choice.threads > processors) {
         snprintf(text, room,
                  "threads share cores (%d a rank, on %.2g); use fewer ranks or threads, or give "
                  "each rank T cores with mpirun --map-by slot:PE=T or srun --cpus-per-task=T",
-                 staffing.threads, processors);
+                 choice.threads, processors);
     } else if (idle && by_default && team->ranks == world_ranks) {
         snprintf(text, room,
                  "the launcher's binding leaves %d of this node's cores idle; give each rank T "
                  "cores with mpirun --map-by slot:PE=T or srun --cpus-per-task=T",
                  idle);
     }
-    return staffing;
+    return choice;
 }
 
 /* What the ranks under one limit need together. */

@@ -16,14 +16,14 @@ typedef struct {
 typedef struct {
     int threads;
     char warning[320]; /* empty where the binding is sound */
-} bf_staffing;
+} bf_thread_choice;
 
 /* All collective. */
 bf_team bf_team_create(MPI_Comm comm);
 void bf_team_release(bf_team *team);
 
 /* This rank's thread count: `requested`, or the default for 0. */
-bf_staffing bf_team_staff(const bf_team *team, const bf_topology *topology, int requested);
+bf_thread_choice bf_choose_threads(const bf_team *team, const bf_topology *topology, int requested);
 
 /* Fails on every rank unless all of them can take their `bytes` at once. */
 bf_status bf_team_check_memory(const bf_team *team, int64_t bytes);

@@ -7,7 +7,7 @@
 #include "core/phases.h"
 #include "cpu/kernels.h"
 #include "mpi/shared.h"
-#include "sixstep/recruit.h"
+#include "sixstep/run/device_selection.h"
 
 #include <stdio.h>
 
@@ -69,7 +69,7 @@ typedef struct {
     int64_t workspace_bytes;
     int planning_arrays; /* allocated while it prepares, and freed again */
     bool shares_arrays;  /* it gains from arrays that its whole group maps */
-    bf_seat seat;        /* in those */
+    bf_shared_part seat; /* in those */
     const char *kernels;
     bool has_tilings; /* its passes are large enough for tuning to have a choice */
     bool cut_short;

@@ -95,7 +95,7 @@ static inline random_case draw_case(int64_t most, int rank_count)
         c.limits.chunk_bytes =
             bf_pow2(bf_log2(bf_clamp(share_bytes >> (2 + draw(5)), 16, 64 * BF_MIB)));
     c.limits.ring_slots = DRAW(int, 0, 0, 1, 2);
-    c.limits.piece_bytes = draw(2) ? 0 : bf_max(c.limits.chunk_bytes / rank_count / 3, 100);
+    c.limits.fragment_bytes = draw(2) ? 0 : bf_max(c.limits.chunk_bytes / rank_count / 3, 100);
     c.limits.longest_tile = DRAW(int, 0, 0, 8, 40);
     c.limits.bluestein = !c.rows && !c.one_exchange && c.length >= 16 && c.length < bf_pow2(44) &&
                          !has_layout(&c, BIGFFT_TRANSPOSED) && !draw(6);

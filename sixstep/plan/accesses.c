@@ -25,9 +25,9 @@ bf_index_set bf_touched_elements(const bf_plan *plan, const bf_pass *pass, bf_si
     if (!bf_set_size(&set))
         return set;
     /* The spectrum of N pairs of reals has N + 1 bins; the last is in the column of bin 0. */
-    if (pass->reality == BF_REAL_ROWS || (pass->reality == BF_REAL_COLUMNS && !pass->twiddle))
+    if (pass->kind == BF_REAL_ROWS || (pass->kind == BF_REAL_COLUMNS && !pass->twiddle))
         points->count += spectrum;
-    else if (pass->operation == BF_UNTANGLE)
+    else if (pass->operation == BF_REAL_SPLIT)
         lanes->count = pass->order + spectrum;
     else if (pass->operation == BF_JOIN && side == BF_TARGET)
         *points = (bf_set_axis){segment, 1}, lanes->count = 1;

@@ -3,8 +3,8 @@
 #ifndef BF_ACCESSES_H
 #define BF_ACCESSES_H
 
-#include "sixstep/plan.h"
 #include "sixstep/plan/index_set.h"
+#include "sixstep/plan/plan.h"
 
 /* 1 on a side of real elements, and 2 on a side of complex ones. */
 int bf_reals_in_element(const bf_plan *plan, const bf_stage *stage, bf_side side);

@@ -214,8 +214,8 @@ static bool works_in_place(const bf_stage *stage, const access *source, const ac
 {
     bf_operation operation = stage->pass.operation;
     return (operation == BF_DFT || is_confined(source, target, BF_POINTS)) &&
-           (operation == BF_UNTANGLE || is_confined(source, target, BF_LANES)) &&
-           is_confined(source, target, BF_SLABS);
+           (operation == BF_REAL_SPLIT || is_confined(source, target, BF_LANES)) &&
+           is_confined(source, target, BF_BATCH);
 }
 
 /* A chunk that passes through a panel is read whole before it is written, on all ranks that meet in

@@ -9,9 +9,9 @@
 typedef struct {
     int64_t chunk_bytes;
     int ring_slots;
-    int64_t piece_bytes;  /* the longest MPI message */
-    int64_t longest_tile; /* a longer DFT along a row or a column takes two passes */
-    bool bluestein;       /* take the convolution although the length has a split */
+    int64_t fragment_bytes; /* the longest MPI message */
+    int64_t longest_tile;   /* a longer DFT along a row or a column takes two passes */
+    bool bluestein;         /* take the convolution although the length has a split */
 } bf_limits;
 
 #endif

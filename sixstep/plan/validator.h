@@ -11,7 +11,7 @@
 #define BF_VALIDATOR_H
 
 #include "core/status.h"
-#include "sixstep/plan.h"
+#include "sixstep/plan/plan.h"
 
 /* The flow of data through the whole arrays, which is the same for every rank. `prelude` has run
  * once before the plan, and may have no stages. */

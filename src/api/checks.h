@@ -2,7 +2,7 @@
 #ifndef BF_CHECKS_H
 #define BF_CHECKS_H
 
-#include "sixstep/recruit.h"
+#include "sixstep/run/device_selection.h"
 #include "src/api/options.h"
 
 bf_status bf_check_communicator(MPI_Comm comm);

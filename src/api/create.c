@@ -40,12 +40,12 @@ static bf_status take_processors(bigfft_plan *plan)
     bf_problem *problem = &plan->problem;
     bf_status status = bf_agree(problem->team.comm, bf_topology_load(&problem->topology));
     if (!status) {
-        bf_staffing staffing =
-            bf_team_staff(&problem->team, &problem->topology, plan->options.threads);
-        problem->threads = staffing.threads;
+        bf_thread_choice choice =
+            bf_choose_threads(&problem->team, &problem->topology, plan->options.threads);
+        problem->threads = choice.threads;
         problem->cache_bytes = bf_topology_cache_bytes(&problem->topology);
-        if (staffing.warning[0])
-            bf_warn(&plan->options, "%s", staffing.warning);
+        if (choice.warning[0])
+            bf_warn(&plan->options, "%s", choice.warning);
     }
     return status;
 }

@@ -1,7 +1,7 @@
 #include "src/api/layouts.h"
 
 #include "mpi/agree.h"
-#include "sixstep/split.h"
+#include "sixstep/plan/split.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -63,11 +63,11 @@ int bigfft_survey(MPI_Comm comm, const bigfft_options *options, receiver *receiv
     if (!(status = bf_agree(team.comm, status)))
         status = bf_match_devices(&team, &topology, request.choice, true, &list, &claim);
     if (!status) {
-        bf_staffing staffing = bf_team_staff(&team, &topology, options->threads);
-        if (staffing.warning[0])
-            bf_warn(options, "%s", staffing.warning);
+        bf_thread_choice choice = bf_choose_threads(&team, &topology, options->threads);
+        if (choice.warning[0])
+            bf_warn(options, "%s", choice.warning);
         warn_of_overlooked_driver(&list, options);
-        deliver(&topology, staffing.threads, &list, &claim, receive, context);
+        deliver(&topology, choice.threads, &list, &claim, receive, context);
     }
     bf_topology_release(&topology);
     bf_team_release(&team);

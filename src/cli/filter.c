@@ -20,7 +20,7 @@ typedef struct {
     bf_output output[2], *image, *spectrum; /* the last two are null unless asked for */
     bf_meter meter;
     bf_job job[WAYS];
-    bf_contender way[WAYS];
+    bf_benchmark_case way[WAYS];
     double seconds;
     bf_range rows; /* of this rank */
 } filter;
@@ -71,16 +71,16 @@ static bf_status open_files(filter *self, bf_job *job)
 
 static bf_status prepare(filter *self)
 {
-    bf_status status = bf_contender_plan(&self->way[FORTH], &self->job[FORTH]);
+    bf_status status = bf_case_plan(&self->way[FORTH], &self->job[FORTH]);
     if (status)
         return status;
     self->job[FORTH].source.threads = bigfft_plan_threads(self->way[FORTH].plan);
     self->job[BACK] = self->job[FORTH];
     self->job[BACK].task.inverse = true;
     if (self->image)
-        status = bf_contender_plan(&self->way[BACK], &self->job[BACK]);
+        status = bf_case_plan(&self->way[BACK], &self->job[BACK]);
     for (int way = 0; way < WAYS && self->way[way].plan && !status; way++)
-        status = bf_contender_allocate(&self->way[way], &self->job[way], self->way);
+        status = bf_case_allocate(&self->way[way], &self->job[way], self->way);
     if (status)
         return status;
     const bigfft_plan *plan = self->way[FORTH].plan;
@@ -93,15 +93,15 @@ static bf_status prepare(filter *self)
 
 static bf_status transform(filter *self, int way)
 {
-    bf_contender *contender = &self->way[way];
+    bf_benchmark_case *contender = &self->way[way];
     const bf_job *job = &self->job[way];
     bf_probes probes, *before = self->settings->verify == BF_VERIFY_NONE ? NULL : &probes;
     bf_expense expense;
-    bf_status status = way == FORTH ? bf_contender_load(contender, job, "image") : BF_OK;
-    if (status || (status = bf_contender_run(contender, job, "image", before, &expense)) ||
-        (status = bf_contender_conclude(contender, job, before, NULL)))
+    bf_status status = way == FORTH ? bf_case_load(contender, job, "image") : BF_OK;
+    if (status || (status = bf_case_run(contender, job, "image", before, &expense)) ||
+        (status = bf_case_conclude(contender, job, before, NULL)))
         return status;
-    bf_contender_charge(&self->way[FORTH], contender->plan, expense);
+    bf_case_charge(&self->way[FORTH], contender->plan, expense);
     self->seconds += expense.seconds;
     if (way == BACK && contender->verdict == BF_WRONG) {
         self->way[FORTH].verdict = BF_WRONG;
@@ -194,8 +194,8 @@ static bf_status write_image(filter *self)
 
 static bf_status report(filter *self, bool written)
 {
-    bf_contender *both = &self->way[FORTH];
-    const bf_contender *back = &self->way[BACK];
+    bf_benchmark_case *both = &self->way[FORTH];
+    const bf_benchmark_case *back = &self->way[BACK];
     both->runs = 1;
     both->seconds = &self->seconds;
     both->plan_seconds += back->plan_seconds;
@@ -246,8 +246,8 @@ bf_status bf_filter(const bf_settings *settings, MPI_Comm comm, bool *wrong)
     bf_console_init(comm);
     bf_meter_open(&self.meter, comm);
     bf_status status = run(&self, wrong);
-    bf_contender_release(&self.way[BACK]);
-    bf_contender_release(&self.way[FORTH]);
+    bf_case_release(&self.way[BACK]);
+    bf_case_release(&self.way[FORTH]);
     bf_meter_close(&self.meter);
     for (int i = 0; i < self.outputs; i++)
         bf_output_close(&self.output[i]);

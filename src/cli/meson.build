@@ -2,7 +2,7 @@
 command_sources = files(
   'cache.c',
   'console.c',
-  'contender.c',
+  'benchmark_case.c',
   'counters.c',
   'flags.c',
   'gather.c',
@@ -13,7 +13,7 @@ command_sources = files(
   'run.c',
   'settings.c',
   'source.c',
-  'spread.c',
+  'imbalance.c',
   'table.c',
   'task.c',
   'unused_flags.c',

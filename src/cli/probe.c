@@ -182,7 +182,7 @@ static void sum_span(const root_tables *tables, const bf_array_view *array, int6
     double dots[BLOCKS][DOTS + 1], units[BLOCKS];
     int64_t blocks = bf_ceil_div(span.count, tables->block), size = bf_kind_bytes(array->kind);
     for (int64_t b = 0; b < blocks; b++) {
-        bf_range range = bf_piece((bf_range){0, span.count}, tables->block, b);
+        bf_range range = bf_part((bf_range){0, span.count}, tables->block, b);
         bf_run_of_indices run = {span.index + range.begin * span.step, span.step, bf_length(range)};
         const char *data = array->data + (first + range.begin) * size;
         units[b] = sum_run_in_range(tables, array, data, run, dots[b]);
@@ -258,7 +258,7 @@ bf_probes bf_probe(const bf_array_view *array)
         long double own[DOTS + 1] = {0};
 #pragma omp for schedule(static) nowait
         for (int64_t s = 0; s < spans; s++) {
-            for (bf_range left = bf_piece(all, span, s); bf_length(left);) {
+            for (bf_range left = bf_part(all, span, s); bf_length(left);) {
                 bf_run_of_indices run = bf_first_run(array, left);
                 if (tables.within_rows)
                     run.count = bf_min(run.count, array->columns - run.index % array->columns);

@@ -4,7 +4,7 @@
 #include "core/median.h"
 #include "mpi/agree.h"
 #include "src/cli/gather.h"
-#include "src/cli/spread.h"
+#include "src/cli/imbalance.h"
 
 #include <errno.h>
 #include <math.h>
@@ -41,7 +41,7 @@ json_t *bf_describe_run(const bf_task *task, const bf_run_facts *facts)
                      facts->ranks, "nodes", facts->nodes, "threads", facts->threads);
 }
 
-static json_t *describe_contender(const bf_job *job, const bf_contender *contender,
+static json_t *describe_contender(const bf_job *job, const bf_benchmark_case *contender,
                                   const bigfft_plan *any_plan)
 {
     static const char *const statuses[] = {"ok", "failed", "skipped"};
@@ -56,7 +56,7 @@ static json_t *describe_contender(const bf_job *job, const bf_contender *contend
     return bf_describe_run(&job->task, &facts);
 }
 
-static json_t *describe_speed(const bf_job *job, const bf_contender *contender)
+static json_t *describe_speed(const bf_job *job, const bf_benchmark_case *contender)
 {
     json_t *all = json_array();
     for (int run = 0; run < contender->runs; run++)
@@ -71,7 +71,7 @@ static json_t *describe_speed(const bf_job *job, const bf_contender *contender)
         bigfft_plan_oversampling(contender->plan));
 }
 
-static json_t *describe_checks(const bf_job *job, const bf_contender *contender)
+static json_t *describe_checks(const bf_job *job, const bf_benchmark_case *contender)
 {
     const bf_errors *errors = &contender->errors;
     bf_verify_mode mode = job->settings->verify;
@@ -98,7 +98,7 @@ static json_t *count_or_null(json_int_t count)
     return count < 0 ? json_null() : json_integer(count);
 }
 
-static json_t *describe_resources(const bf_job *job, const bf_contender *contender)
+static json_t *describe_resources(const bf_job *job, const bf_benchmark_case *contender)
 {
     json_int_t peak = largest(job, peak_bytes());
     int transforms = 1 + job->task.and_back;
@@ -128,7 +128,7 @@ static json_t *device_names(const bf_job *job, const bigfft_plan *plan)
     return names;
 }
 
-static json_t *describe_devices(const bf_job *job, const bf_contender *contender)
+static json_t *describe_devices(const bf_job *job, const bf_benchmark_case *contender)
 {
     int64_t sums[] = {contender->offered, contender->on_devices,
                       bigfft_device_failures(contender->plan) +
@@ -143,7 +143,7 @@ static json_t *describe_devices(const bf_job *job, const bf_contender *contender
 }
 
 /* Counters that have not moved are too coarse for these runs. */
-static json_t *describe_energy(const bf_job *job, const bf_contender *contender)
+static json_t *describe_energy(const bf_job *job, const bf_benchmark_case *contender)
 {
     static const char *const names[BF_ENERGY_SOURCES] = {"rapl", "nvml"};
     bf_expense spent = contender->spent;
@@ -159,14 +159,14 @@ static json_t *describe_energy(const bf_job *job, const bf_contender *contender)
                      measured(1e3 * bf_tflops(&job->task, 1) / joules), "energy_sources", sources);
 }
 
-static json_t *make_record(const bf_job *job, const bf_contender *contender,
+static json_t *make_record(const bf_job *job, const bf_benchmark_case *contender,
                            const bigfft_plan *any_plan)
 {
     json_t *record = describe_contender(job, contender, any_plan);
     if (contender->verdict == BF_SKIPPED)
         return record;
     json_object_update_new(record, describe_speed(job, contender));
-    json_object_update_new(record, bf_describe_spread(job, contender));
+    json_object_update_new(record, bf_describe_imbalance(job, contender));
     json_object_update_new(record, describe_checks(job, contender));
     json_object_update_new(record, describe_resources(job, contender));
     json_object_update_new(record, describe_devices(job, contender));
@@ -189,7 +189,7 @@ bf_status bf_print_json_lines(const json_t *records)
     return BF_OK;
 }
 
-bf_status bf_report(const bf_job *job, const bf_contender *contenders, int count, bool written,
+bf_status bf_report(const bf_job *job, const bf_benchmark_case *contenders, int count, bool written,
                     json_t **kept)
 {
     int rank;

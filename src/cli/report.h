@@ -2,7 +2,7 @@
 #ifndef BF_REPORT_H
 #define BF_REPORT_H
 
-#include "src/cli/contender.h"
+#include "src/cli/benchmark_case.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -43,7 +43,7 @@ json_t *bf_describe_run(const bf_task *task, const bf_run_facts *facts);
 
 /* Collective; rank 0 prints, unless `kept` takes the records. `written` says whether the output
  * file was published. */
-bf_status bf_report(const bf_job *job, const bf_contender *contenders, int count, bool written,
+bf_status bf_report(const bf_job *job, const bf_benchmark_case *contenders, int count, bool written,
                     json_t **kept);
 
 /* `records` is an array with one object for each algorithm. */

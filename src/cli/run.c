@@ -18,7 +18,7 @@ typedef struct {
     bf_output output;
     bf_meter meter;
     int count;
-    bf_contender contenders[BF_MAX_CONTENDERS]; /* the first is never skipped */
+    bf_benchmark_case contenders[BF_MAX_CASES]; /* the first is never skipped */
 } run;
 
 static bf_status open_files(run *self)
@@ -40,35 +40,35 @@ static bf_status open_files(run *self)
                             bf_task_output(&job->task, settings), job->source.file);
 }
 
-static void skip(bf_contender *contender)
+static void skip(bf_benchmark_case *contender)
 {
     contender->verdict = BF_SKIPPED;
     snprintf(contender->reason, sizeof contender->reason, "%s", bf_message());
-    bf_contender_release(contender);
+    bf_case_release(contender);
 }
 
 /* All plans come before any array, since a baseline measures on arrays of its own. */
 static bf_status prepare_placement(run *self, bool in_place)
 {
     bf_job *job = &self->job;
-    bf_contender *first = self->contenders, *end = first + 1;
+    bf_benchmark_case *first = self->contenders, *end = first + 1;
     job->in_place = in_place;
-    *first = (bf_contender){.name = job->settings->algorithm[0]};
-    bf_status status = bf_contender_plan(first, job);
+    *first = (bf_benchmark_case){.name = job->settings->algorithm[0]};
+    bf_status status = bf_case_plan(first, job);
     for (int i = 1; i < job->settings->contenders; i++)
         if (strcmp(job->settings->algorithm[i], first->name) != 0) /* as auto has turned out */
-            *end++ = (bf_contender){.name = job->settings->algorithm[i]};
+            *end++ = (bf_benchmark_case){.name = job->settings->algorithm[i]};
     self->count = (int)(end - first);
-    for (bf_contender *other = first + 1; other < end && !status; other++)
-        if (bf_contender_plan(other, job))
+    for (bf_benchmark_case *other = first + 1; other < end && !status; other++)
+        if (bf_case_plan(other, job))
             skip(other);
     if (!status)
-        status = bf_contender_allocate(first, job, first);
-    for (bf_contender *other = first + 1; other < end && !status; other++)
-        if (other->plan && bf_contender_allocate(other, job, first))
+        status = bf_case_allocate(first, job, first);
+    for (bf_benchmark_case *other = first + 1; other < end && !status; other++)
+        if (other->plan && bf_case_allocate(other, job, first))
             skip(other);
-    for (bf_contender *each = first; each < end && status; each++)
-        bf_contender_release(each);
+    for (bf_benchmark_case *each = first; each < end && status; each++)
+        bf_case_release(each);
     return status;
 }
 
@@ -94,12 +94,12 @@ static bf_status warm_up(run *self, int *runs)
     *runs = settings->repeat ? settings->repeat : settings->input ? 1 : DEFAULT_RUNS;
     if (settings->input && !settings->repeat)
         return BF_OK;
-    for (bf_contender *each = self->contenders; each < self->contenders + self->count; each++) {
+    for (bf_benchmark_case *each = self->contenders; each < self->contenders + self->count;
+         each++) {
         bf_expense expense = {0};
         bf_status status = BF_OK;
-        if (each->plan &&
-            ((status = bf_contender_load(each, &self->job, "warm-up")) ||
-             (status = bf_contender_run(each, &self->job, "warm-up", NULL, &expense))))
+        if (each->plan && ((status = bf_case_load(each, &self->job, "warm-up")) ||
+                           (status = bf_case_run(each, &self->job, "warm-up", NULL, &expense))))
             return status;
         if (!settings->repeat && *runs * expense.seconds > DEFAULT_RUNS_SECONDS)
             *runs = (int)ceil(DEFAULT_RUNS_SECONDS / expense.seconds);
@@ -108,7 +108,7 @@ static bf_status warm_up(run *self, int *runs)
 }
 
 /* The last run is the one that is verified and written. */
-static bf_status time_once(run *self, bf_contender *contender, int runs)
+static bf_status time_once(run *self, bf_benchmark_case *contender, int runs)
 {
     const bf_settings *settings = self->job.settings;
     bool last = contender->runs == runs - 1, writes = contender == self->contenders;
@@ -117,16 +117,16 @@ static bf_status time_once(run *self, bf_contender *contender, int runs)
     snprintf(label, sizeof label, "run %d of %d", contender->runs + 1, runs);
     bf_expense expense;
     bf_status status;
-    if ((status = bf_contender_load(contender, &self->job, label)) ||
-        (status = bf_contender_run(contender, &self->job, label, before, &expense)))
+    if ((status = bf_case_load(contender, &self->job, label)) ||
+        (status = bf_case_run(contender, &self->job, label, before, &expense)))
         return status;
     contender->seconds[contender->runs++] = expense.seconds;
-    bf_contender_charge(contender, contender->plan, expense);
+    bf_case_charge(contender, contender->plan, expense);
     bf_console_flush_warnings();
     if (!last)
         return BF_OK;
-    return bf_contender_conclude(contender, &self->job, before,
-                                 writes && settings->output ? &self->output : NULL);
+    return bf_case_conclude(contender, &self->job, before,
+                            writes && settings->output ? &self->output : NULL);
 }
 
 static bf_status measure(run *self)
@@ -147,7 +147,7 @@ static bf_status measure(run *self)
 static bf_status conclude(run *self, json_t **records, bool *wrong)
 {
     const bf_settings *settings = self->job.settings;
-    const bf_contender *failed = NULL;
+    const bf_benchmark_case *failed = NULL;
     for (int i = self->count - 1; i >= 0; i--)
         if (self->contenders[i].verdict == BF_WRONG)
             failed = &self->contenders[i];
@@ -181,7 +181,7 @@ bf_status bf_run(const bf_settings *settings, MPI_Comm comm, json_t **records, b
     if (!status)
         status = conclude(&self, records, wrong);
     for (int i = 0; i < self.count; i++) {
-        bf_contender_release(&self.contenders[i]);
+        bf_case_release(&self.contenders[i]);
         free(self.contenders[i].seconds);
     }
     bf_meter_close(&self.meter);

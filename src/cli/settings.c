@@ -298,7 +298,7 @@ bf_status bf_check_same_settings(const bf_settings *s, MPI_Comm comm)
     const char *const files[] = {s->input, s->output, s->spectrum};
     struct {
         double numbers[16];
-        int64_t formats[BF_COUNT(files)], algorithms[BF_MAX_CONTENDERS];
+        int64_t formats[BF_COUNT(files)], algorithms[BF_MAX_CASES];
     } summary = {.numbers = {s->command, s->help, s->version, s->placement, s->verify, s->repeat,
                              s->tolerance, (double)s->channel, s->highpass, s->radius,
                              (double)s->rows, (double)s->batch}};

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { BF_MAX_CONTENDERS = 5, BF_MAX_REPEAT = 1000000 };
+enum { BF_MAX_CASES = 5, BF_MAX_REPEAT = 1000000 };
 
 typedef enum { BF_FASTEST_THAT_FITS, BF_IN_PLACE, BF_OUT_OF_PLACE } bf_placement;
 typedef enum { BF_VERIFY_FULL, BF_VERIFY_BINS, BF_VERIFY_NONE } bf_verify_mode;
@@ -24,8 +24,8 @@ typedef struct {
     int precision;               /* likewise, or a bigfft_precision */
     const char *input, *output, *dtype, *kernels;
     int contenders;
-    const char *algorithm[BF_MAX_CONTENDERS]; /* the first is the one asked for */
-    int layout;                               /* a bigfft_layout */
+    const char *algorithm[BF_MAX_CASES]; /* the first is the one asked for */
+    int layout;                          /* a bigfft_layout */
     bf_placement placement;
     bf_verify_mode verify;
     int threads, repeat; /* 0: the default */

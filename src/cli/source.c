@@ -43,7 +43,7 @@ bf_status bf_source_read(const void *context, const bf_array_view *array, bf_ran
         return bf_input_read(source->file, piece, array->kind, data);
 #pragma omp parallel for num_threads(source->threads) schedule(static)
     for (int64_t block = 0; block < bf_ceil_div(bf_length(piece), BLOCK); block++) {
-        for (bf_range left = bf_piece(piece, BLOCK, block); bf_length(left);) {
+        for (bf_range left = bf_part(piece, BLOCK, block); bf_length(left);) {
             bf_run_of_indices run = bf_first_run(array, left);
             generate(run, array->kind,
                      (char *)data + (left.begin - piece.begin) * bf_kind_bytes(array->kind));

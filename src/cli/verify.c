@@ -208,7 +208,7 @@ static bf_status compare_piece(const void *context, const bf_array_view *array, 
     double sum = *self->sum, largest = *self->largest;
     int64_t size = bf_kind_bytes(array->kind);
     for (int64_t done = 0; done < bf_length(piece); done += self->room) {
-        bf_range part = bf_piece(piece, self->room, done / self->room);
+        bf_range part = bf_part(piece, self->room, done / self->room);
         const char *returned = (char *)data + done * size;
         bf_status status = self->source.visit(self->source.context, array, part, self->original);
         if (status)

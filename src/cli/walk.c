@@ -15,7 +15,7 @@ static bf_status walk_own(const bf_array_view *array, const bf_walker *walker)
     bf_status status = BF_OK;
     for (int64_t done = 0; done < array->count && !status; done += OWN_PIECE) {
         bf_console_progress((double)done / (double)array->count);
-        status = walker->visit(walker->context, array, bf_piece(share, OWN_PIECE, done / OWN_PIECE),
+        status = walker->visit(walker->context, array, bf_part(share, OWN_PIECE, done / OWN_PIECE),
                                array->data + done * bf_kind_bytes(array->kind));
     }
     return bf_agree(array->comm, status);
@@ -149,7 +149,7 @@ static bf_status walk_carried(const bf_array_view *array, const bf_walker *walke
         self->holder = (post){.counts = tables[2], .starts = tables[3]};
     }
     for (int64_t first = 0; !status && first * CARRIED_PIECE < total; first += ranks) {
-        bf_range piece = bf_piece((bf_range){0, total}, CARRIED_PIECE, first + rank);
+        bf_range piece = bf_part((bf_range){0, total}, CARRIED_PIECE, first + rank);
         bf_console_progress((double)piece.begin / (double)total);
         if (!(status = address(self, array, walker, piece)))
             status = carry(self, array, walker, piece);

@@ -237,7 +237,7 @@ static bf_status read_stored(bf_input *input, bf_range range, bf_element_kind ki
     int64_t frame = bf_type_bytes(contents->type) * contents->channels, room = BUFFER_BYTES / frame;
     bf_status status = BF_OK;
     for (int64_t done = 0; done < bf_length(range) && !status; done += room) {
-        bf_range piece = bf_piece(range, room, done / room);
+        bf_range piece = bf_part(range, room, done / room);
         if (input->decoded)
             memcpy(input->buffer, input->decoded + piece.begin * frame,
                    (size_t)(bf_length(piece) * frame));

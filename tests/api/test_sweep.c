@@ -44,8 +44,8 @@ static const char *form_of_pass(const bf_stage *stage)
         return ", offered to devices";
     if (stage->is_long)
         return ", in two passes";
-    if (stage->pass.reality != BF_COMPLEX)
-        return stage->pass.reality == BF_REAL_ROWS ? ", real rows" : ", real columns";
+    if (stage->pass.kind != BF_COMPLEX)
+        return stage->pass.kind == BF_REAL_ROWS ? ", real rows" : ", real columns";
     return stage->waves > 1 ? ", in waves" : "";
 }
 

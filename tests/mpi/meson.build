@@ -1,1 +1,1 @@
-unit_tests += {'mpi/test_traffic': []}
+unit_tests += {'mpi/test_message_queue': []}

@@ -1,7 +1,7 @@
 unit_tests += {
-  'sixstep/test_damaged_plans': [],
-  'sixstep/test_index_set': [],
-  'sixstep/test_plan': [],
-  'sixstep/test_random_plans': [],
-  'sixstep/test_scheduler': [],
+  'sixstep/plan/test_damaged_plans': [],
+  'sixstep/plan/test_index_set': [],
+  'sixstep/plan/test_plan': [],
+  'sixstep/plan/test_random_plans': [],
+  'sixstep/run/test_scheduler': [],
 }

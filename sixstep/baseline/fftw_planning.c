@@ -1,0 +1,109 @@
+#include "sixstep/baseline/fftw_planning.h"
+
+#include "core/pages.h"
+#include "mpi/agree.h"
+#include "sixstep/baseline/fftw_wisdom.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+
+#ifdef BF_HAVE_FFTW_MPI
+#include <fftw3-mpi.h>
+#endif
+
+bool bf_fftw_mpi_is_foreign(void)
+{
+#ifdef OPEN_MPI
+    return dlsym(RTLD_DEFAULT, "MPIR_Dup_fn");
+#else
+    return dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
+#endif
+}
+
+static void free_arrays(bf_fftw_planning *planning)
+{
+    if (planning->arrays[BF_TARGET] != planning->arrays[BF_SOURCE])
+        free(planning->arrays[BF_TARGET]);
+    free(planning->arrays[BF_SOURCE]);
+}
+
+bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *problem,
+                                 const bf_footprint *footprint)
+{
+    *planning = (bf_fftw_planning){.problem = problem, .flags = FFTW_MEASURE};
+    if (problem->plan_seconds == 0)
+        planning->flags = FFTW_ESTIMATE;
+    bf_status status = fftw_init_threads() ? BF_OK : bf_fail(BF_FAILED, "FFTW has no threads");
+    /* An estimate looks only at the arrays' addresses. */
+    int64_t length = planning->flags == FFTW_ESTIMATE ? 1 : footprint->array_length;
+    for (int i = 0; i < footprint->planning_arrays && !status; i++)
+        status = bf_pages_allocate(length * (int64_t)sizeof(fftw_complex), problem->threads,
+                                   &planning->arrays[i]);
+    if (!planning->arrays[BF_TARGET])
+        planning->arrays[BF_TARGET] = planning->arrays[BF_SOURCE];
+    if ((status = bf_agree(problem->team.comm, status))) {
+        free_arrays(planning);
+        return status;
+    }
+
+#ifdef BF_HAVE_FFTW_MPI
+    /* Both baselines register the MPI solvers, since wisdom is valid for one set of solvers only.
+     */
+    if (!bf_fftw_mpi_is_foreign())
+        fftw_mpi_init();
+#endif
+    planning->callers_threads = fftw_planner_nthreads();
+    fftw_plan_with_nthreads(problem->threads);
+    planning->same_solvers = bf_wisdom_load(problem->team.comm, problem->wisdom_file);
+    planning->started = omp_get_wtime();
+    return BF_OK;
+}
+
+/* Collective. Gives the next planner call the time that is left. */
+static void limit_time(const bf_fftw_planning *planning)
+{
+    double left = fmax(0, planning->problem->plan_seconds - (omp_get_wtime() - planning->started));
+    MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_DOUBLE, MPI_MIN, planning->problem->team.comm);
+    fftw_set_timelimit(left);
+}
+
+fftw_plan bf_fftw_plan(bf_fftw_planning *planning, bf_fftw_planner *planner, const void *context)
+{
+    fftw_set_timelimit(FFTW_NO_TIMELIMIT);
+    planning->cut_short |= planning->flags == FFTW_ESTIMATE;
+    if (planning->flags == FFTW_ESTIMATE || isinf(planning->problem->plan_seconds))
+        return planner(planning, context, planning->flags);
+    limit_time(planning);
+    fftw_plan plan = planner(planning, context, planning->flags);
+
+    /* FFTW falls back on its estimate in silence when the time runs out, and does so at once if its
+     * wisdom records an earlier time-out. Only a finished measurement leaves wisdom from which the
+     * same plan can be made again. */
+    fftw_set_timelimit(FFTW_NO_TIMELIMIT);
+    fftw_plan measured = planner(planning, context, planning->flags | FFTW_WISDOM_ONLY);
+    planning->cut_short |= !measured;
+    fftw_destroy_plan(measured);
+    return plan;
+}
+
+void bf_fftw_planning_end(bf_fftw_planning *planning, bf_footprint *footprint)
+{
+    const bf_problem *problem = planning->problem;
+    int cut_short = planning->cut_short;
+    MPI_Allreduce(MPI_IN_PLACE, &cut_short, 1, MPI_INT, MPI_LOR, problem->team.comm);
+    footprint->cut_short = cut_short;
+    if (planning->flags == FFTW_MEASURE)
+        bf_wisdom_save(problem->team.comm, problem->wisdom_file);
+    fftw_plan_with_nthreads(planning->callers_threads);
+    free_arrays(planning);
+}
+
+bf_status bf_fftw_check_alignment(const bf_problem *problem, void *input, void *output)
+{
+    bf_status status = BF_OK;
+    if (fftw_alignment_of(input) || fftw_alignment_of(output))
+        status = bf_fail(BF_INVALID, "the baselines need arrays aligned to 16 bytes");
+    return bf_agree(problem->team.comm, status);
+}

@@ -1,0 +1,79 @@
+#include "sixstep/baseline/fftw_wisdom.h"
+
+#include "core/save.h"
+
+#include <fftw3.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool on_all_ranks(MPI_Comm comm, bool condition)
+{
+    int all = condition;
+    MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, comm);
+    return all;
+}
+
+/* Collective. Returns a zeroed buffer of `*size` bytes that can hold any rank's wisdom, and on a
+ * rank that `sends` holds its own. If one rank cannot allocate it, all get null. */
+static char *message_buffer(MPI_Comm comm, bool sends, int *size)
+{
+    char *own = sends ? fftw_export_wisdom_to_string() : NULL;
+    int own_size = own ? (int)strlen(own) + 1 : 1;
+    MPI_Allreduce(&own_size, size, 1, MPI_INT, MPI_MAX, comm);
+    char *buffer = calloc((size_t)*size, 1);
+    if (buffer && own)
+        memcpy(buffer, own, (size_t)own_size);
+    free(own);
+    if (on_all_ranks(comm, buffer))
+        return buffer;
+    free(buffer);
+    return NULL;
+}
+
+bool bf_wisdom_load(MPI_Comm comm, const char *path)
+{
+    int rank, size;
+    MPI_Comm_rank(comm, &rank);
+    if (rank == 0 && path)
+        fftw_import_wisdom_from_filename(path);
+    char *text = message_buffer(comm, rank == 0, &size);
+    if (!text)
+        return false;
+    MPI_Bcast(text, size, MPI_CHAR, 0, comm);
+    bool imported = rank == 0 || fftw_import_wisdom_from_string(text);
+    free(text);
+    return on_all_ranks(comm, imported);
+}
+
+/* The ranks merge their wisdom along a binomial tree, so none receives more than log2 P texts. */
+static void gather(MPI_Comm comm, int rank)
+{
+    int ranks, size;
+    MPI_Comm_size(comm, &ranks);
+    for (int64_t distance = 1; distance < ranks; distance *= 2) {
+        bool sends = rank % (2 * distance) == distance;
+        bool receives = rank % (2 * distance) == 0 && rank + distance < ranks;
+        char *text = message_buffer(comm, sends, &size);
+        if (!text)
+            return;
+        if (sends)
+            MPI_Send(text, size, MPI_CHAR, (int)(rank - distance), 0, comm);
+        if (receives) {
+            MPI_Recv(text, size, MPI_CHAR, (int)(rank + distance), 0, comm, MPI_STATUS_IGNORE);
+            fftw_import_wisdom_from_string(text);
+        }
+        free(text);
+    }
+}
+
+void bf_wisdom_save(MPI_Comm comm, const char *path)
+{
+    int rank;
+    MPI_Comm_rank(comm, &rank);
+    gather(comm, rank);
+    char *text = rank == 0 && path ? fftw_export_wisdom_to_string() : NULL;
+    if (text)
+        bf_save_text(path, text);
+    free(text);
+}

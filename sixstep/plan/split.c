@@ -1,0 +1,166 @@
+#include "sixstep/plan/split.h"
+
+#include "core/factors.h"
+#include "core/pass.h"
+
+enum {
+    ONE_PASS_BITS = 5,  /* shorter transforms cannot fill the lanes of two passes */
+    TWO_PASS_BITS = 20, /* longer ones make tiles too narrow for the memory system */
+    SLAB_BITS = 26,     /* a rank's part of a slab, and so a panel, stays within 1 GiB */
+    DEVICE_OUTER_BITS = 12,
+};
+
+/* ---- Powers of two ---- */
+
+static int rank_bits(int ranks)
+{
+    return bf_log2(2 * (int64_t)ranks - 1);
+}
+
+static int balanced_bits(int bits)
+{
+    return bits <= 16 && bits % 2 == 0 ? bits / 2 : (bits + 1) / 3;
+}
+
+/* A rank should own enough rows to fill the lanes of a pass. */
+static int64_t transposed_outer(int bits, int ranks)
+{
+    int64_t wide = bf_min(rank_bits(ranks) + bf_log2(BF_LANE_GRAIN), bf_min(13, (bits - 4) / 2));
+    int64_t chosen = bf_max(bf_max(balanced_bits(bits), wide), rank_bits(ranks));
+    return bf_pow2((int)bf_min(chosen, bf_min(bits, SLAB_BITS + bf_log2(ranks)) / 2));
+}
+
+/* Ranks that all share one memory take whole slabs, which should be small beside their parts. */
+static int64_t outer_on_cpu(int bits, bf_split_needs needs)
+{
+    if (!needs.all_share)
+        return transposed_outer(bits, needs.ranks);
+    return bf_pow2((int)bf_clamp((bits - rank_bits(needs.ranks) - 6) / 2, 0,
+                                 bf_min(balanced_bits(bits), SLAB_BITS / 2)));
+}
+
+/* With devices, rows are to be short, so that the adapter has little to add, as long as columns
+ * stay cache-sized and slabs small. */
+static int64_t outer_with_devices(int bits, bf_split_needs needs)
+{
+    int of_ranks = rank_bits(needs.ranks);
+    int64_t wanted = bf_min(DEVICE_OUTER_BITS, (bits - 6 - (needs.all_share ? of_ranks : 0)) / 2);
+    return bf_min(bf_min(bf_pow2((int)bf_max(wanted, of_ranks)), outer_on_cpu(bits, needs)),
+                  bf_min(bf_pow2(bits / 2), bf_pow2(bits) / needs.device_length));
+}
+
+static bf_split with_outer(int64_t points, int64_t a, int64_t b)
+{
+    return (bf_split){a, points / a / b, b};
+}
+
+/* ---- Other lengths: the cheapest split, by costs in which a pass counts 128 ---- */
+
+typedef struct {
+    int64_t points;
+    int ranks;
+    int64_t unequal_cost; /* where B is not A */
+    int64_t multiple;     /* if set, only A = B that it divides will do */
+    int64_t a, cost_of_a, least;
+    bf_split best;
+} search;
+
+/* Tiles slow down beyond 2^9 points, and FFTW's are slower than ours. */
+static int64_t pass_cost(int64_t length)
+{
+    int64_t thirds = bf_log2(length * length * length), over = bf_max(thirds - 27, 0);
+    return (length > 1) * 128 + thirds * thirds / 32 + over * (over + 12) +
+           (bf_is_smooth(length) ? 0 : 8 * thirds);
+}
+
+/* A and B also count lanes, which should fill vectors and cache lines. */
+static int64_t outer_cost(int64_t lanes)
+{
+    int64_t padded = bf_round_up(lanes, 8);
+    return pass_cost(lanes) + 256 * (padded - lanes) / padded + (lanes % 4 ? 24 : 0) +
+           (lanes % 8 ? 8 : 0) + bf_max(64 - lanes, 0);
+}
+
+static void try_inner(void *context, int64_t b)
+{
+    search *self = context;
+    bf_split split = with_outer(self->points, self->a, b);
+    if (split.m > BF_LARGEST_FACTOR || (self->multiple && (b != split.a || b % self->multiple)))
+        return;
+    int64_t cost = self->cost_of_a + pass_cost(split.m) + outer_cost(b) +
+                   (b == split.a ? 0 : self->unequal_cost);
+    if (cost < self->least) {
+        self->least = cost;
+        self->best = split;
+    }
+}
+
+static void try_outer(void *context, int64_t a)
+{
+    search *self = context;
+    self->a = a;
+    self->cost_of_a = outer_cost(a) + 384 * (bf_round_up(a, self->ranks) - a) / a;
+    if (self->cost_of_a < self->least &&
+        self->points / a <= (int64_t)BF_LARGEST_FACTOR * BF_LARGEST_FACTOR)
+        bf_each_divisor(self->points / a, BF_LARGEST_FACTOR, try_inner, self);
+}
+
+static bf_split cheapest(int64_t points, int ranks, int64_t unequal_cost, int64_t multiple)
+{
+    search self = {points, ranks, unequal_cost, multiple, .least = INT64_MAX};
+    bf_each_divisor(points, BF_LARGEST_FACTOR, try_outer, &self);
+    return self.best;
+}
+
+/* ---- Any length ---- */
+
+bf_split bf_self_sorting_split(int64_t points)
+{
+    if (!bf_is_pow2(points))
+        return cheapest(points, 1, 0, 0);
+    int bits = bf_log2(points);
+    int a_bits = bits <= ONE_PASS_BITS ? bits : bits <= TWO_PASS_BITS ? bits / 2 : (bits + 2) / 3;
+    return with_outer(points, bf_pow2(a_bits),
+                      bf_pow2(bits <= TWO_PASS_BITS ? bits - a_bits : bits / 3));
+}
+
+bool bf_has_split(int64_t points)
+{
+    return bf_self_sorting_split(points).a;
+}
+
+bf_split bf_transposed_split(int64_t points, int ranks)
+{
+    if (!bf_is_pow2(points))
+        return cheapest(points, ranks, 0, 0);
+    int64_t a = transposed_outer(bf_log2(points), ranks);
+    return with_outer(points, a, a);
+}
+
+bf_split bf_row_split(int64_t points, bf_split_needs needs)
+{
+    int bits = bf_log2(points);
+    if (bf_is_pow2(points)) {
+        int64_t a = (needs.device_length ? outer_with_devices : outer_on_cpu)(bits, needs);
+        return with_outer(points, a, a);
+    }
+    if (needs.device_length) {
+        int64_t a = bf_largest_divisor(points / needs.device_length,
+                                       bf_pow2((int)bf_min(DEVICE_OUTER_BITS, bits / 2)));
+        return with_outer(points, a, bf_root_divisor(points / a));
+    }
+    bf_split by_digit =
+        needs.cyclic ? cheapest(points, needs.ranks, 0, needs.ranks) : (bf_split){0};
+    return by_digit.a ? by_digit : cheapest(points, needs.ranks, 256, 0);
+}
+
+/* At least 2 N - 1, and a power of two times one of a few small factors. */
+int64_t bf_convolution_length(int64_t points)
+{
+    static const int eighths[] = {8, 9, 10, 12, 14, 16};
+    int64_t eighth = bf_pow2(bf_log2(2 * points - 1) - 3);
+    const int *factor = eighths;
+    while (*factor * eighth < 2 * points - 1)
+        factor++;
+    return *factor * eighth;
+}

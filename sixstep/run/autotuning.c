@@ -1,0 +1,47 @@
+#include "sixstep/run/autotuning.h"
+
+#include <omp.h>
+
+/* A search lasts 8 + 4 x 2 + 2 x 4 trials. */
+enum { TRIALS = 3 * BF_TILINGS, MOST_RUNS = 2 * TRIALS };
+
+static bool is_decided(const bf_tuner *tuner)
+{
+    for (int t = 0; t < tuner->searches; t++)
+        if (tuner->search[t].candidates > 1)
+            return false;
+    return true;
+}
+
+bf_status bf_autotune(const bf_problem *problem, bf_execute *execute, void *state, bf_tuner *tuner,
+                      bf_footprint *footprint)
+{
+    double start = omp_get_wtime();
+    void *arrays[BF_SIDES] = {0};
+    int64_t usual = tuner->trial_elements;
+    bf_status status = BF_OK;
+    for (int i = 0; i < footprint->planning_arrays && !status; i++)
+        status = bf_array_allocate(problem, footprint, &arrays[i]);
+    enum { UNDECIDED, LATE, FAILED, VOTES };
+    int any[VOTES] = {[UNDECIDED] = !status};
+    for (int run = 0; any[UNDECIDED] && !any[LATE] && !any[FAILED]; run++) {
+        double before = omp_get_wtime();
+        status = execute(state, arrays[0], arrays[!problem->in_place], &(bf_phases){0});
+        double now = omp_get_wtime(), left = problem->plan_seconds - (now - start);
+        double runs_left = left / (now - before);
+        if (run == 0 && runs_left > 4) { /* again, with trials as long as the time allows */
+            double part = fmin(runs_left / MOST_RUNS, 1);
+            *tuner = (bf_tuner){
+                .trial_elements = bf_max(usual, (int64_t)(part * (double)footprint->array_length))};
+        }
+        any[UNDECIDED] = run < MOST_RUNS && (!is_decided(tuner) || (run == 0 && runs_left > 4));
+        any[LATE] = runs_left < 1;
+        any[FAILED] = status != BF_OK;
+        MPI_Allreduce(MPI_IN_PLACE, any, VOTES, MPI_INT, MPI_LOR, problem->team.comm);
+    }
+    tuner->trial_elements = usual;
+    footprint->cut_short = any[UNDECIDED] && any[LATE];
+    for (int i = 0; i < BF_SIDES; i++)
+        bf_array_free(arrays[i]);
+    return status;
+}

@@ -1,0 +1,86 @@
+#include "sixstep/run/calibration.h"
+
+#include "core/element.h"
+#include "core/pages.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The same noise in every block, from a linear congruential generator. */
+static void fill(void *data, int64_t reals, bf_precision precision)
+{
+    uint64_t state = 1;
+    for (int64_t i = 0; i < reals; i++) {
+        state = state * 6364136223846793005U + 1442695040888963407U;
+        for (int b = 0; b < BF_ENGINE_DEPTH; b++)
+            bf_set_real(data, b * reals + i, precision, (double)(state >> 11) * 0x1p-52 - 1);
+    }
+}
+
+/* To about thirty times the rounding error. */
+static bool agrees(const void *data, const void *expected, int64_t reals, bf_precision precision,
+                   double allowed)
+{
+    double error = 0, norm = 0, limit = fmax(precision == BF_DOUBLE ? 1e-14 : 5e-6, allowed);
+    for (int b = 0; b < BF_ENGINE_DEPTH; b++) {
+        for (int64_t i = 0; i < reals; i++) {
+            double wanted = bf_real_at(expected, i, precision);
+            double difference = bf_real_at(data, b * reals + i, precision) - wanted;
+            error += difference * difference;
+            norm += wanted * wanted;
+        }
+    }
+    return error <= limit * limit * norm;
+}
+
+/* Gives one worker all the blocks, as fast as it takes them. */
+static void run_alone(bf_scheduler *scheduler, int w, const bf_block *blocks, int64_t slabs)
+{
+    bf_scheduler trial = {.schedule = BF_DYNAMIC,
+                          .share = w != BF_CPU_WORKER,
+                          .clock = scheduler->clock,
+                          .workers = w == BF_CPU_WORKER ? 1 : 2,
+                          .worker = {scheduler->worker[BF_CPU_WORKER], scheduler->worker[w]}};
+    bf_worker *tried = &trial.worker[trial.workers - 1];
+    tried->cost = (bf_cost){0};
+    bf_scheduler_run(&trial, blocks, slabs, 0);
+    tried->calibrated = tried->cost;
+    scheduler->worker[w] = *tried;
+}
+
+bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, bf_precision precision,
+                       int threads, int slots, double allowed, bool *wrong)
+{
+    int64_t reals = 2 * bf_pass_elements(block), slabs = block->axis[BF_BATCH].count;
+    int64_t bytes = reals / 2 * bf_element_bytes(precision);
+    void *data;
+    bf_status status = bf_pages_allocate(BF_CALIBRATION_BLOCKS * bytes, threads, &data);
+    if (status)
+        return status;
+    char *expected = (char *)data + BF_ENGINE_DEPTH * bytes;
+    bf_block blocks = {*block, data, data};
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+        blocks.pass.origin[side] = 0;
+        blocks.pass.axis[BF_BATCH].stride[side] = block->axis[BF_POINTS].count;
+    }
+    blocks.pass.scale = 1;
+    blocks.pass.axis[BF_BATCH].count *= BF_ENGINE_DEPTH;
+
+    for (int w = 0; w < scheduler->workers; w++) {
+        /* The first round is checked, and the last is the timing. */
+        fill(data, reals, precision);
+        run_alone(scheduler, w, &blocks, slabs);
+        if (w == BF_CPU_WORKER)
+            memcpy(expected, data, (size_t)bytes);
+        wrong[w] = !agrees(data, expected, reals, precision, allowed);
+        scheduler->worker[w].failed |= wrong[w];
+        /* Drivers allocate a buffer at its first use, and each slot may have buffers of its own.
+         * Calls take the slots in turn, and a block is at least one call. */
+        for (int warm = BF_ENGINE_DEPTH; w != BF_CPU_WORKER && warm < slots;
+             warm += BF_ENGINE_DEPTH)
+            run_alone(scheduler, w, &blocks, slabs);
+        run_alone(scheduler, w, &blocks, slabs);
+    }
+    free(data);
+    return BF_OK;
+}

@@ -1,0 +1,348 @@
+#include "sixstep/run/scheduler.h"
+
+#include "sixstep/run/forecast.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *const bf_schedule_names[BF_SCHEDULES] = {"faia", "static", "dynamic"};
+
+enum { LEAST_BLOCKS_FOR_A_TRIAL = 8 };
+
+/* A pass under way. */
+typedef struct {
+    bf_scheduler *scheduler;
+    const bf_block *whole;
+    int64_t slabs, blocks, block_elements;
+    int64_t next, committed;
+    int64_t redo[BF_MAX_DEVICES * BF_ENGINE_DEPTH];
+    int redos;
+    int64_t owed;                    /* to the devices, under a fixed share */
+    int64_t portion[BF_MAX_DEVICES]; /* of the undealt blocks, for each device */
+} dealing;
+
+static double now(const bf_scheduler *scheduler)
+{
+    return scheduler->clock.now(scheduler->clock.context);
+}
+
+static int64_t undealt(const dealing *pass)
+{
+    return pass->blocks - pass->next + pass->redos;
+}
+
+/* A moving average, which one preempted block cannot ruin. */
+static void observe(double *estimate, double seconds, int64_t elements)
+{
+    double seen = seconds / (double)elements;
+    *estimate = *estimate > 0 ? *estimate + 0.3 * (fmin(seen, 4 * *estimate) - *estimate) : seen;
+}
+
+/* ---- The model's view of the engines ---- */
+
+static double pace_of(const bf_cost *cost)
+{
+    return fmax(cost->pace > 0 ? cost->pace : cost->alone, 1e-15);
+}
+
+/* When the device's block at `position` in its queue would be committed. A block that is overdue
+ * is expected to take as long again as it is late, and those behind it as long as it has run. */
+static double finish_of(const bf_worker *device, int position, double elements, double time,
+                        double *pace)
+{
+    *pace = pace_of(&device->cost) * elements;
+    double alone = fmax(device->cost.alone * elements, *pace), host = device->cost.host * elements;
+    double first = host / 2 + alone;
+    if (device->queued > device->ready) {
+        const bf_assignment *running = &device->queue[device->ready];
+        double elapsed = time - fmax(running->submitted, device->last_finish);
+        double expected = running->alone ? alone : *pace;
+        first = fabs(expected - elapsed);
+        *pace += fmax(elapsed - expected, 0);
+    }
+    return first + (position - device->ready) * *pace + host / 2;
+}
+
+static double divide(const bf_scheduler *scheduler, int64_t blocks, int64_t block_elements,
+                     bool with_cpu, int64_t *portion)
+{
+    const bf_worker *cpu = &scheduler->worker[BF_CPU_WORKER];
+    double elements = (double)block_elements, time = now(scheduler);
+    bf_device_outlook devices[BF_MAX_DEVICES];
+    bf_outlook outlook = {.block = with_cpu ? cpu->cost.host * elements : INFINITY,
+                          .devices = scheduler->workers - 1,
+                          .device = devices};
+    if (cpu->queued && with_cpu)
+        outlook.backlog = fmax(outlook.block - cpu->queue[0].host_seconds, 0);
+    for (int d = 0; d < outlook.devices; d++) {
+        const bf_worker *device = &scheduler->worker[1 + d];
+        double next = finish_of(device, device->queued, elements, time, &devices[d].pace);
+        devices[d].start = device->failed ? INFINITY : next - devices[d].pace;
+        devices[d].host = device->cost.host * elements;
+        outlook.backlog += device->queued * devices[d].host / 2;
+    }
+    return bf_forecast(&outlook, blocks, portion);
+}
+
+double bf_scheduler_predict(const bf_scheduler *scheduler, int64_t blocks, int64_t block_elements)
+{
+    int64_t portion[BF_MAX_DEVICES];
+    return divide(scheduler, blocks, block_elements, true, portion);
+}
+
+/* ---- Dealing ---- */
+
+static void apportion(dealing *pass)
+{
+    bool open = pass->scheduler->share < 0;
+    divide(pass->scheduler, open ? undealt(pass) : pass->owed, pass->block_elements, open,
+           pass->portion);
+}
+
+/* A block that waits in a queue is bound to its device early, for no gain. So a device gets the
+ * next one only when it might otherwise run dry before the host comes round again. */
+static bool runs_dry_soon(const dealing *pass, const bf_worker *device)
+{
+    if (device->queued == device->ready)
+        return true;
+    double elements = (double)pass->block_elements, pace;
+    double dry = finish_of(device, device->queued - 1, elements, now(pass->scheduler), &pace);
+    double notice = pass->scheduler->worker[BF_CPU_WORKER].cost.host + device->cost.host +
+                    fmax(device->cost.alone - pace_of(&device->cost), 0);
+    return dry < 2 * notice * elements;
+}
+
+static bool may_take(const dealing *pass, int w)
+{
+    const bf_scheduler *scheduler = pass->scheduler;
+    const bf_worker *worker = &scheduler->worker[w];
+    bool dynamic = scheduler->schedule == BF_DYNAMIC;
+    if (worker->failed || worker->queued == worker->engine.depth || !undealt(pass))
+        return false;
+    if (w != BF_CPU_WORKER && scheduler->schedule == BF_FAIA && !runs_dry_soon(pass, worker))
+        return false;
+    if (w != BF_CPU_WORKER)
+        return dynamic ? scheduler->share < 0 || pass->owed > 0 : pass->portion[w - 1] > 0;
+    int64_t reserved = 0;
+    for (int d = 1; d < scheduler->workers; d++)
+        if (!scheduler->worker[d].failed)
+            reserved = dynamic ? pass->owed : reserved + pass->portion[d - 1];
+    return undealt(pass) > reserved;
+}
+
+static void submit(dealing *pass, int w)
+{
+    bf_worker *worker = &pass->scheduler->worker[w];
+    int64_t number = pass->redos ? pass->redo[--pass->redos] : pass->next++;
+    bf_block block = *pass->whole;
+    bf_axis_name axis = bf_pass_outer_axis(&block.pass);
+    bf_range all = {0, block.pass.axis[axis].count};
+    block.pass = bf_pass_slice(block.pass, axis, bf_part(all, pass->slabs, number));
+    if (w != BF_CPU_WORKER) {
+        pass->portion[w - 1]--;
+        pass->owed -= pass->owed > 0;
+    }
+    double start = now(pass->scheduler);
+    worker->engine.submit(worker->engine.self, &block);
+    double end = now(pass->scheduler);
+    worker->queue[worker->queued] = (bf_assignment){.block = number,
+                                                    .elements = bf_pass_elements(&block.pass),
+                                                    .transforms = bf_pass_elements(&block.pass) /
+                                                                  block.pass.axis[BF_POINTS].count,
+                                                    .submitted = end,
+                                                    .host_seconds = end - start,
+                                                    .alone = worker->queued == worker->ready,
+                                                    .wanted = true};
+    worker->queued++;
+}
+
+/* Of the blocks on the devices, frees the one that would finish last, if the CPU is quicker. */
+static void take_back(dealing *pass)
+{
+    bf_scheduler *scheduler = pass->scheduler;
+    double elements = (double)pass->block_elements, time = now(scheduler), pace;
+    double latest = scheduler->worker[BF_CPU_WORKER].cost.host * elements;
+    bf_assignment *chosen = NULL;
+    for (int w = 1; w < scheduler->workers; w++) {
+        bf_worker *device = &scheduler->worker[w];
+        for (int i = device->ready; i < device->queued; i++) {
+            double finish = finish_of(device, i, elements, time, &pace);
+            if (device->queue[i].wanted && finish > latest) {
+                latest = finish;
+                chosen = &device->queue[i];
+            }
+        }
+    }
+    if (chosen) {
+        chosen->wanted = false;
+        pass->redo[pass->redos++] = chosen->block;
+        submit(pass, BF_CPU_WORKER);
+    }
+}
+
+/* Gives each engine at most one block. Returns whether a device got one. */
+static bool deal(dealing *pass)
+{
+    bf_scheduler *scheduler = pass->scheduler;
+    bool faia = scheduler->schedule == BF_FAIA, dealt = false;
+    if (faia && undealt(pass))
+        apportion(pass);
+    for (int w = 1; w < scheduler->workers; w++) {
+        if (may_take(pass, w)) {
+            submit(pass, w);
+            dealt = true;
+        }
+    }
+    if (may_take(pass, BF_CPU_WORKER))
+        submit(pass, BF_CPU_WORKER);
+    else if (faia && scheduler->share < 0 && !undealt(pass) &&
+             !scheduler->worker[BF_CPU_WORKER].queued)
+        take_back(pass);
+    return dealt;
+}
+
+/* ---- Collecting ---- */
+
+static void commit(dealing *pass, bf_worker *worker)
+{
+    bf_assignment oldest = worker->queue[0];
+    double start = now(pass->scheduler);
+    worker->engine.commit(worker->engine.self, oldest.wanted);
+    worker->ready--;
+    memmove(worker->queue, worker->queue + 1, (size_t)--worker->queued * sizeof oldest);
+    if (!oldest.wanted)
+        return;
+    double seconds = oldest.host_seconds + now(pass->scheduler) - start + worker->hindrance;
+    double delay = seconds - worker->cost.host * (double)oldest.elements;
+    worker->hindrance = 0;
+    /* A device that shares the host's cores or memory delays the CPU. That is the device's cost:
+     * counted against the CPU, it would send the device yet more work. */
+    if (oldest.beside && delay > 0)
+        pass->scheduler->worker[oldest.beside].hindrance += delay;
+    else
+        observe(&worker->cost.host, seconds, oldest.elements);
+    worker->transforms += oldest.transforms;
+    pass->committed++;
+}
+
+static void retire(dealing *pass, bf_worker *device)
+{
+    for (int i = 0; i < device->queued; i++)
+        if (device->queue[i].wanted)
+            pass->redo[pass->redos++] = device->queue[i].block;
+    device->queued = device->ready = 0;
+    device->failed = true;
+}
+
+/* Polls a device, and commits at most one block. Returns whether anything happened. */
+static bool collect(dealing *pass, bf_worker *device)
+{
+    if (!device->queued)
+        return false;
+    int ready = device->engine.poll(device->engine.self);
+    if (ready == BF_ENGINE_FAILED) {
+        retire(pass, device);
+        return true;
+    }
+    if (ready > device->ready) {
+        const bf_assignment *first = &device->queue[device->ready];
+        double time = now(pass->scheduler);
+        double each =
+            (time - fmax(first->submitted, device->last_finish)) / (ready - device->ready);
+        /* A block that the CPU took back may have finished long before this poll. */
+        for (const bf_assignment *done = first; done < device->queue + ready; done++) {
+            if (done->wanted && done->alone)
+                observe(&device->cost.alone, each, done->elements);
+            if (done->wanted && (!done->alone || each < device->cost.pace * (double)done->elements))
+                observe(&device->cost.pace, each, done->elements);
+        }
+        device->ready = ready;
+        device->last_finish = time;
+    }
+    if (ready)
+        commit(pass, device);
+    return ready;
+}
+
+static void advance_cpu(dealing *pass)
+{
+    bf_worker *cpu = &pass->scheduler->worker[BF_CPU_WORKER];
+    for (int w = 1; w < pass->scheduler->workers; w++)
+        if (pass->scheduler->worker[w].queued > pass->scheduler->worker[w].ready)
+            cpu->queue[0].beside = w;
+    double start = now(pass->scheduler);
+    cpu->ready = cpu->engine.poll(cpu->engine.self);
+    cpu->queue[0].host_seconds += now(pass->scheduler) - start;
+    if (cpu->ready)
+        commit(pass, cpu);
+}
+
+static bool seems_stalled(const bf_scheduler *scheduler, const bf_worker *device)
+{
+    const bf_assignment *oldest = &device->queue[0];
+    double expected = fmax(device->cost.alone, device->cost.pace) * (double)oldest->elements;
+    return now(scheduler) - fmax(oldest->submitted, device->last_finish) > 8 * expected;
+}
+
+void bf_scheduler_settle(bf_scheduler *scheduler, bool fully)
+{
+    dealing pass = {.scheduler = scheduler};
+    for (bf_worker *device = scheduler->worker + 1; device < scheduler->worker + scheduler->workers;
+         device++) {
+        while (device->queued) {
+            if (collect(&pass, device))
+                continue;
+            if (!fully && !seems_stalled(scheduler, device))
+                break;
+            scheduler->clock.pause(scheduler->clock.context);
+        }
+    }
+}
+
+/* A device that gets no work is never observed, so one bad spell could bar it for good. Its cost
+ * drifts back to the calibrated one instead. The calibration may have been the bad spell, so FAIA
+ * also tries it on one block, where there are so many that this costs little. */
+static void reconsider(dealing *pass, int w)
+{
+    bf_worker *device = &pass->scheduler->worker[w];
+    bf_cost *cost = &device->cost;
+    cost->host += fmin(device->calibrated.host - cost->host, 0) / 2;
+    cost->pace += fmin(device->calibrated.pace - cost->pace, 0) / 2;
+    cost->alone += fmin(device->calibrated.alone - cost->alone, 0) / 2;
+    if (pass->scheduler->schedule == BF_FAIA && !device->failed && !device->queued &&
+        undealt(pass) >= LEAST_BLOCKS_FOR_A_TRIAL)
+        submit(pass, w);
+}
+
+void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t slabs, int64_t first)
+{
+    int64_t elements = bf_pass_elements(&whole->pass);
+    int64_t count = whole->pass.axis[bf_pass_outer_axis(&whole->pass)].count;
+    if (!elements)
+        return;
+    dealing pass = {.scheduler = scheduler,
+                    .whole = whole,
+                    .slabs = slabs,
+                    .blocks = bf_ceil_div(count, slabs),
+                    .block_elements = slabs * (elements / count)};
+    if (scheduler->share >= 0)
+        pass.owed = llround(scheduler->share * (double)(first + pass.blocks)) -
+                    llround(scheduler->share * (double)first);
+    apportion(&pass);
+    for (int w = 1; w < scheduler->workers && scheduler->share < 0; w++)
+        if (!pass.portion[w - 1])
+            reconsider(&pass, w);
+
+    /* The devices come first, since they work while the host does other things. */
+    while (pass.committed < pass.blocks) {
+        bool served = false;
+        for (int w = 1; w < scheduler->workers; w++)
+            served |= collect(&pass, &scheduler->worker[w]);
+        if (deal(&pass) || served)
+            continue;
+        if (scheduler->worker[BF_CPU_WORKER].queued)
+            advance_cpu(&pass);
+        else
+            scheduler->clock.pause(scheduler->clock.context);
+    }
+}
