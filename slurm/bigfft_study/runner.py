@@ -130,7 +130,8 @@ class Runner:
             return Outcome("failed", "it ran out of time; give a longer --time")
         if not code and state in ("COMPLETED", "FAILED"):
             return Outcome("failed", "it left no exit code; can the nodes write to this folder?")
-        if state == "CANCELLED" or code in ("", "143"):
+        # 143 stands for SIGTERM, which srun also sends to the other ranks when one has crashed.
+        if state == "CANCELLED" or not code or (code == "143" and state != "FAILED"):
             return Outcome("cancelled", f"it was stopped ({state.lower() or 'no cause is known'})")
         lines = self.read(name, "log").splitlines()
         ours = [line[8:] for line in lines if line.startswith("bigfft: ")]

@@ -149,3 +149,10 @@ def test_a_job_whose_files_never_come_runs_again(
     outcome = study("run", "--no-wait")
     assert (outcome.out.split()[1], outcome.err) == (status, f"{POINT}: starting\n")
     assert not job_file("ended").exists()
+
+
+def test_a_crash_is_no_cancellation(study, submitted_by_1_0, tmp_path, job_file):
+    submitted_by_1_0()
+    (tmp_path / "near.queue").write_text("7 FAILED NonZeroExitCode")
+    job_file("exit").write_text("143\n")
+    assert "| failed: exit code 143" in study("collect").out
