@@ -63,74 +63,17 @@ bool bf_adapter_release(bf_adapter *self)
     return true;
 }
 
-/* Point n goes to (n mod m) F + n / m. Cut at m and at the fold, n has three digits, and the
- * addresses on both sides are linear in them. */
-static void gather(const bf_adapter *self, const bf_block *block, void *staging)
+/* The gather and the combination are the host's work. */
+static void run_on_host(const bf_adapter *self, int index, int subpass)
 {
-    const bf_pass *pass = &block->pass;
-    int64_t length = pass->axis[BF_POINTS].count, m = length / self->device.length;
-    int64_t low = length / bf_max(pass->fold, 1);
-    const int64_t weight[] = {1, bf_min(m, low), bf_max(m, low), length};
-    bf_block move = {{.operation = BF_MOVE}, block->source, staging};
-    int spare = -1;
-    for (int d = 0; d < BF_AXES; d++) {
-        int64_t n = weight[d], place = n < m ? n * self->device.length : n / m;
-        move.pass.axis[d] = (bf_axis){weight[d + 1] / n, {bf_pass_source_step(pass, n), place}, 0};
-        spare = weight[d + 1] == n ? d : spare;
+    const bf_staged_block *staged = &self->staged[index];
+    const bf_decomposition *decomposition = bf_find_decomposition(&staged->block, staged->length);
+    int64_t runs = bf_subpass_runs(&decomposition->subpass[subpass], &staged->block);
+    for (int64_t run = 0; run < runs; run++) {
+        bf_block part =
+            bf_subpass_block(decomposition, subpass, &staged->block, self->staging[index], run);
+        self->host.run(self->host.context, &part);
     }
-    /* The DFTs of the block are the third axis if a digit is empty, and else a loop. */
-    bf_axis rows = {
-        pass->axis[BF_BATCH].count, {pass->axis[BF_BATCH].stride[BF_SOURCE], length}, 0};
-    if (spare >= 0)
-        move.pass.axis[spare] = rows;
-    for (int64_t row = 0; row < (spare >= 0 ? 1 : rows.count); row++) {
-        move.pass.origin[BF_SOURCE] = pass->origin[BF_SOURCE] + row * rows.stride[BF_SOURCE];
-        move.pass.origin[BF_TARGET] = row * length;
-        self->host.run(self->host.context, &move);
-    }
-}
-
-/* target[k + F v] = sum over u < m of staging[u F + k] w_L^(u k) w_m^(u v) */
-static void combine(const bf_adapter *self, const bf_block *block, const void *staging)
-{
-    const bf_pass *pass = &block->pass;
-    const bf_axis *points = &pass->axis[BF_POINTS], *rows = &pass->axis[BF_BATCH];
-    int64_t fixed = self->device.length, m = points->count / fixed, out = points->stride[BF_TARGET];
-    bf_pass butterflies = {.axis = {{m, {fixed, fixed * out}, 0},
-                                    {fixed, {1, out}, 1},
-                                    {rows->count, {points->count, rows->stride[BF_TARGET]}, 0}},
-                           .origin = {0, pass->origin[BF_TARGET]},
-                           .order = points->count,
-                           .inverse = pass->inverse,
-                           .streaming = pass->streaming,
-                           .scale = pass->scale};
-    self->host.run(self->host.context, &(bf_block){butterflies, staging, block->target});
-}
-
-/* Between a whole block and the staging buffer, which has its DFTs one after another. */
-static void move_whole(const bf_adapter *self, const bf_block *block, bf_side staged_side,
-                       void *staging)
-{
-    bf_block move = *block;
-    bf_pass *pass = &move.pass;
-    bool gathers = staged_side == BF_TARGET, twiddled = pass->twiddle;
-    int64_t stride = 1;
-    for (bf_axis *axis = pass->axis; axis < pass->axis + BF_AXES; stride *= axis++->count) {
-        axis->stride[staged_side] = stride;
-        twiddled |= axis->twiddle != 0;
-        axis->twiddle *= gathers;
-    }
-    pass->origin[staged_side] = 0;
-    pass->operation = (gathers ? twiddled : pass->scale != 1) ? BF_TWIDDLE : BF_MOVE;
-    if (gathers) {
-        move.target = staging;
-        pass->scale = 1;
-        pass->streaming = false;
-    } else {
-        move.source = staging;
-        pass->twiddle = 0;
-    }
-    self->host.run(self->host.context, &move);
 }
 
 static void issue_calls(bf_adapter *self)
@@ -190,10 +133,7 @@ static void submit(void *engine, const bf_block *block)
     int64_t length = self->any_length ? block->pass.axis[BF_POINTS].count : self->device.length;
     self->staged[index] =
         (bf_staged_block){*block, length, bf_pass_elements(&block->pass) / length, 0, 0};
-    if (self->any_length)
-        move_whole(self, block, BF_TARGET, self->staging[index]);
-    else
-        gather(self, block, self->staging[index]);
+    run_on_host(self, index, BF_GATHER);
     self->blocks++;
     bf_adapter_feed(self);
 }
@@ -213,11 +153,8 @@ static int poll(void *engine)
 static void commit(void *engine, bool wanted)
 {
     bf_adapter *self = engine;
-    const bf_block *block = &self->staged[self->first_block].block;
-    if (wanted && self->any_length)
-        move_whole(self, block, BF_SOURCE, self->staging[self->first_block]);
-    else if (wanted)
-        combine(self, block, self->staging[self->first_block]);
+    if (wanted)
+        run_on_host(self, self->first_block, BF_COMBINE);
     self->first_block = (self->first_block + 1) % BF_ENGINE_DEPTH;
     self->blocks--;
 }

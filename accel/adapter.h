@@ -1,11 +1,9 @@
-/* The interface adapter: an engine that turns DFTs of length L = m F into calls of a device whose
- * one length is F.
+/* The interface adapter makes an engine of a device that does DFTs of one length, or of any length
+ * up to a limit.
  *
- * The host gathers the m decimated subsequences x[u + m n] of each DFT into a staging buffer, and
- * the device transforms them. The commit is the host's pass of radix m, twiddled by the bin.
- *
- * A matrix engine can take every length of a plan. Then m = 1, and the host only gathers, with the
- * block's own twiddle, and scatters. */
+ * It follows the block's decomposition for that device (core/decomposition.h). The host gathers the
+ * operands into a staging buffer, the device transforms them there, and at the commit the host
+ * combines the results into the target. So a device never touches the caller's arrays. */
 #ifndef BF_ADAPTER_H
 #define BF_ADAPTER_H
 

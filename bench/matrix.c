@@ -194,13 +194,14 @@ static void find_break_even(const bf_topology *topology, int64_t length)
             bf_adapter_init(&adapter, MOST_BATCH * length, 1) &&
             !bf_pages_allocate(16 * MOST_BATCH * length, 1, &data));
     double cpu_seconds, ignored;
-    pays(&adapter, &(bf_block){pass, data, data}, &cpu_seconds);
+    const bf_decomposition staged = bf_decompose_for_any_length(&pass);
+    pays(&adapter, &(bf_block){pass, data, data, &staged, 1}, &cpu_seconds);
     printf("| %d | %.1f |", (int)length, 1e6 * cpu_seconds / 64);
     for (int factor = 4; factor <= 64; factor *= 4) {
         int64_t *batch = &pass.axis[BF_LANES].count;
         clock.seconds_each = cpu_seconds / 64 / factor;
         for (*batch = 8; *batch <= MOST_BATCH; *batch += bf_round_up(*batch / 8, 8))
-            if (pays(&adapter, &(bf_block){pass, data, data}, &ignored))
+            if (pays(&adapter, &(bf_block){pass, data, data, &staged, 1}, &ignored))
                 break;
         printf(*batch <= MOST_BATCH ? " %d |" : " never |", (int)*batch);
     }

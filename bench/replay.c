@@ -6,9 +6,10 @@
  * Usage: replay K LAYOUT|soi THREADS PASS_GBYTE COPY_GBYTE CHUNKS; bench/scale.py builds and runs
  * it.
  */
-#include "core/cyclic.h"
+#include "core/copy.h"
 #include "core/pages.h"
-#include "sixstep/plan/soi.h"
+#include "sixstep/plan/layouts.h"
+#include "sixstep/plan/segment_choice.h"
 #include "sixstep/run/executor.h"
 
 #include <stdlib.h>
@@ -19,27 +20,21 @@ static double pass_rate, copy_rate, copying_seconds;
 
 /* ---- In place of the engines and of memory ---- */
 
-void bf_cpu_run(bf_cpu *cpu, const bf_pass *pass, const void *source, void *target, bf_poll poll)
+void bf_pool_run(bf_engine_pool *pool, const bf_step *step, const bf_block *block, int64_t first,
+                 bf_poll poll)
 {
-    double seconds = 16 * (double)bf_pass_elements(pass) * bf_pass_weight(pass) / pass_rate;
-    for (int i = 0; i < POLLS_PER_CHUNK && seconds > 0; i++) {
+    double weight =
+        bf_pass_weight(&block->pass, step->is_long ? block->decomposition->subpasses : 1);
+    double seconds = 16 * (double)bf_pass_elements(&block->pass) * weight / pass_rate;
+    for (int i = 0; i < POLLS_PER_CHUNK; i++) {
         smpi_execute(seconds / POLLS_PER_CHUNK);
         poll.call(poll.context, 0);
     }
 }
 
-void __wrap_bf_region_copy(const bf_region *region, bf_range positions, char *packed,
-                           bf_extent extent, int64_t size, bf_copy_direction direction)
+void bf_copy_box(const bf_box_copy *copy, int part, int parts)
 {
-    bf_range part = bf_intersect(positions, bf_region_within(region, extent.range));
-    copying_seconds += (double)(bf_length(part) * size) / copy_rate;
-}
-
-void __wrap_bf_cyclic_copy(bf_cyclic_part part, bf_range runs, char *message, char *memory,
-                           bf_cyclic_memory kind, int64_t size, bf_copy_direction direction)
-{
-    int64_t count = bf_cyclic_count(part, runs.end) - bf_cyclic_count(part, runs.begin);
-    copying_seconds += (double)(count * size) / copy_rate;
+    copying_seconds += (double)(bf_box_elements(copy->box) * copy->element_bytes) / copy_rate;
 }
 
 void bf_phases_charge(bf_phases *phases, const char *name)
@@ -54,19 +49,8 @@ void bf_pool_begin(bf_engine_pool *pool)
 {
 }
 
-void bf_pool_run(bf_engine_pool *pool, const bf_stage *stage, const bf_block *block, int64_t first,
-                 bf_poll poll)
-{
-    bf_cpu_run(NULL, &block->pass, NULL, NULL, poll);
-}
-
 void bf_pool_end(bf_engine_pool *pool)
 {
-}
-
-bf_status bf_cpu_init(bf_cpu *cpu, const bf_cpu_config *config)
-{
-    return BF_OK;
 }
 
 /* All ranks' buffers are one mapping, between whose parts SimGrid copies nothing. */
@@ -79,45 +63,49 @@ bf_status bf_pages_allocate(int64_t bytes, int threads, void **memory)
 
 /* ---- The replay ---- */
 
-static double seconds_of(bf_executor *executor, const bf_plan *plan)
+static double seconds_of(bf_workspace *workspace, const bf_local_plan *local)
 {
+    const bf_bindings bindings = {
+        .workspace = workspace, .input = workspace->ring, .output = workspace->ring};
     MPI_Barrier(MPI_COMM_WORLD);
     double seconds = -MPI_Wtime();
-    if (bf_executor_run(executor, plan, executor->workspace, executor->workspace, &(bf_phases){0}))
+    if (bf_execute_plan(local, &bindings, &(bf_phases){0}))
         MPI_Abort(MPI_COMM_WORLD, 1);
     seconds += MPI_Wtime();
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     return seconds;
 }
 
-/* Stages with waves keep one chunk of each of the first waves. */
-static bf_plan shortened(bf_plan plan, int64_t chunks)
+/* Leaves a stage its first chunks. One with rounds keeps one chunk of each of its first rounds. */
+static void shorten(bf_plan *stage, int64_t chunks)
 {
-    for (bf_stage *stage = plan.stage; stage < plan.stage + plan.stages; stage++) {
-        if (stage->waves > 1) {
-            stage->pass.axis[BF_LANES].count /= stage->waves;
-            stage->pass.axis[BF_LANES].count *= stage->waves = chunks;
-        }
-        stage->chunks = chunks;
+    for (bf_step *step = stage->step; step < stage->step + stage->steps; step++) {
+        for (int c = 0; c < step->partition.cuts; c++)
+            step->partition.cut[c].count = c ? 1 : chunks;
+        step->lag = step->awaits_round ? 1 : step->lag;
     }
-    return plan;
 }
 
-static double replay(bf_executor *executor, const bf_plan *plan, int64_t few)
+static double replay(bf_workspace *workspace, const bf_local_plan *local, int64_t few)
 {
+    const bf_plan *plan = local->plan;
     double total = 0;
-    for (int s = 0; s < plan->stages;) {
-        bf_plan part = {.request = plan->request};
-        do
-            part.stage[part.stages++] = plan->stage[s++];
-        while (s < plan->stages && (plan->stage[s].trails || plan->stage[s].chained));
-        if (part.stage->chunks <= 2 * few) {
-            total += seconds_of(executor, &part);
+    for (int first = 0; first < plan->steps; first = bf_stage_end(plan, first)) {
+        bf_plan stage = *plan;
+        stage.step += first;
+        stage.steps = bf_stage_end(plan, first) - first;
+        const bf_local_plan part = {
+            .plan = &stage, .rank = local->rank, .step = local->step + first};
+        int64_t chunks = bf_chunk_count(&stage.step->partition);
+        if (chunks <= 2 * few) {
+            total += seconds_of(workspace, &part);
             continue;
         }
-        bf_plan once = shortened(part, few), twice = shortened(part, 2 * few);
-        double first = seconds_of(executor, &once), second = seconds_of(executor, &twice);
-        total += first + (second - first) * (double)(part.stage->chunks - few) / (double)few;
+        shorten(&stage, few);
+        double once = seconds_of(workspace, &part);
+        shorten(&stage, 2 * few);
+        total +=
+            once + (seconds_of(workspace, &part) - once) * (double)(chunks - few) / (double)few;
     }
     return total;
 }
@@ -125,31 +113,31 @@ static double replay(bf_executor *executor, const bf_plan *plan, int64_t few)
 __attribute__((visibility("default"))) int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    bf_problem problem = {.team = {.comm = MPI_COMM_WORLD}, .shape = {bf_pow2(atoi(argv[1]))}};
-    MPI_Comm_rank(MPI_COMM_WORLD, &problem.team.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &problem.team.ranks);
-    int ranks = problem.team.ranks;
+    bf_resources resources = {.team = {.comm = MPI_COMM_WORLD}, .threads = 1};
+    MPI_Comm_rank(MPI_COMM_WORLD, &resources.team.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &resources.team.ranks);
+    int ranks = resources.team.ranks;
     pass_rate = 1e9 * atof(argv[4]);
     copy_rate = 1e9 * atof(argv[5]);
 
-    bf_layout layout = {.shares = bf_equal_blocks(problem.shape.points, ranks)};
-    layout.shares.cyclic = strcmp(argv[2], "cyclic") == 0;
-    bf_plan_request request = {.shape = problem.shape,
-                               .ranks = ranks,
-                               .group = 1,
-                               .layout = {layout, layout},
-                               .in_place = true,
-                               .chunk_bytes = bf_plan_chunk_bytes(16 * problem.shape.points / ranks,
-                                                                  ranks, atoi(argv[3]) * BF_MIB)};
+    const bf_shape shape = {1, {bf_pow2(atoi(argv[1]))}, {BF_COMPLEX_DFT}};
+    bf_layout layout =
+        bf_layout_of_shape(&shape, false, bf_block_distribution(&shape, false, ranks));
+    if (strcmp(argv[2], "cyclic") == 0)
+        layout = bf_cyclic_layout(&shape, false, ranks);
+    const bf_problem problem = {.shape = shape, .layout = {layout, layout}, .in_place = true};
+    bf_strategy strategy = bf_cpu_strategy(&problem, 1, atoi(argv[3]) * BF_MIB, (bf_limits){0});
     if (strcmp(argv[2], "soi") == 0)
-        request.segments = bf_soi_segments(&request, 0);
-    bf_plan plan = bf_plan_make(&request);
-    bf_executor executor = {.problem = &problem,
-                            .buffers = bf_plan_buffers_of(&plan, 1, problem.team.rank)};
-    if (bf_executor_init(&executor, &(bool){false}))
+        strategy.segments = bf_soi_segments(&problem, 0);
+    bf_plan plan;
+    bf_local_plan local;
+    bf_workspace workspace;
+    if (bf_plan_make(&problem, &strategy, &plan) ||
+        bf_local_plan_make(&plan, resources.team.rank, &(bf_sizes){0}, &local) ||
+        bf_workspace_init(&workspace, &resources, &local.needs, &(bool){false}))
         MPI_Abort(MPI_COMM_WORLD, 1);
-    double seconds = replay(&executor, &plan, atoi(argv[6]));
-    if (problem.team.rank == 0)
+    double seconds = replay(&workspace, &local, atoi(argv[6]));
+    if (resources.team.rank == 0)
         printf("%.6f seconds\n", seconds);
     return MPI_Finalize();
 }

@@ -10,10 +10,11 @@ from pathlib import Path
 from timing import BIGFFT, Record, print_heading, print_row, record_of
 
 ROOT = Path(__file__).parents[1]
-SOURCES = "bench/replay core/cyclic core/region core/status mpi/exchange mpi/message_queue"
-SOURCES += " sixstep/run/executor sixstep/plan/plan sixstep/plan/planner sixstep/plan/stages"
-SOURCES += " core/factors mpi/agree mpi/shared sixstep/plan/multidimensional sixstep/plan/six_step sixstep/plan/split"
-SOURCES += " sixstep/plan/soi_window sixstep/plan/soi sixstep/run/arrays"
+SOURCES = ["bench/replay.c", "sixstep/plan/*.c", "sixstep/plan/rules/*.c"]
+SOURCES += ["sixstep/run/executor.c", "sixstep/run/workspace.c"]
+SOURCES += [f"mpi/{name}.c" for name in ("agree", "message_queue", "redistribution", "shared")]
+SOURCES += [f"core/{name}.c" for name in ("box", "distribution", "factors", "layout", "messages")]
+SOURCES += ["core/status.c"]
 CASES = ["36:16:block", "36:16:cyclic", "36:64:block", "36:64:cyclic"]
 CASES += ["32:16:soi", "38:256:block", "40:1024:block"]
 PLATFORM = """<?xml version="1.0"?>
@@ -29,8 +30,7 @@ def build(folder: Path) -> None:
     """The linker drops the executor's functions that the replay does not call."""
     command = ["smpicc", "-O2", "-D_GNU_SOURCE", "-I.", "-Iinclude", "-o", str(folder / "replay")]
     command += ["-fvisibility=hidden", "-ffunction-sections", "-Wl,--gc-sections"]
-    command += ["-Wl,--wrap=bf_region_copy,--wrap=bf_cyclic_copy"]
-    command += [f"{name}.c" for name in SOURCES.split()]
+    command += [str(path) for pattern in SOURCES for path in ROOT.glob(pattern)]
     subprocess.run([*command, "-lgomp", "-lm"], cwd=ROOT, check=True)
 
 

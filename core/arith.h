@@ -38,6 +38,13 @@ static inline int64_t bf_round_up(int64_t a, int64_t multiple)
     return bf_ceil_div(a, multiple) * multiple;
 }
 
+/* The remainder from 0 to divisor - 1, of a negative number too. */
+static inline int64_t bf_modulo(int64_t a, int64_t divisor)
+{
+    int64_t rest = a % divisor;
+    return rest < 0 ? rest + divisor : rest;
+}
+
 static inline int64_t bf_gcd(int64_t a, int64_t b)
 {
     while (b) {

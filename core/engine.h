@@ -1,18 +1,12 @@
-/* Engines compute the blocks of a pass of long DFTs: submit, poll, commit.
+/* An engine is the CPU or a device. It computes blocks of DFTs in three calls: submit, poll and
+ * commit. A block's source may be its target.
  *
- * Such a pass has one DFT in each slab, a single lane and no twiddle. Its source may be folded,
- * and may be its target. Where all devices take any length, they get passes of cache-sized DFTs
- * instead, with any batch and twiddle. */
+ * A block of long DFTs has one lane and no twiddle. Where all devices take any length, the engines
+ * get blocks of cache-sized DFTs instead, with any lanes and twiddle. */
 #ifndef BF_ENGINE_H
 #define BF_ENGINE_H
 
-#include "core/pass.h"
-
-typedef struct {
-    bf_pass pass;
-    const void *source;
-    void *target;
-} bf_block;
+#include "core/decomposition.h"
 
 /* The rank's threads, which run a move or a pass of cache-sized DFTs to its end. */
 typedef struct {

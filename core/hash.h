@@ -4,13 +4,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* FNV-1a. Tuning files depend on it. */
-static inline uint64_t bf_hash(const void *bytes, size_t count)
+/* Continues a hash with more bytes. This is FNV-1a, on which tuning files depend. */
+static inline uint64_t bf_hash_more(uint64_t hash, const void *bytes, size_t count)
 {
-    uint64_t hash = 0xcbf29ce484222325U;
     for (size_t i = 0; i < count; i++)
         hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3U;
     return hash;
+}
+
+static inline uint64_t bf_hash(const void *bytes, size_t count)
+{
+    return bf_hash_more(0xcbf29ce484222325U, bytes, count);
 }
 
 /* SplitMix64's output for this counter. */
@@ -21,5 +25,18 @@ static inline uint64_t bf_scramble(uint64_t counter)
     x = (x ^ x >> 27) * 0x94d049bb133111ebU;
     return x ^ x >> 31;
 }
+
+/* Folds numbers into a hash that need last only as long as a job. */
+static inline uint64_t bf_hash_numbers(const int64_t *numbers, size_t count)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++)
+        hash = bf_scramble(hash ^ (uint64_t)numbers[i]);
+    return hash;
+}
+
+#define BF_HASH_NUMBERS(hash, ...)                                                                 \
+    bf_hash_numbers((const int64_t[]){(int64_t)(hash), __VA_ARGS__},                               \
+                    sizeof((const int64_t[]){0, __VA_ARGS__}) / sizeof(int64_t))
 
 #endif

@@ -1,37 +1,36 @@
-/* Where each element of an input or output lives. */
+/* A layout says where each element of a transform's input or output lives. It maps the element's
+ * index, counted in row-major order, to a position, and its distribution divides the positions. */
 #ifndef BF_LAYOUT_H
 #define BF_LAYOUT_H
 
-#include "core/shares.h"
+#include "core/distribution.h"
 
-/* What is transformed: one series of so many time-domain points, or rows of them. */
 typedef struct {
-    int64_t points;
-    int64_t rows; /* 0 for one series */
-    bool planar;  /* the columns are transformed too */
-    bool real;
-} bf_shape;
-
-/* In the spectrum of a series or a row. */
-static inline int64_t bf_bins(const bf_shape *shape)
-{
-    return shape->real ? shape->points / 2 + 1 : shape->points;
-}
-
-/* The shares divide positions. An element's position is its index, except in the transposed
- * layout: the index has three digits of B, N / A B and A values, and the position has them in the
- * reverse order. */
-typedef struct {
-    bf_shares shares;
-    int64_t outer, inner; /* A and B, or 0 for natural order */
+    bf_distribution distribution;
+    /* The digits of an index, from the most significant on, as a box whose addresses are positions.
+     * The digits are the array's axes, except in a transposed 1-D layout, which has three. */
+    bf_box digits;
+    int order[BF_MAX_AXES]; /* the digits as a position has them, from the most significant on */
+    bool transposed;
 } bf_layout;
 
+/* The position of each element is its index. */
+bf_layout bf_natural_layout(int axes, const int64_t *length, bf_distribution distribution);
+
+/* The positions have two of the digits exchanged. */
+bf_layout bf_transposed_layout(int axes, const int64_t *length, int first, int second,
+                               bf_distribution distribution);
+
+/* The box of digits that a rank has. False if its elements are not one box. */
+bool bf_layout_box(const bf_layout *layout, int rank, bf_box *box);
+
+/* The index of a rank's element `local`. */
 int64_t bf_layout_index(const bf_layout *layout, int rank, int64_t local);
 
 /* How many of a rank's elements, from `local` on, have indices `step` apart. */
 int64_t bf_layout_run(const bf_layout *layout, int rank, int64_t local, int64_t *step);
 
-/* The rank that holds an element. */
+/* The rank that has an element, as its element `local`. */
 int bf_layout_locate(const bf_layout *layout, int64_t index, int64_t *local);
 
 #endif

@@ -1,10 +1,14 @@
 core_sources = files(
-  'cyclic.c',
+  'box.c',
+  'copy.c',
+  'decomposition.c',
+  'distribution.c',
   'factors.c',
   'layout.c',
+  'messages.c',
   'pages.c',
   'phases.c',
-  'region.c',
+  'problem.c',
   'roots.c',
   'topology.c',
 )

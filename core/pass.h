@@ -8,7 +8,7 @@
 #ifndef BF_PASS_H
 #define BF_PASS_H
 
-#include "core/arith.h"
+#include "core/box.h"
 
 #include <float.h>
 #include <math.h>
@@ -75,7 +75,6 @@ typedef struct {
     bool inverse;
     bool streaming; /* the target is not read soon, so stores may bypass the caches */
     double scale;
-    int64_t fold; /* if set, source point n = h L / fold + l lies in place l fold + h */
     int64_t taps; /* the length of BF_FILTER's filter, or of BF_CONVOLVE's window */
 } bf_pass;
 
@@ -129,22 +128,41 @@ static inline int64_t bf_pass_count(const bf_pass *pass, int axis, bf_side side)
                                      !pass->twiddle && side == bf_spectrum_side(pass->inverse));
 }
 
-/* Its cost an element, beside that of DFTs of 256 points. Touching memory costs about as much as
- * eight levels of butterflies, and a long DFT's second pass, in cache, as six. */
-static inline double bf_pass_weight(const bf_pass *pass)
+static inline bool bf_pass_is_twiddled(const bf_pass *pass)
+{
+    return pass->twiddle || pass->axis[BF_LANES].twiddle || pass->axis[BF_BATCH].twiddle;
+}
+
+/* Whether the second half of the batch holds the mirror images of the first half's columns. */
+static inline bool bf_pass_is_mirrored(const bf_pass *pass)
+{
+    return pass->kind == BF_REAL_COLUMNS && pass->axis[BF_BATCH].count == 2;
+}
+
+/* The box that one side of a pass covers. */
+static inline bf_box bf_pass_box(const bf_pass *pass, bf_side side)
+{
+    bf_box box = {.axes = BF_AXES, .origin = pass->origin[side], .step = 1};
+    for (int a = 0; a < BF_AXES; a++)
+        box.axis[a] = (bf_box_axis){{0, bf_pass_count(pass, a, side)}, pass->axis[a].stride[side]};
+    return box;
+}
+
+/* The cost of each element of a pass that the CPU does in so many subpasses, relative to DFTs of
+ * 256 points. Touching memory costs about as much as eight levels of butterflies. Each further
+ * subpass costs six, and so does a tile of over 4096 points, which outgrows the cache. */
+static inline double bf_pass_weight(const bf_pass *pass, int subpasses)
 {
     if (pass->operation == BF_CONVOLVE)
         return (28 + (double)pass->taps) / 32;
     int levels = pass->operation == BF_DFT ? bf_log2(pass->axis[BF_POINTS].count) : 0;
-    return (8 + levels + (levels > 12 ? 6 : 0)) / 16.0;
+    return (double)(8 + levels + 6 * bf_max(subpasses - 1, levels > 12)) / 16;
 }
 
-/* How far apart the source points 0 and n lie. With a fold, n is a power of two. */
-static inline int64_t bf_pass_source_step(const bf_pass *pass, int64_t n)
+/* Arrays of this size have their tilings tuned, and may be written with streaming stores. */
+static inline bool bf_outgrows_caches(int64_t elements)
 {
-    const bf_axis *points = &pass->axis[BF_POINTS];
-    int64_t fold = bf_max(pass->fold, 1), low = points->count / fold;
-    return points->stride[BF_SOURCE] * (n < low ? n * fold : n / low);
+    return elements >= bf_pow2(23);
 }
 
 /* The part of a pass within `range` of one batch axis. Blocks, chunks and tiles are such parts.
@@ -152,7 +170,7 @@ static inline int64_t bf_pass_source_step(const bf_pass *pass, int64_t n)
 static inline bf_pass bf_pass_slice(bf_pass pass, bf_axis_name name, bf_range range)
 {
     bf_axis *axis = &pass.axis[name], *mirror = &pass.axis[BF_BATCH];
-    bool mirrored = pass.kind == BF_REAL_COLUMNS && name == BF_LANES && mirror->count == 2;
+    bool mirrored = name == BF_LANES && bf_pass_is_mirrored(&pass);
     for (int side = 0; side < BF_SIDES; side++) {
         pass.origin[side] += range.begin * axis->stride[side];
         if (mirrored)

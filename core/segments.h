@@ -7,7 +7,7 @@
 #ifndef BF_SEGMENTS_H
 #define BF_SEGMENTS_H
 
-#include "core/shares.h"
+#include "core/distribution.h"
 
 /* A rank's rows, and the chunks of them, come in multiples of so many groups. */
 enum { BF_GROUP_GRAIN = 8 };
@@ -22,14 +22,14 @@ typedef struct {
     int64_t count, bins, length; /* S, M and M'; S is 0 in the exact pipeline */
     int64_t rows;                /* that each rank makes */
     bf_window window;
-    bf_shares source; /* among the ranks */
+    bf_distribution source; /* among the ranks */
     bool real;
 } bf_segments;
 
 /* The groups that a rank's block reaches. They may lie past either end, and then wrap around. */
 static inline bf_range bf_segments_groups(const bf_segments *segments, int rank)
 {
-    bf_range block = bf_block_of(segments->source, rank);
+    bf_range block = bf_array_range(&segments->source, rank);
     int64_t q = segments->window.q, half = segments->window.taps / 2;
     return (bf_range){block.begin / (q * segments->count) - bf_ceil_div(half + q - 1, q),
                       (block.end / segments->count + half) / q + 1};

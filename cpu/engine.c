@@ -34,7 +34,7 @@ void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass)
     if (pass->operation == BF_DFT) {
         bf_radices radices = bf_radices_of(pass->axis[BF_POINTS].count);
         int64_t lanes =
-            tile_lanes(config, pass, bf_cpu_outgrows_caches(config) ? BF_WIDENINGS - 1 : 0);
+            tile_lanes(config, pass, bf_outgrows_caches(config->elements) ? BF_WIDENINGS - 1 : 0);
         bf_add_size(&config->lengths, radices.length);
         bytes =
             bf_max(bytes, bf_task_scratch_bytes(&radices, pass->kind, lanes, config->precision));
@@ -60,7 +60,7 @@ bf_status bf_cpu_init(bf_cpu *cpu, const bf_cpu_config *config)
     *cpu = (bf_cpu){.config = *config,
                     .radices = calloc((size_t)config->lengths.count + 1, sizeof *cpu->radices),
                     .roots = calloc((size_t)config->orders.count + 1, sizeof *cpu->roots)};
-    if (bf_cpu_outgrows_caches(config))
+    if (bf_outgrows_caches(config->elements))
         cpu->tuner.trial_elements = (int64_t)config->threads * TRIAL_ELEMENTS_PER_THREAD;
     bool room = cpu->radices && cpu->roots;
     for (int i = 0; i < config->orders.count && room; i++)
@@ -183,7 +183,8 @@ void bf_cpu_run(bf_cpu *cpu, const bf_pass *pass, const void *source, void *targ
         int64_t length = bf_round_up(bf_ceil_div(limit, elements / count),
                                      axis == BF_LANES ? BF_TILE_MAX_LANES : 1);
         slice = (bf_range){slice.end, bf_min(slice.end + length, count)};
-        bf_block block = {bf_pass_slice(*pass, axis, slice), source, target};
+        bf_block block = {
+            .pass = bf_pass_slice(*pass, axis, slice), .source = source, .target = target};
         double start = omp_get_wtime();
         bf_cpu_run_tiled(cpu, &block, tiling, poll);
         bf_tuner_record(&cpu->tuner, pass, bf_pass_elements(&block.pass), omp_get_wtime() - start);

@@ -35,12 +35,6 @@ typedef struct {
     void *context;
 } bf_poll;
 
-/* Such arrays have their tilings tuned, and may be written past the caches. */
-static inline bool bf_cpu_outgrows_caches(const bf_cpu_config *config)
-{
-    return config->elements >= bf_pow2(23);
-}
-
 /* Makes room for passes like this one, of any batch and strides. No others may run. */
 void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass);
 

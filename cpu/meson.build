@@ -3,7 +3,7 @@ cpu_sources = files(
   'kernels.c',
   'maps.c',
   'move.c',
-  'nested.c',
+  'sliced_engine.c',
   'nonsmooth.c',
   'radices.c',
   'task.c',

@@ -2,7 +2,7 @@
  * through a padded scratch, and both arrays are touched in long runs only. */
 #include "cpu/move.h"
 
-#include "core/region.h"
+#include "core/copy.h"
 
 enum { BOX_ELEMENTS = 16 * 1024, BOX_LANES = 128, SHORT_RUN = 8, LONG_RUN = 32, PADDING = 4 };
 

@@ -166,7 +166,7 @@ static void convolve(const bf_segments_block *block, int64_t piece, real *scratc
     bf_range points = here.points, groups = here.groups;
     int64_t rows = bf_length(here.rows), half = window.taps / 2;
     int64_t columns = 2 * bf_length(points) / COLUMN;
-    bf_range own = bf_block_of(segments->source, (int)(pass->twiddle / segments->rows));
+    bf_range own = bf_array_range(&segments->source, (int)(pass->twiddle / segments->rows));
     for (int64_t row = 0; row < rows; row++) {
         real spare[2 * STRIP];
         int64_t start = (here.rows.begin + row) * segments->count;

@@ -103,10 +103,10 @@ bool bf_window_init(bf_window_tables *tables, const bf_segments *segments, bf_pr
     *tables = (bf_window_tables){
         *segments, aligned_alloc(BF_COLUMN_BYTES, (size_t)taps_bytes(segments, precision)),
         aligned_alloc(BF_COLUMN_BYTES, (size_t)(segments->bins * size)),
-        calloc((size_t)segments->source.holders, sizeof(int64_t))};
+        calloc((size_t)segments->source.owners, sizeof(int64_t))};
     if (!tables->taps || !tables->gain || !tables->first_row)
         return false;
-    for (int rank = 0; rank < segments->source.holders; rank++)
+    for (int rank = 0; rank < segments->source.owners; rank++)
         tables->first_row[rank] =
             (bf_segments_groups(segments, rank).begin * segments->window.p + length) % length;
     long double peak = bessel((long double)segments->window.beta * segments->window.beta / 4);

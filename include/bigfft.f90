@@ -86,6 +86,21 @@ module bigfft
             integer(c_int64_t), value :: count
         end subroutine
 
+        ! Axes are numbered as in C: from 0, and from the one that varies slowest.
+        subroutine bigfft_set_axes(options, count, axes) bind(c)
+            import
+            type(c_ptr), value :: options
+            integer(c_int), value :: count
+            integer(c_int), intent(in) :: axes(*)
+        end subroutine
+
+        subroutine bigfft_set_box(options, side, dimensions, start, count) bind(c)
+            import
+            type(c_ptr), value :: options
+            integer(c_int), value :: side, dimensions
+            integer(c_int64_t), intent(in) :: start(*), count(*)
+        end subroutine
+
         subroutine bigfft_set_shared_memory(options, allowed) bind(c)
             import
             type(c_ptr), value :: options
@@ -203,6 +218,13 @@ module bigfft
             integer(c_int), value :: side
             integer(c_int64_t), value :: local
             integer(c_int64_t), intent(out) :: step
+        end function
+
+        integer(c_int) function bigfft_local_box(plan, side, start, count) bind(c)
+            import
+            type(c_ptr), value :: plan
+            integer(c_int), value :: side
+            integer(c_int64_t), intent(out) :: start(*), count(*)
         end function
 
         integer(c_int) function bigfft_locate(plan, side, index, local) bind(c)

@@ -27,10 +27,11 @@ extern "C" {
 
 #define BIGFFT_API __attribute__((visibility("default")))
 
-/* A plan has at most 2^BIGFFT_MAX_LOG2N points; a rank has at most so many threads and
- * devices; an OpenCL device's length is at most 2^BIGFFT_MAX_ACCEL_LOG2N. */
+/* A plan has at most 2^BIGFFT_MAX_LOG2N points, in so many dimensions; a rank has at most so many
+ * threads and devices; an OpenCL device's length is at most 2^BIGFFT_MAX_ACCEL_LOG2N. */
 enum {
     BIGFFT_MAX_LOG2N = 48,
+    BIGFFT_MAX_DIMENSIONS = 8,
     BIGFFT_MAX_THREADS = 4096,
     BIGFFT_MAX_DEVICES = 16,
     BIGFFT_MAX_ACCEL_LOG2N = 26
@@ -55,11 +56,16 @@ enum bigfft_side { BIGFFT_INPUT = 0, BIGFFT_OUTPUT = 1 };
 enum bigfft_precision { BIGFFT_DOUBLE = 0, BIGFFT_SINGLE = 1 };
 
 /* Where an element lives depends on the shape, real or complex, the layout, the shares and the rank
- * count P, and on nothing else. In 2-D and in a batch, an index counts row by row. */
+ * count P, and on nothing else. An element's index counts in row-major order, as C and NumPy do. */
 enum bigfft_layout {
-    BIGFFT_BLOCK = 0,     /* natural order, in contiguous shares; rows are not divided */
-    BIGFFT_CYCLIC = 1,    /* 1-D: element i on rank i mod P; saves an exchange if P^2 divides N */
-    BIGFFT_TRANSPOSED = 2 /* for the spectrum: an order that saves an exchange; in 2-D, columns */
+    /* Natural order, in contiguous shares. With two or more dimensions, a rank has whole planes:
+     * ceil(n0 / P) indices of the first axis. */
+    BIGFFT_BLOCK = 0,
+    /* For 1-D: element i is on rank i mod P. It saves an exchange if P^2 divides N. */
+    BIGFFT_CYCLIC = 1,
+    /* For the spectrum: an order that saves an exchange. With two or more dimensions it is
+     * n1 x n0 x n2 x ..., divided along n1, as in FFTW-MPI. A batch keeps the block layout. */
+    BIGFFT_TRANSPOSED = 2
 };
 
 /* A plan may give several warnings, each on the ranks that it concerns: of poor binding, and of
@@ -95,9 +101,14 @@ BIGFFT_API void bigfft_set_precision(bigfft_options *options, int precision);
  * rfft. Default: 0. */
 BIGFFT_API void bigfft_set_real(bigfft_options *options, int real);
 
-/* So many 1-D transforms, one after another in the array. From 2 on, each is a row, which one rank
- * holds and computes. Default: 1. */
+/* So many transforms, one after another in the array. From 2 on, the batch is one more dimension,
+ * before the shape's, and one rank holds and computes each transform. Default: 1. */
 BIGFFT_API void bigfft_set_batch(bigfft_options *options, int64_t count);
+
+/* The axes of the shape to transform; the others count a batch. Negative numbers count from the
+ * end. A real transform halves the one that is named last, which must be the shape's last. Default:
+ * null, for all of them. */
+BIGFFT_API void bigfft_set_axes(bigfft_options *options, int count, const int *axes);
 
 /* A factor on the output, at no cost. Default: 1, so that both directions are unnormalised. */
 BIGFFT_API void bigfft_set_scale(bigfft_options *options, double scale);
@@ -116,6 +127,14 @@ BIGFFT_API void bigfft_set_layout(bigfft_options *options, int side, int layout)
  * their shares follow one another in rank order. Default: -1, for ceil(N / P) elements, rows or
  * pairs of reals on all but the last. */
 BIGFFT_API void bigfft_set_share(bigfft_options *options, int side, int64_t count);
+
+/* The box of the input or the output that this rank holds, in place of a share: `count[d]` indices
+ * from `start[d]` on in each dimension, stored in row-major order without gaps. A batch is the
+ * first of those dimensions. Either all ranks give a box or none. The boxes must cover the array
+ * without overlap, and may be empty. Unless they are whole planes in rank order, they cost a work
+ * array and an exchange. Default: 0 dimensions, for no box. */
+BIGFFT_API void bigfft_set_box(bigfft_options *options, int side, int dimensions,
+                               const int64_t *start, const int64_t *count);
 
 /* Whether the ranks of a node may work in each other's arrays from bigfft_alloc, instead of sending
  * messages. Default: 1. */
@@ -221,8 +240,8 @@ BIGFFT_API int bigfft_survey(MPI_Comm comm, const bigfft_options *options,
 /* ---- Plans ---- */
 
 /* Collective. Plans a transform of `shape[0] x ... x shape[dimensions - 1]` time-domain
- * points, in one or two dimensions of any lengths. The communicator is duplicated, the options are
- * copied, and no user data is touched. On failure *plan is null. */
+ * points, in 1 to BIGFFT_MAX_DIMENSIONS dimensions of any lengths. The communicator is duplicated,
+ * the options are copied, and no user data is touched. On failure *plan is null. */
 BIGFFT_API int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *shape,
                                   const bigfft_options *options, bigfft_plan **plan);
 
@@ -242,6 +261,11 @@ BIGFFT_API void bigfft_plan_destroy(bigfft_plan *plan);
 
 /* How many elements of the input or output this rank holds; possibly none. */
 BIGFFT_API int64_t bigfft_local_count(const bigfft_plan *plan, int side);
+
+/* Gives the box of the input or the output that this rank holds, as bigfft_set_box takes it, and
+ * returns the number of its dimensions. In the transposed layout, its first two axes are exchanged
+ * in memory. Returns 0 where the share is no box: in the cyclic and the transposed 1-D layouts. */
+BIGFFT_API int bigfft_local_box(const bigfft_plan *plan, int side, int64_t *start, int64_t *count);
 
 /* The index in the whole array of this rank's element `local`. In 2-D it is
  * row * columns + column in every layout, the transposed one too. This and the next two may be

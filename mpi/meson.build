@@ -1,6 +1,6 @@
 mpi_sources = files(
-  'exchange.c',
   'message_queue.c',
+  'redistribution.c',
   'shared.c',
   'team.c',
   'threads.c',

@@ -39,12 +39,6 @@ typedef struct {
     int mpi_error;
 } bf_message_queue;
 
-/* At step s every holder sends s up and receives from s down, so none is everybody's partner. */
-static inline int bf_partner(int holders, int holder, int step)
-{
-    return (holder + holders + step) % holders;
-}
-
 /* For up to `capacity` unfinished steps. Release the traffic after a failure too. */
 bf_status bf_queue_init(bf_message_queue *traffic, MPI_Comm comm, int64_t capacity);
 void bf_queue_release(bf_message_queue *traffic);

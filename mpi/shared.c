@@ -88,11 +88,12 @@ static void populate(const mapping *map, bf_range share, int threads)
     }
 }
 
-bf_shared_part bf_shared_part_of(const bf_team *team, bf_shares blocks, int64_t element_bytes)
+bf_shared_part bf_shared_part_of(const bf_team *team, const bf_distribution *shares,
+                                 int64_t element_bytes)
 {
-    bf_range own = bf_block_of(blocks, team->rank);
-    bf_range whole =
-        bf_block_of(bf_grouped(blocks, team->group_ranks), team->rank / team->group_ranks);
+    bf_range own = bf_array_range(shares, team->rank);
+    bf_distribution by_group = bf_grouped(*shares, team->group_ranks);
+    bf_range whole = bf_array_range(&by_group, team->rank / team->group_ranks);
     bf_range share = {own.begin - whole.begin, own.end - whole.begin};
     return (bf_shared_part){bf_length(whole) * element_bytes, bf_scaled(share, element_bytes)};
 }

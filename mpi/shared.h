@@ -5,7 +5,7 @@
 #ifndef BF_SHARED_H
 #define BF_SHARED_H
 
-#include "core/shares.h"
+#include "core/distribution.h"
 #include "mpi/team.h"
 
 /* A group's array, and this rank's share of it, in bytes. */
@@ -15,7 +15,8 @@ typedef struct {
 } bf_shared_part;
 
 /* Where the team has these equal blocks. */
-bf_shared_part bf_shared_part_of(const bf_team *team, bf_shares blocks, int64_t element_bytes);
+bf_shared_part bf_shared_part_of(const bf_team *team, const bf_distribution *shares,
+                                 int64_t element_bytes);
 
 /* Collective. Returns this rank's share of a zeroed array; or null on every rank of the team, where
  * the system denies shared memory. */

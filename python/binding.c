@@ -70,7 +70,7 @@ BIGFFT_API int bigfft_python_agree(MPI_Fint handle, const char *complaint)
 BIGFFT_API int bigfft_python_execute(bigfft_plan *plan, void *input, void *output,
                                      const char *complaint)
 {
-    bf_status status = agree_on(plan->problem.team.comm, complaint);
+    bf_status status = agree_on(plan->resources.team.comm, complaint);
     return status ? (int)status : bigfft_execute(plan, input, output);
 }
 

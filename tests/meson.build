@@ -100,7 +100,9 @@ foreach name, rank_counts : api_tests
     name.underscorify(),
     name + '.c',
     c_args: test_flags,
-    dependencies: [bigfft, cmocka, oracle, fftw, openmp],
+    # The sweep looks into its plans, so it needs the library's hidden functions.
+    link_with: name == 'api/test_sweep' ? api : libbigfft,
+    dependencies: [cmocka, oracle, library_dependencies],
     include_directories: includes,
   )
   foreach ranks : rank_counts

@@ -7,6 +7,7 @@
 #include "src/api/options.h"
 #include "tests/check.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static uint64_t next_draw;
@@ -38,10 +39,14 @@ static inline int64_t draw_length(int64_t most)
 }
 
 typedef struct {
-    int64_t length, rows; /* no rows for one 1-D transform */
-    bool planar, real, single, inverse, in_place;
+    int64_t length; /* of the last axis */
+    int outer_axes;
+    int64_t outer[BIGFFT_MAX_DIMENSIONS - 1]; /* the lengths of the axes before it */
+    unsigned untransformed;                   /* a bit for each axis that only counts a batch */
+    bool batched;                             /* the first axis is given as the batch */
+    bool real, single, inverse, in_place;
     int layout[2];
-    bool own_shares[2];
+    enum { USUAL_SHARES, OWN_SHARES, OWN_BOXES } shares[2];
     bool one_exchange;
     double tolerance;
     bf_limits limits;
@@ -57,60 +62,94 @@ static inline bool has_layout(const random_case *c, int layout)
     return c->layout[0] == layout || c->layout[1] == layout;
 }
 
+/* The lengths of the time domain if `side` is -1, and otherwise of that side. Returns their
+ * product.
+ */
+static inline int64_t lengths_of_case(const random_case *c, int side, int64_t *lengths)
+{
+    int64_t total = 1;
+    memcpy(lengths, c->outer, sizeof c->outer);
+    lengths[c->outer_axes] =
+        side >= 0 && c->real && !has_samples(c, side) ? c->length / 2 + 1 : c->length;
+    for (int a = 0; a <= c->outer_axes; a++)
+        total *= lengths[a];
+    return total;
+}
+
 static inline void draw_layouts(random_case *c)
 {
     for (int side = 0; side < 2; side++) {
         int layout = c->one_exchange ? BIGFFT_BLOCK : (int)draw(3);
-        if ((layout == BIGFFT_CYCLIC && c->rows) ||
+        if ((layout == BIGFFT_CYCLIC && c->outer_axes) ||
             (layout == BIGFFT_TRANSPOSED && (has_samples(c, side) || has_layout(c, layout))))
             layout = BIGFFT_BLOCK;
         c->layout[side] = layout;
-        c->own_shares[side] = layout != BIGFFT_CYCLIC && !draw(4);
+        if (layout != BIGFFT_CYCLIC && !draw(4))
+            c->shares[side] = OWN_SHARES;
+        if (layout == BIGFFT_BLOCK && !c->one_exchange && !draw(c->outer_axes ? 4 : 12))
+            c->shares[side] = OWN_BOXES;
     }
+}
+
+/* Each axis takes about an equal part of the bits that are left, and often many more or fewer. */
+static inline void draw_axes(random_case *c, int outer_axes, int64_t most)
+{
+    c->outer_axes = outer_axes;
+    for (int a = 0; a < outer_axes; a++) {
+        int64_t bits = bf_log2(most) / (outer_axes + 1 - a) + 1;
+        bits = draw(4) ? bits : draw(bf_log2(most) + 1);
+        c->outer[a] = draw_length(bf_min(bf_pow2((int)bf_min(bits, 30)), most));
+        most /= c->outer[a];
+    }
+    c->length = draw_length(bf_min(most, bf_pow2(30)));
+    unsigned all = (2U << outer_axes) - 1, last = 1U << outer_axes;
+    c->untransformed = draw(2) ? 0 : (unsigned)draw(all) & ~(c->real ? last : 0);
+    c->batched = c->untransformed & 1 && c->outer[0] > 1 && draw(2);
 }
 
 /* A case of up to `most` points on so many ranks. Its chunks are small beside its shares. */
 static inline random_case draw_case(int64_t most, int rank_count)
 {
-    int64_t form = draw(8);
-    random_case c = {.planar = form == 0 || form == 1, .one_exchange = form == 3};
+    int64_t form = draw(10), lengths[BIGFFT_MAX_DIMENSIONS];
+    random_case c = {.one_exchange = form == 4};
     c.real = !draw(3);
     c.single = !draw(3);
     c.inverse = draw(2);
     c.in_place = draw(2);
     c.length = draw_length(most);
-    if (form <= 2) {
-        c.rows = 1 + draw_length(bf_min(bf_pow2((int)draw(bf_log2(most))), bf_pow2(30)));
-        c.length = draw_length(bf_clamp(most / c.rows, 1, bf_pow2(30)));
+    if (form < 4) {
+        draw_axes(&c, form < 2 ? 1 : form == 2 ? 2 : 2 + (int)draw(6), most);
     } else if (c.one_exchange) {
         c.length = bf_round_up(c.length, 128 * bf_pow2(bf_log2(2 * rank_count + 7)));
         c.tolerance = DRAW(double, 0, 0, 1e-5, 1e-3);
+    } else if (form == 5 && most >= 1 << 14) {
+        /* From here on, a 1-D transform can run its middle pass beside the columns. */
+        c.length = bf_max(c.length, DRAW(int, 1, 1, 3, 4) << 15);
+        c.real = false;
     } else if (!draw(4)) {
-        /* Shares that are whole chunks, and cyclic layouts that save an exchange. */
+        /* These give shares that are whole chunks, and cyclic layouts that save an exchange. */
         c.length = draw_length(bf_max(most / rank_count / rank_count, 1)) * rank_count * rank_count;
     }
     draw_layouts(&c);
-    int64_t share_bytes = 16 * c.length * bf_max(c.rows, 1) / rank_count;
-    if (draw(16))
+    int64_t share_bytes = 16 * lengths_of_case(&c, -1, lengths) / rank_count;
+    if (draw(20))
         c.limits.chunk_bytes =
-            bf_pow2(bf_log2(bf_clamp(share_bytes >> (2 + draw(5)), 16, 64 * BF_MIB)));
+            bf_pow2(bf_log2(bf_clamp(share_bytes >> (3 + draw(5)), 16, 64 * BF_MIB)));
     c.limits.ring_slots = DRAW(int, 0, 0, 1, 2);
     c.limits.fragment_bytes = draw(2) ? 0 : bf_max(c.limits.chunk_bytes / rank_count / 3, 100);
     c.limits.longest_tile = DRAW(int, 0, 0, 8, 40);
-    c.limits.bluestein = !c.rows && !c.one_exchange && c.length >= 16 && c.length < bf_pow2(44) &&
-                         !has_layout(&c, BIGFFT_TRANSPOSED) && !draw(6);
+    c.limits.bluestein = !c.outer_axes && !c.one_exchange && c.length >= 16 &&
+                         c.length < bf_pow2(44) && !has_layout(&c, BIGFFT_TRANSPOSED) && !draw(6);
     return c;
 }
 
-/* Fills `counts` with each rank's own share of a side. Many are empty, of one element or row, or
+/* Fills `counts` with each rank's own share of a side. Many are empty, of one element or plane, or
  * just off the usual share. */
 static inline void draw_shares(const random_case *c, int side, int rank_count, int64_t *counts)
 {
-    int64_t columns = c->real && !has_samples(c, side) ? c->length / 2 + 1 : c->length;
-    bool turned = c->planar && c->layout[side] == BIGFFT_TRANSPOSED;
-    int64_t unit = turned ? c->rows : c->rows ? columns : 1;
-    int64_t left = columns * bf_max(c->rows, 1) / unit, even = left / rank_count,
-            first = draw(rank_count);
+    int64_t lengths[BIGFFT_MAX_DIMENSIONS], total = lengths_of_case(c, side, lengths);
+    int64_t left = lengths[c->outer_axes && !c->batched && c->layout[side] == BIGFFT_TRANSPOSED];
+    int64_t unit = total / left, even = left / rank_count, first = draw(rank_count);
     for (int i = 0; i < rank_count; i++) {
         int64_t any = draw(2 * even + 2);
         int64_t count = bf_min(DRAW(int64_t, 0, 1, even, even + 1, any, any, any & ~1), left);
@@ -120,17 +159,39 @@ static inline void draw_shares(const random_case *c, int side, int rank_count, i
     }
 }
 
-/* All of the case but its shares. The transform's shape is the last `1 + planar` of (rows, length).
+/* Fills `boxes` with a range on each axis for each rank. Each rank in turn cuts its box from that
+ * of one before it, along any axis and at any place, so some boxes are empty. */
+static inline void draw_boxes(const random_case *c, int side, int rank_count, bf_range *boxes)
+{
+    int64_t lengths[BIGFFT_MAX_DIMENSIONS], axes = c->outer_axes + 1, first = draw(rank_count);
+    lengths_of_case(c, side, lengths);
+    for (int a = 0; a < axes; a++)
+        boxes[first * axes + a] = (bf_range){0, lengths[a]};
+    for (int i = 1; i < rank_count; i++) {
+        bf_range *box = boxes + (first + i) % rank_count * axes;
+        bf_range *parent = boxes + (first + i / 2) % rank_count * axes;
+        int64_t a = draw(axes);
+        memcpy(box, parent, (size_t)axes * sizeof *box);
+        parent[a].end = box[a].begin = parent[a].begin + draw(bf_length(parent[a]) + 1);
+    }
+}
+
+/* All of the case but its shares and its shape. The shape that planning takes leaves out a batch.
  */
 static inline bigfft_options *options_of_case(const random_case *c)
 {
     bigfft_options *options = bigfft_options_create();
+    int axes[BIGFFT_MAX_DIMENSIONS], count = 0;
     assert_non_null(options);
+    for (int a = c->batched; a <= c->outer_axes; a++)
+        if (!(c->untransformed >> a & 1))
+            axes[count++] = a - c->batched;
+    bigfft_set_axes(options, count, axes);
+    bigfft_set_batch(options, c->batched ? c->outer[0] : 1);
     bigfft_set_direction(options, c->inverse ? BIGFFT_INVERSE : BIGFFT_FORWARD);
     bigfft_set_precision(options, c->single ? BIGFFT_SINGLE : BIGFFT_DOUBLE);
     bigfft_set_real(options, c->real);
     bigfft_set_in_place(options, c->in_place);
-    bigfft_set_batch(options, c->rows && !c->planar ? c->rows : 1);
     bigfft_set_algorithm(options, c->one_exchange ? "soi" : "pipeline");
     bigfft_set_tolerance(options, c->tolerance);
     bigfft_set_plan_time(options, 0);
@@ -138,6 +199,22 @@ static inline bigfft_options *options_of_case(const random_case *c)
         bigfft_set_layout(options, side, c->layout[side]);
     options->limits = c->limits;
     return options;
+}
+
+/* A line for a failure's message. */
+static inline const char *text_of_case(const random_case *c)
+{
+    static char text[512];
+    int used = 0;
+    for (int a = 0; a < c->outer_axes; a++)
+        used += snprintf(text + used, sizeof text - (size_t)used, "%ld x ", c->outer[a]);
+    snprintf(
+        text + used, sizeof text - (size_t)used,
+        "%ld, untransformed %#x, real %d, inverse %d, in place %d, layouts %d and %d, shares %d "
+        "and %d",
+        c->length, c->untransformed, c->real, c->inverse, c->in_place, c->layout[0], c->layout[1],
+        c->shares[0], c->shares[1]);
+    return text;
 }
 
 #endif

@@ -15,6 +15,7 @@ enum { TWIDDLE_RUN = 64 };
 
 typedef struct {
     const bf_problem *problem;
+    const bf_resources *resources;
     bf_matrix input, middle, output; /* N1 x N2, then N2 x N1 twice */
     fftw_plan dfts[2];
     bf_roots roots;
@@ -24,37 +25,40 @@ typedef struct {
 
 static int64_t own_columns(const classic *self, const bf_matrix *matrix)
 {
-    return bf_length(bf_columns_of(matrix, self->problem->team.rank));
+    return bf_length(bf_columns_of(matrix, self->resources->team.rank));
 }
 
-static bf_status outline(void *state, const bf_problem *problem, bf_footprint *footprint)
+static bf_status outline(void *state, const bf_problem *problem, const bf_resources *resources,
+                         bf_footprint *footprint)
 {
     classic *self = state;
-    int ranks = problem->team.ranks;
-    int64_t n1 = bf_root_divisor(problem->shape.points), n2 = problem->shape.points / n1;
-    if (problem->shape.rows)
+    int ranks = resources->team.ranks;
+    int64_t n1 = bf_root_divisor(problem->shape.length[0]), n2 = problem->shape.length[0] / n1;
+    if (problem->shape.axes > 1)
         return bf_fail(BF_UNSUPPORTED,
                        "the classic six-step is for one 1-D transform; use the pipeline");
-    bf_shares blocks = bf_equal_blocks(problem->shape.points, ranks);
+    bf_distribution blocks = bf_equal_shares(problem->shape.length[0], ranks);
     /* Equal blocks of whole rows, as the first transpose leaves them. */
-    bf_shares rows = bf_equal_blocks(bf_round_up(n2, ranks) * n1, ranks);
+    bf_distribution rows = bf_equal_shares(bf_round_up(n2, ranks) * n1, ranks);
     *self = (classic){.problem = problem,
+                      .resources = resources,
                       .input = {n1, n2, blocks},
                       .middle = {n2, n1, rows},
                       .output = {n2, n1, blocks}};
 
-    bf_range block = bf_block_of(blocks, problem->team.rank);
+    bf_range block = bf_array_range(&blocks, resources->team.rank);
     int64_t length = bf_max(bf_length(block), bf_max(own_columns(self, &self->input) * n1,
                                                      own_columns(self, &self->middle) * n2));
     if (ranks > 1 && length > INT_MAX)
         return bf_fail(BF_UNSUPPORTED, "the classic six-step's all-to-all overflows from 2^31 "
                                        "points a rank; use more ranks");
     *footprint = (bf_footprint){
-        .layout = {{.shares = blocks}, {.shares = blocks}},
+        .layout = {problem->layout[BF_SOURCE], problem->layout[BF_TARGET]},
         .array_length = length,
+        .array_bytes = length * (int64_t)sizeof(bf_complex),
         .used_bytes = {length * (int64_t)sizeof(bf_complex), length * (int64_t)sizeof(bf_complex)},
         .workspace_bytes =
-            length * (int64_t)sizeof(bf_complex) + bf_roots_bytes(problem->shape.points),
+            length * (int64_t)sizeof(bf_complex) + bf_roots_bytes(problem->shape.length[0]),
         .planning_arrays = 1,
         .kernels = "fftw"};
     return BF_OK;
@@ -85,14 +89,15 @@ static bf_status prepare(void *state, bf_footprint *footprint)
 {
     classic *self = state;
     const bf_problem *problem = self->problem;
+    const bf_resources *resources = self->resources;
     bf_status status = bf_pages_allocate(footprint->array_length * (int64_t)sizeof(bf_complex),
-                                         problem->threads, &self->work);
-    self->counts = calloc(4 * (size_t)problem->team.ranks, sizeof(int));
-    if (!status && (!self->counts || !bf_roots_init(&self->roots, problem->shape.points)))
+                                         resources->threads, &self->work);
+    self->counts = calloc(4 * (size_t)resources->team.ranks, sizeof(int));
+    if (!status && (!self->counts || !bf_roots_init(&self->roots, problem->shape.length[0])))
         status = bf_fail(BF_NO_MEMORY, "cannot allocate the classic six-step's tables");
     bf_fftw_planning planning;
-    if ((status = bf_agree(problem->team.comm, status)) ||
-        (status = bf_fftw_planning_begin(&planning, problem, footprint)))
+    if ((status = bf_agree(resources->team.comm, status)) ||
+        (status = bf_fftw_planning_begin(&planning, problem, resources, footprint)))
         return status;
     self->dfts[0] = plan_dfts(self, &planning, &self->input, planning.arrays[BF_TARGET]);
     self->dfts[1] = plan_dfts(self, &planning, &self->middle, self->work);
@@ -111,9 +116,9 @@ static bf_complex root(const classic *self, int64_t exponent, double scale)
 /* w^(n2 (k + j)) = w^(n2 k) w^(n2 j), so a row needs few table look-ups. */
 static void twiddle(const classic *self, bf_complex *data)
 {
-    bf_range rows = bf_columns_of(&self->input, self->problem->team.rank);
+    bf_range rows = bf_columns_of(&self->input, self->resources->team.rank);
     int64_t n1 = self->input.rows, run = bf_min(TWIDDLE_RUN, n1);
-#pragma omp parallel for num_threads(self->problem->threads) schedule(static)
+#pragma omp parallel for num_threads(self->resources->threads) schedule(static)
     for (int64_t n2 = rows.begin; n2 < rows.end; n2++) {
         bf_complex within[TWIDDLE_RUN], *row = data + (n2 - rows.begin) * n1;
         for (int64_t j = 0; j < run; j++)
@@ -129,10 +134,10 @@ static void twiddle(const classic *self, bf_complex *data)
 static bf_status execute(void *state, void *input, void *output, bf_phases *phases)
 {
     const classic *self = state;
-    bf_status status = bf_fftw_check_alignment(self->problem, input, output);
+    bf_status status = bf_fftw_check_alignment(self->resources, input, output);
     if (status)
         return status;
-    bf_transposer transposer = {self->problem, self->counts, phases};
+    bf_transposer transposer = {self->resources, self->counts, phases};
     bf_columns_to_rows(&transposer, &self->input, input, self->work, output);
     fftw_execute_dft(self->dfts[0], self->work, output);
     bf_phases_charge(phases, "dft");

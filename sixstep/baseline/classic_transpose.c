@@ -1,5 +1,7 @@
 #include "sixstep/baseline/classic_transpose.h"
 
+#include "core/copy.h"
+
 #include <omp.h>
 #include <string.h>
 
@@ -10,7 +12,7 @@ enum { BLOCK = 64 };
 static void transpose(const bf_transposer *transposer, const bf_complex *from, bf_complex *to,
                       int64_t rows, int64_t columns)
 {
-#pragma omp parallel for num_threads(transposer->problem->threads) collapse(2) schedule(static)
+#pragma omp parallel for num_threads(transposer->resources->threads) collapse(2) schedule(static)
     for (int64_t top = 0; top < rows; top += BLOCK) {
         for (int64_t left = 0; left < columns; left += BLOCK) {
             bf_complex block[BLOCK][BLOCK + 1];
@@ -25,47 +27,54 @@ static void transpose(const bf_transposer *transposer, const bf_complex *from, b
     bf_phases_charge(transposer->phases, "transpose");
 }
 
-static bf_region region_of(const bf_matrix *matrix, int rank)
+/* The boxes that the share of `owner` has of a rank's columns. */
+static int boxes_of(const bf_matrix *matrix, int owner, int rank, bf_box boxes[BF_MAX_OWNED_BOXES])
 {
-    bf_range columns = bf_columns_of(matrix, rank);
-    return (bf_region){columns.begin,
-                       {1, matrix->rows, bf_length(columns)},
-                       {matrix->shares.total, matrix->columns, 1}};
+    bf_box columns = bf_dense_box(2, (int64_t[]){matrix->rows, matrix->columns});
+    columns.axis[1].index = bf_columns_of(matrix, rank);
+    return bf_owned_boxes(&matrix->shares, owner, &columns, NULL, boxes);
 }
 
-/* Between this rank's share and the pieces of it in each rank's columns, one after another. */
-static void pack(const bf_transposer *transposer, const bf_matrix *matrix, bf_complex *share,
-                 bf_complex *pieces, bf_copy_direction direction)
+static int elements_of(const bf_matrix *matrix, int owner, int rank)
 {
-    const bf_problem *problem = transposer->problem;
-    bf_extent extent = {bf_share_of(matrix->shares, problem->team.rank), (char *)share};
-#pragma omp parallel num_threads(problem->threads) firstprivate(pieces)
-    for (int rank = 0; rank < problem->team.ranks; rank++) {
-        bf_region region = region_of(matrix, rank);
-        bf_range whole = bf_region_within(&region, extent.range);
-        bf_range part = bf_part(whole, bf_ceil_div(bf_length(whole), omp_get_num_threads()),
-                                omp_get_thread_num());
-        bf_region_copy(&region, part, (char *)(pieces + part.begin - whole.begin), extent,
-                       sizeof *share, direction);
-        pieces += bf_length(whole);
+    bf_box boxes[BF_MAX_OWNED_BOXES];
+    int64_t elements = 0;
+    for (int b = boxes_of(matrix, owner, rank, boxes); b > 0; b--)
+        elements += bf_box_volume(&boxes[b - 1]);
+    return (int)elements;
+}
+
+/* Copies this rank's share to the messages for all ranks, which follow one another; or back. */
+static void pack(const bf_transposer *transposer, const bf_matrix *matrix, bf_complex *share,
+                 bf_complex *messages, bool unpacks)
+{
+    const bf_resources *resources = transposer->resources;
+#pragma omp parallel num_threads(resources->threads) firstprivate(messages)
+    for (int rank = 0; rank < resources->team.ranks; rank++) {
+        bf_box boxes[BF_MAX_OWNED_BOXES];
+        int count = boxes_of(matrix, resources->team.rank, rank, boxes);
+        for (bf_box *box = boxes; box < boxes + count; messages += bf_box_volume(box++)) {
+            bf_copy_end ends[] = {{(char *)share, BF_AT_ADDRESSES}, {(char *)messages, BF_PACKED}};
+            bf_copy_box(
+                &(bf_box_copy){box, box, ends[unpacks], ends[!unpacks], sizeof *share, false},
+                omp_get_thread_num(), omp_get_num_threads());
+        }
     }
     bf_phases_charge(transposer->phases, "pack");
 }
 
-/* From the packed pieces to the panel of this rank's columns, or back. */
+/* From the packed messages to the panel of this rank's columns, or back. */
 static void all_to_all(const bf_transposer *transposer, const bf_matrix *matrix,
                        const bf_complex *from, bf_complex *to, bool to_panel)
 {
-    const bf_team *team = &transposer->problem->team;
+    const bf_team *team = &transposer->resources->team;
     int *sent = transposer->counts, *sent_at = sent + team->ranks;
     int *received = sent_at + team->ranks, *received_at = received + team->ranks;
-    bf_region own = region_of(matrix, team->rank);
     for (int rank = 0; rank < team->ranks; rank++) {
-        bf_region theirs = region_of(matrix, rank);
-        bf_range piece = bf_region_within(&theirs, bf_share_of(matrix->shares, team->rank));
-        bf_range in_panel = bf_region_within(&own, bf_share_of(matrix->shares, rank));
-        sent[rank] = (int)bf_length(to_panel ? piece : in_panel);
-        received[rank] = (int)bf_length(to_panel ? in_panel : piece);
+        int in_share = elements_of(matrix, team->rank, rank);
+        int in_panel = elements_of(matrix, rank, team->rank);
+        sent[rank] = to_panel ? in_share : in_panel;
+        received[rank] = to_panel ? in_panel : in_share;
         sent_at[rank] = rank ? sent_at[rank - 1] + sent[rank - 1] : 0;
         received_at[rank] = rank ? received_at[rank - 1] + received[rank - 1] : 0;
         if (rank != team->rank && sent[rank]) {
@@ -82,9 +91,9 @@ static void all_to_all(const bf_transposer *transposer, const bf_matrix *matrix,
 void bf_columns_to_rows(const bf_transposer *transposer, const bf_matrix *matrix, bf_complex *from,
                         bf_complex *to, bf_complex *spare)
 {
-    const bf_team *team = &transposer->problem->team;
+    const bf_team *team = &transposer->resources->team;
     if (team->ranks > 1) {
-        pack(transposer, matrix, from, to, BF_PACK);
+        pack(transposer, matrix, from, to, false);
         all_to_all(transposer, matrix, to, spare, true);
         from = spare;
     }
@@ -94,10 +103,10 @@ void bf_columns_to_rows(const bf_transposer *transposer, const bf_matrix *matrix
 void bf_rows_to_columns(const bf_transposer *transposer, const bf_matrix *matrix, bf_complex *from,
                         bf_complex *to)
 {
-    const bf_team *team = &transposer->problem->team;
+    const bf_team *team = &transposer->resources->team;
     transpose(transposer, from, to, bf_length(bf_columns_of(matrix, team->rank)), matrix->rows);
     if (team->ranks > 1) {
         all_to_all(transposer, matrix, to, from, false);
-        pack(transposer, matrix, to, from, BF_UNPACK);
+        pack(transposer, matrix, to, from, true);
     }
 }

@@ -3,24 +3,25 @@
 #ifndef BF_CLASSIC_TRANSPOSE_H
 #define BF_CLASSIC_TRANSPOSE_H
 
-#include "core/region.h"
+#include "core/roots.h"
 #include "sixstep/algorithm.h"
 
 typedef struct {
-    const bf_problem *problem;
+    const bf_resources *resources;
     int *counts; /* four tables of an entry a rank */
     bf_phases *phases;
 } bf_transposer;
 
-/* A matrix in row-major order, distributed in `shares`. Its columns are dealt in equal blocks. */
+/* A matrix in row-major order, distributed in `shares`. The ranks divide its columns equally. */
 typedef struct {
     int64_t rows, columns;
-    bf_shares shares;
+    bf_distribution shares;
 } bf_matrix;
 
 static inline bf_range bf_columns_of(const bf_matrix *matrix, int rank)
 {
-    return bf_block_of(bf_equal_blocks(matrix->columns, matrix->shares.holders), rank);
+    bf_distribution columns = bf_equal_shares(matrix->columns, matrix->shares.owners);
+    return bf_array_range(&columns, rank);
 }
 
 /* Leaves this rank's columns of the matrix, as rows, in `to`. `spare` may be `from`. */

@@ -30,20 +30,21 @@ static void free_arrays(bf_fftw_planning *planning)
 }
 
 bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *problem,
-                                 const bf_footprint *footprint)
+                                 const bf_resources *resources, const bf_footprint *footprint)
 {
-    *planning = (bf_fftw_planning){.problem = problem, .flags = FFTW_MEASURE};
-    if (problem->plan_seconds == 0)
+    *planning =
+        (bf_fftw_planning){.problem = problem, .resources = resources, .flags = FFTW_MEASURE};
+    if (resources->plan_seconds == 0)
         planning->flags = FFTW_ESTIMATE;
     bf_status status = fftw_init_threads() ? BF_OK : bf_fail(BF_FAILED, "FFTW has no threads");
     /* An estimate looks only at the arrays' addresses. */
     int64_t length = planning->flags == FFTW_ESTIMATE ? 1 : footprint->array_length;
     for (int i = 0; i < footprint->planning_arrays && !status; i++)
-        status = bf_pages_allocate(length * (int64_t)sizeof(fftw_complex), problem->threads,
+        status = bf_pages_allocate(length * (int64_t)sizeof(fftw_complex), resources->threads,
                                    &planning->arrays[i]);
     if (!planning->arrays[BF_TARGET])
         planning->arrays[BF_TARGET] = planning->arrays[BF_SOURCE];
-    if ((status = bf_agree(problem->team.comm, status))) {
+    if ((status = bf_agree(resources->team.comm, status))) {
         free_arrays(planning);
         return status;
     }
@@ -55,8 +56,8 @@ bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *p
         fftw_mpi_init();
 #endif
     planning->callers_threads = fftw_planner_nthreads();
-    fftw_plan_with_nthreads(problem->threads);
-    planning->same_solvers = bf_wisdom_load(problem->team.comm, problem->wisdom_file);
+    fftw_plan_with_nthreads(resources->threads);
+    planning->same_solvers = bf_wisdom_load(resources->team.comm, resources->wisdom_file);
     planning->started = omp_get_wtime();
     return BF_OK;
 }
@@ -64,8 +65,9 @@ bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *p
 /* Collective. Gives the next planner call the time that is left. */
 static void limit_time(const bf_fftw_planning *planning)
 {
-    double left = fmax(0, planning->problem->plan_seconds - (omp_get_wtime() - planning->started));
-    MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_DOUBLE, MPI_MIN, planning->problem->team.comm);
+    double left =
+        fmax(0, planning->resources->plan_seconds - (omp_get_wtime() - planning->started));
+    MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_DOUBLE, MPI_MIN, planning->resources->team.comm);
     fftw_set_timelimit(left);
 }
 
@@ -73,7 +75,7 @@ fftw_plan bf_fftw_plan(bf_fftw_planning *planning, bf_fftw_planner *planner, con
 {
     fftw_set_timelimit(FFTW_NO_TIMELIMIT);
     planning->cut_short |= planning->flags == FFTW_ESTIMATE;
-    if (planning->flags == FFTW_ESTIMATE || isinf(planning->problem->plan_seconds))
+    if (planning->flags == FFTW_ESTIMATE || isinf(planning->resources->plan_seconds))
         return planner(planning, context, planning->flags);
     limit_time(planning);
     fftw_plan plan = planner(planning, context, planning->flags);
@@ -90,20 +92,20 @@ fftw_plan bf_fftw_plan(bf_fftw_planning *planning, bf_fftw_planner *planner, con
 
 void bf_fftw_planning_end(bf_fftw_planning *planning, bf_footprint *footprint)
 {
-    const bf_problem *problem = planning->problem;
+    const bf_resources *resources = planning->resources;
     int cut_short = planning->cut_short;
-    MPI_Allreduce(MPI_IN_PLACE, &cut_short, 1, MPI_INT, MPI_LOR, problem->team.comm);
+    MPI_Allreduce(MPI_IN_PLACE, &cut_short, 1, MPI_INT, MPI_LOR, resources->team.comm);
     footprint->cut_short = cut_short;
     if (planning->flags == FFTW_MEASURE)
-        bf_wisdom_save(problem->team.comm, problem->wisdom_file);
+        bf_wisdom_save(resources->team.comm, resources->wisdom_file);
     fftw_plan_with_nthreads(planning->callers_threads);
     free_arrays(planning);
 }
 
-bf_status bf_fftw_check_alignment(const bf_problem *problem, void *input, void *output)
+bf_status bf_fftw_check_alignment(const bf_resources *resources, void *input, void *output)
 {
     bf_status status = BF_OK;
     if (fftw_alignment_of(input) || fftw_alignment_of(output))
         status = bf_fail(BF_INVALID, "the baselines need arrays aligned to 16 bytes");
-    return bf_agree(problem->team.comm, status);
+    return bf_agree(resources->team.comm, status);
 }

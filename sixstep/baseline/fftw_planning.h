@@ -9,6 +9,7 @@
 
 typedef struct {
     const bf_problem *problem;
+    const bf_resources *resources;
     void *arrays[BF_SIDES]; /* to plan on, since measuring overwrites them */
     unsigned flags;
     double started;
@@ -19,7 +20,7 @@ typedef struct {
 
 /* Allocates footprint->planning_arrays arrays. After a failure there is nothing to end. */
 bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *problem,
-                                 const bf_footprint *footprint);
+                                 const bf_resources *resources, const bf_footprint *footprint);
 
 /* Calls one of FFTW's planners with these flags, and returns its plan or null. */
 typedef fftw_plan bf_fftw_planner(const bf_fftw_planning *planning, const void *context,
@@ -36,7 +37,7 @@ void bf_fftw_planning_end(bf_fftw_planning *planning, bf_footprint *footprint);
 bool bf_fftw_mpi_is_foreign(void);
 
 /* FFTW runs a plan on new arrays only if they are aligned as those it was planned on. */
-bf_status bf_fftw_check_alignment(const bf_problem *problem, void *input, void *output);
+bf_status bf_fftw_check_alignment(const bf_resources *resources, void *input, void *output);
 
 static inline int bf_fftw_sign(const bf_problem *problem)
 {

@@ -1,148 +1,113 @@
-/* A plan is data, computed from sizes alone: no MPI, no arrays, the same on every rank.
+/* A plan is a list of steps. It is computed from sizes alone, without MPI or the arrays, and is the
+ * same on every rank.
  *
- * Its steps are passes and exchanges. A stage is one pass with the exchanges that feed and drain
- * it; the executor overlaps them, chunk by chunk. Passes address the whole distributed array. */
+ * A step is a pass or a redistribution, and goes from one buffer to another. Consecutive steps form
+ * a stage, in which they work chunk by chunk, each a fixed number of chunks behind the one before
+ * it. That is how messages overlap with arithmetic. A stage ends on all ranks of an owner before
+ * the next one starts. */
 #ifndef BF_PLAN_H
 #define BF_PLAN_H
 
-#include "core/layout.h"
-#include "core/pass.h"
+#include "core/problem.h"
 #include "core/segments.h"
+#include "sixstep/plan/buffer.h"
 #include "sixstep/plan/limits.h"
+#include "sixstep/plan/partition.h"
 
-#include <stdio.h>
-
-enum { BF_MAX_STAGES = 16 };
-
-/* All that a plan depends on. The ranks agree on every field. */
+/* The choices that shape a plan, beside its problem. The ranks agree on every field. */
 typedef struct {
-    bf_shape shape;
-    int ranks;
-    int group; /* so many consecutive ranks map their arrays together; 1 unless blocks are equal */
-    bf_layout layout[BF_SIDES];
-    bf_precision precision;
-    bool inverse, in_place;
-    double scale;
-    int64_t chunk_bytes;   /* what a rank should compute between two exchanges */
-    int64_t device_length; /* if set, a pass has DFTs whose length it divides */
-    bool offers_all;       /* or else every pass of DFTs is offered, and none untangles */
-    bf_segments segments;  /* if there are any, the plan has one exchange */
+    int group;             /* so many consecutive ranks share their arrays, and are one owner */
+    int64_t chunk_bytes;   /* what a rank should compute between two exchanges of messages */
+    int64_t device_length; /* if set, one pass gets DFTs whose length is a multiple of this */
+    bool offers_all;       /* every pass of DFTs is offered to the devices, at its own length */
+    bf_segments segments;  /* if there are any, the plan is the one with a single exchange */
     bf_limits limits;
-} bf_plan_request;
+} bf_strategy;
 
-/* The caller's, and then our own. A plan that works in place names no input. */
-typedef enum {
-    BF_INPUT,
-    BF_OUTPUT,
-    BF_CHUNK,       /* a rank's own, which every chunk of a chain passes through */
-    BF_FILTER_BINS, /* kept from the prelude */
-    BF_WORK,        /* the first of three */
-    BF_ARRAYS = BF_WORK + 3
-} bf_array_name;
+typedef enum { BF_PASS, BF_REDISTRIBUTION } bf_step_kind;
 
-/* A pass works where the data lies, or on a panel that is fetched before or delivered after. */
+/* How far the elements of a redistribution travel. */
 typedef enum {
-    BF_DIRECT,
-    BF_NEIGHBOURS, /* little travels: rows that straddle two holders, or a single column */
-    BF_AHEAD,      /* half of an all-to-all, which a later stage completes */
+    BF_DIRECT,     /* not at all */
+    BF_NEIGHBOURS, /* only a few do: rows that straddle two owners, or a single column */
+    BF_AHEAD,      /* it is half of an all-to-all, which a later stage completes */
     BF_ALL_TO_ALL
 } bf_route;
 
-/* Where one side of a pass lies. */
-typedef struct {
-    bf_array_name array;
-    bf_shares shares;
-    bf_route route;
-} bf_place;
-
-/* How the ranks divide one axis of a pass. */
-typedef enum {
-    BF_IN_RUNS,
-    BF_BY_ROWS, /* each holder's rows, in runs among its group */
-    BF_IN_TURN  /* index i to rank i mod P. A direct side has the strides of a rank's own array */
-} bf_dealing;
-
 typedef struct {
     const char *name;
+    bf_step_kind kind;
+    bf_buffer buffer[BF_SIDES];
+    bf_partition partition;
+
+    bool starts_stage;
+    int64_t lag;       /* the chunks by which it runs behind the step before it */
+    int duration;      /* 1 if a chunk's messages travel until the next chunk has started, else 0 */
+    bool awaits_round; /* each of its rounds needs that round of the earlier steps on all ranks */
+    int slots;         /* of the ring, if the step has a buffer there */
+
+    /* A pass gives positions in the whole array as its addresses, even on a side that is a panel.
+     * A panel has the axes in the order of their strides, from the largest on. */
     bf_pass pass;
-    bf_place place[BF_SIDES];
-    bool is_long; /* its DFTs are not tiles: engines take them in blocks of slabs */
+    bool
+        is_long; /* its DFTs are too long for tiles, and each engine takes them in several passes */
     bool offered; /* devices are among its engines */
+    int64_t fold; /* if set, source point h L / fold + l of a long DFT lies at place l fold + h */
 
-    bf_axis_name dealt;
-    bf_dealing dealing;
-    bf_shares rows; /* for BF_BY_ROWS */
-
-    /* A rank cuts its portion into waves along the lanes, and those into chunks. All ranks have
-     * as many; the last ones of a wave may be empty. */
-    bf_axis_name chunked;
-    int64_t chunk;  /* indices of that axis in a chunk */
-    int64_t chunks; /* of all waves */
-    int64_t waves;
-    bool trails; /* it runs beside the stage before it, one wave behind */
-    /* It takes each chunk straight from the stage before it, which is cut alike. Only the first of
-     * a chain fetches, and only the last delivers. */
-    bool chained;
-} bf_stage;
+    /* A redistribution moves the elements of a box, whose addresses are positions in its array or
+     * its file. A panel has that box's axes in their order. */
+    bf_box view;
+    int tensor_axis[BF_MAX_AXES]; /* for an array in given boxes: the axis that each of those is */
+    bf_route route;
+    bool mirrored;  /* the box is of real columns and their mirror images; see core/messages.h */
+    bool truncates; /* elements beyond the array's end are dropped */
+} bf_step;
 
 typedef struct {
-    bf_plan_request request;
-    int stages;
-    bf_stage stage[BF_MAX_STAGES];
+    bf_problem problem;
+    bf_strategy strategy;
+    /* What the plan is given, and what it must leave. A plan that is given nothing has a source of
+     * no elements. */
+    bf_buffer end[BF_SIDES];
+    int steps;
+    bf_step *step;
+    bool incomplete; /* memory ran out while it was made */
 } bf_plan;
 
-/* What one rank needs beside its arrays, in elements. */
-typedef struct {
-    int slots; /* of the ring, each with the next three */
-    int64_t panel, bounce;
-    int64_t second_panel; /* to sort a cyclic one in, or for a pass that turns it */
-    int64_t overhang;
-    int64_t array[BF_ARRAYS]; /* of our own; where a group maps one, the rank's part */
-} bf_plan_buffers;
+void bf_plan_release(bf_plan *plan);
 
-/* A chunk size for ranks that each keep `cache_bytes` busy. */
-int64_t bf_plan_chunk_bytes(int64_t share_bytes, int holders, int64_t cache_bytes);
-
-/* The powers of two that a device's length may be, at most; and should be, if it is free. */
-typedef struct {
-    int64_t longest, usual;
-} bf_device_room;
-
-/* Needs the shape, the direction, the layouts and the ranks. */
-bf_device_room bf_plan_device_room(const bf_plan_request *request);
-
-bf_plan bf_plan_make(const bf_plan_request *request);
-
-/* What must run once before that plan does. It has no stages unless there is a filter to make. */
-bf_plan bf_plan_make_prelude(const bf_plan_request *request);
-
-static inline int bf_plan_holders(const bf_plan_request *request)
+static inline int bf_plan_ranks(const bf_plan *plan)
 {
-    return request->ranks / request->group;
+    return plan->problem.layout[BF_SOURCE].distribution.owners;
 }
 
-/* The first stage that is offered to the devices, or null. */
-const bf_stage *bf_plan_offer(const bf_plan *plan);
+static inline int bf_plan_owners(const bf_plan *plan)
+{
+    return bf_plan_ranks(plan) / plan->strategy.group;
+}
 
-/* A rank's indices of the dealt axis. Those dealt in turn are counted rank by rank. */
-bf_range bf_plan_dealt(const bf_plan *plan, const bf_stage *stage, int rank);
+static inline int64_t bf_buffer_element_bytes(const bf_plan *plan, const bf_buffer *buffer)
+{
+    return bf_element_bytes(plan->problem.precision) / (buffer->real ? 2 : 1);
+}
 
-/* The part of a stage's pass that one rank computes in all, and in one chunk. */
-bf_pass bf_plan_portion(const bf_plan *plan, const bf_stage *stage, int rank);
-bf_pass bf_plan_chunk(const bf_plan *plan, const bf_stage *stage, int rank, int64_t chunk);
+/* The number of the first step after the stage that starts with step `first`. */
+int bf_stage_end(const bf_plan *plan, int first);
 
-/* Whether the pass reads one panel and writes another, since it swaps two of their axes. */
-bool bf_plan_turns_panel(const bf_stage *stage);
+/* The side of a step whose buffer is in this space, or BF_SIDES if there is none. */
+bf_side bf_side_in(const bf_step *step, bf_space space);
 
-/* The last stage of its chain, which may be the stage itself. */
-const bf_stage *bf_plan_tail(const bf_plan *plan, const bf_stage *stage);
+/* Whether a step moves chunks between an array and the ranks' panels. */
+bool bf_has_messages(const bf_step *step);
 
-/* How many chunks of a stage are under way at once. */
-int bf_plan_slots(const bf_plan *plan, const bf_stage *stage);
+/* A rank's portion of a pass, and of a redistribution's box. The box's indices start at 0. */
+bf_pass bf_pass_portion(const bf_step *step, int rank);
+bf_box bf_view_portion(const bf_step *step, int rank);
 
-/* Enough for any of `count` plans. */
-bf_plan_buffers bf_plan_buffers_of(const bf_plan *plans, int count, int rank);
+/* The number of all-to-all exchanges. */
 int bf_plan_exchanges(const bf_plan *plan);
-void bf_plan_print(const bf_plan *plan, FILE *stream);
+
+/* A hash of all that shapes the plan's messages, by which the ranks see that they agree. */
+uint64_t bf_plan_hash(const bf_plan *plan);
 
 #endif

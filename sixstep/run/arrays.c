@@ -5,15 +5,17 @@
 
 #include <stdlib.h>
 
-bf_status bf_array_allocate(const bf_problem *problem, const bf_footprint *footprint, void **array)
+bf_status bf_array_allocate(const bf_resources *resources, const bf_footprint *footprint,
+                            void **array)
 {
-    int64_t bytes = footprint->array_length * bf_element_bytes(problem->precision);
+    int64_t bytes = footprint->array_bytes;
     *array = NULL;
-    bf_status status = bf_team_check_memory(&problem->team, bytes);
+    bf_status status = bf_team_check_memory(&resources->team, bytes);
     if (!status && footprint->shares_arrays)
-        *array = bf_shared_allocate(&problem->team, footprint->seat, problem->threads);
+        *array = bf_shared_allocate(&resources->team, footprint->shared_part, resources->threads);
     if (!status && !*array)
-        status = bf_agree(problem->team.comm, bf_pages_allocate(bytes, problem->threads, array));
+        status =
+            bf_agree(resources->team.comm, bf_pages_allocate(bytes, resources->threads, array));
     if (status) {
         free(*array);
         *array = NULL;

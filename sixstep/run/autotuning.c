@@ -13,21 +13,21 @@ static bool is_decided(const bf_tuner *tuner)
     return true;
 }
 
-bf_status bf_autotune(const bf_problem *problem, bf_execute *execute, void *state, bf_tuner *tuner,
-                      bf_footprint *footprint)
+bf_status bf_autotune(const bf_problem *problem, const bf_resources *resources, bf_execute *execute,
+                      void *state, bf_tuner *tuner, bf_footprint *footprint)
 {
     double start = omp_get_wtime();
     void *arrays[BF_SIDES] = {0};
     int64_t usual = tuner->trial_elements;
     bf_status status = BF_OK;
     for (int i = 0; i < footprint->planning_arrays && !status; i++)
-        status = bf_array_allocate(problem, footprint, &arrays[i]);
+        status = bf_array_allocate(resources, footprint, &arrays[i]);
     enum { UNDECIDED, LATE, FAILED, VOTES };
     int any[VOTES] = {[UNDECIDED] = !status};
     for (int run = 0; any[UNDECIDED] && !any[LATE] && !any[FAILED]; run++) {
         double before = omp_get_wtime();
         status = execute(state, arrays[0], arrays[!problem->in_place], &(bf_phases){0});
-        double now = omp_get_wtime(), left = problem->plan_seconds - (now - start);
+        double now = omp_get_wtime(), left = resources->plan_seconds - (now - start);
         double runs_left = left / (now - before);
         if (run == 0 && runs_left > 4) { /* again, with trials as long as the time allows */
             double part = fmin(runs_left / MOST_RUNS, 1);
@@ -37,7 +37,7 @@ bf_status bf_autotune(const bf_problem *problem, bf_execute *execute, void *stat
         any[UNDECIDED] = run < MOST_RUNS && (!is_decided(tuner) || (run == 0 && runs_left > 4));
         any[LATE] = runs_left < 1;
         any[FAILED] = status != BF_OK;
-        MPI_Allreduce(MPI_IN_PLACE, any, VOTES, MPI_INT, MPI_LOR, problem->team.comm);
+        MPI_Allreduce(MPI_IN_PLACE, any, VOTES, MPI_INT, MPI_LOR, resources->team.comm);
     }
     tuner->trial_elements = usual;
     footprint->cut_short = any[UNDECIDED] && any[LATE];

@@ -9,7 +9,7 @@
 typedef bf_status bf_execute(void *state, void *input, void *output, bf_phases *phases);
 
 /* Collective. Stops within the planning time, and then marks the footprint as cut short. */
-bf_status bf_autotune(const bf_problem *problem, bf_execute *execute, void *state, bf_tuner *tuner,
-                      bf_footprint *footprint);
+bf_status bf_autotune(const bf_problem *problem, const bf_resources *resources, bf_execute *execute,
+                      void *state, bf_tuner *tuner, bf_footprint *footprint);
 
 #endif

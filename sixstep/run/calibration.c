@@ -48,9 +48,10 @@ static void run_alone(bf_scheduler *scheduler, int w, const bf_block *blocks, in
     scheduler->worker[w] = *tried;
 }
 
-bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, bf_precision precision,
+bf_status bf_calibrate(bf_scheduler *scheduler, const bf_block *model, bf_precision precision,
                        int threads, int slots, double allowed, bool *wrong)
 {
+    const bf_pass *block = &model->pass;
     int64_t reals = 2 * bf_pass_elements(block), slabs = block->axis[BF_BATCH].count;
     int64_t bytes = reals / 2 * bf_element_bytes(precision);
     void *data;
@@ -58,7 +59,8 @@ bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, bf_precisi
     if (status)
         return status;
     char *expected = (char *)data + BF_ENGINE_DEPTH * bytes;
-    bf_block blocks = {*block, data, data};
+    bf_block blocks = *model;
+    blocks.source = blocks.target = data;
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
         blocks.pass.origin[side] = 0;
         blocks.pass.axis[BF_BATCH].stride[side] = block->axis[BF_POINTS].count;

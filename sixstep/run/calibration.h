@@ -11,7 +11,7 @@ enum { BF_CALIBRATION_BLOCKS = BF_ENGINE_DEPTH + 1 };
 /* Gives each worker its costs for blocks like this one. A device that disagrees with the CPU, by
  * more than rounding or the error that is `allowed`, is marked as failed, and in `wrong`. No device
  * has more than `slots` calls in flight. */
-bf_status bf_calibrate(bf_scheduler *scheduler, const bf_pass *block, bf_precision precision,
+bf_status bf_calibrate(bf_scheduler *scheduler, const bf_block *model, bf_precision precision,
                        int threads, int slots, double allowed, bool *wrong);
 
 #endif

@@ -1,7 +1,7 @@
 #include "sixstep/run/choice.h"
 
 #include "sixstep/plan/model.h"
-#include "sixstep/plan/soi.h"
+#include "sixstep/plan/segment_choice.h"
 
 /* Below so many points a rank, measuring the machine takes as long as a hundred transforms. */
 enum { WORTHWHILE_BITS = 18 };
@@ -9,27 +9,27 @@ enum { WORTHWHILE_BITS = 18 };
 /* A tie goes to the plan that needs less memory. */
 static const double least_gain = 1.03;
 
-const char *bf_choice_veto(const bf_problem *problem, const bf_plan_request *request)
+const char *bf_choice_veto(const bf_problem *problem, const bf_resources *resources)
 {
-    if (problem->method == BF_EXACT)
+    if (resources->method == BF_EXACT)
         return "it was asked for";
-    if (problem->team.nodes == 1)
+    if (resources->team.nodes == 1)
         return "one node has no link to spare";
-    const char *obstacle = bf_soi_obstacle(request, problem->tolerance);
+    const char *obstacle = bf_soi_obstacle(problem);
     if (obstacle)
         return obstacle;
     if (problem->in_place)
         return "in place, soi would need over twice the memory";
-    if (problem->shape.points / problem->team.ranks < bf_pow2(WORTHWHILE_BITS))
+    if (problem->shape.length[0] / resources->team.ranks < bf_pow2(WORTHWHILE_BITS))
         return "the shares are too small to repay measuring the links";
-    if (bf_insists_on_devices(&problem->accel))
+    if (bf_insists_on_devices(&resources->accel))
         return "devices were asked for, and the model has none";
-    if (problem->plan_seconds == 0)
+    if (resources->plan_seconds == 0)
         return "there is no planning time to measure the links in";
     return NULL;
 }
 
-static double seconds_of(const bf_plan *plan, const bigfft_machine *machine)
+static double seconds_of(const bf_local_plan *plan, const bigfft_machine *machine)
 {
     bf_phases phases;
     double seconds = 0;
@@ -39,8 +39,8 @@ static double seconds_of(const bf_plan *plan, const bigfft_machine *machine)
     return seconds;
 }
 
-bool bf_choice_prefers_soi(const bf_plan *exact, const bf_plan *soi, const bigfft_machine *machine,
-                           bf_footprint *footprint)
+bool bf_choice_prefers_soi(const bf_local_plan *exact, const bf_local_plan *soi,
+                           const bigfft_machine *machine, bf_footprint *footprint)
 {
     double exact_seconds = seconds_of(exact, machine), soi_seconds = seconds_of(soi, machine);
     snprintf(footprint->choice, sizeof footprint->choice,

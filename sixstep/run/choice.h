@@ -1,14 +1,16 @@
-/* Whether a transform takes the exact pipeline or the plan with one exchange. */
+/* How the algorithm "auto" chooses between the exact pipeline and the transform with one exchange.
+ */
 #ifndef BF_CHOICE_H
 #define BF_CHOICE_H
 
 #include "sixstep/algorithm.h"
+#include "sixstep/plan/local_plan.h"
 
-/* Null if "auto" may take the plan with one exchange, and else why not. Calls no MPI. */
-const char *bf_choice_veto(const bf_problem *problem, const bf_plan_request *request);
+/* The reason why this rank takes the exact pipeline without comparing the two, or null. */
+const char *bf_choice_veto(const bf_problem *problem, const bf_resources *resources);
 
-/* Compares the two plans on a machine, and explains the outcome in the footprint. */
-bool bf_choice_prefers_soi(const bf_plan *exact, const bf_plan *soi, const bigfft_machine *machine,
-                           bf_footprint *footprint);
+/* Compares the two by the cost model, and writes the reason into the footprint. */
+bool bf_choice_prefers_soi(const bf_local_plan *exact, const bf_local_plan *soi,
+                           const bigfft_machine *machine, bf_footprint *footprint);
 
 #endif

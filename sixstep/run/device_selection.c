@@ -78,8 +78,9 @@ bool bf_seeks_devices(const bf_accel_request *request, const bf_layout layout[BF
 {
     if (!is_optional(request))
         return request->choice.kind != BF_ASK_NONE;
-    return layout->shares.total / layout->shares.holders >= bf_pow2(WORTHWHILE_BITS) &&
-           !layout[BF_SOURCE].shares.cyclic && !layout[BF_TARGET].shares.cyclic;
+    return layout->distribution.total / layout->distribution.owners >= bf_pow2(WORTHWHILE_BITS) &&
+           layout[BF_SOURCE].distribution.kind != BF_CYCLIC &&
+           layout[BF_TARGET].distribution.kind != BF_CYCLIC;
 }
 
 /* For a rank that claims no OpenCL device and supplies none. */
@@ -137,7 +138,7 @@ bf_status bf_select_devices(const bf_team *team, const bf_topology *topology,
                             bf_device_room room, bf_precision precision,
                             bf_device_selection *selection)
 {
-    int64_t share = layout->shares.total / team->ranks;
+    int64_t share = layout->distribution.total / team->ranks;
     bf_device_choice choice = request->choice;
     *selection =
         (bf_device_selection){.length = fixed_length(request->length, share, room.usual, precision),

@@ -5,7 +5,7 @@
 #include "accel/opencl.h"
 #include "core/layout.h"
 #include "mpi/team.h"
-#include "sixstep/plan/plan.h"
+#include "sixstep/plan/planner.h"
 #include "sixstep/run/scheduler.h"
 
 /* The China Accelerator takes 2^22 bytes, one transform a call. */

@@ -1,50 +1,23 @@
-/* Runs a plan on one rank: computes one chunk while its neighbours travel. */
+/* Runs a local plan, stage by stage and chunk by chunk. The executor decides nothing: the plan has
+ * fixed the steps, their chunks and their messages. */
 #ifndef BF_EXECUTOR_H
 #define BF_EXECUTOR_H
 
-#include "mpi/exchange.h"
-#include "sixstep/plan/plan.h"
+#include "core/file_buffer.h"
 #include "sixstep/run/engine_pool.h"
+#include "sixstep/run/workspace.h"
 
-enum { BF_MAX_SLOTS = 3 };
-
+/* What a plan runs with. */
 typedef struct {
-    char *panel[2];
-    bf_exchange exchange;
-} bf_slot;
+    bf_workspace *workspace;
+    bf_engine_pool *engines;    /* null will do for a plan without passes */
+    void *input, *output;       /* the arrays of this rank's owner */
+    const bf_file_buffer *file; /* null will do for a plan that names no file */
+    bool reports_progress;
+} bf_bindings;
 
-/* This rank's part, and the whole if its group maps it. */
-typedef struct {
-    void *part, *whole;
-} bf_own_array;
-
-typedef struct {
-    const bf_problem *problem;
-    bf_cpu_config config;
-    bf_plan_buffers buffers;
-    bool planned; /* until then, its runs are not the caller's and report no progress */
-
-    bf_cpu cpu;
-    bf_engine_pool pool;
-    void *workspace; /* the overhang, then the ring */
-    bf_own_array array[BF_ARRAYS];
-    bf_own_array shared_spare; /* the overhang of a group */
-    bf_dealings *dealings;
-    bf_message_queue traffic;
-    bf_slot ring[BF_MAX_SLOTS];
-} bf_executor;
-
-/* Sizes an executor that can run any of `count` plans, and returns its bytes. */
-int64_t bf_executor_outline(bf_executor *executor, const bf_problem *problem,
-                            const bf_device_selection *selection, const bf_plan *plans, int count);
-
-/* Collective. Allocates all but the pool. With `*sharing` it prepares for plans of groups too, or
- * clears that where shared memory is denied. Release the executor after a failure too. */
-bf_status bf_executor_init(bf_executor *executor, bool *sharing);
-void bf_executor_release(bf_executor *executor);
-
-/* Collective. Takes the arrays of this rank's holder. */
-bf_status bf_executor_run(bf_executor *executor, const bf_plan *plan, void *input, void *output,
+/* Collective. The caller makes the ranks agree on the status. */
+bf_status bf_execute_plan(const bf_local_plan *local, const bf_bindings *bindings,
                           bf_phases *phases);
 
 #endif

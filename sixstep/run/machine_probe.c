@@ -22,41 +22,42 @@ static void copy_slabs(char *array, int64_t slabs, int64_t slab_bytes, int threa
 }
 
 /* All ranks work at once, as they will in a transform. */
-static bf_status time_node(const bf_problem *problem, int64_t share, bigfft_machine *machine)
+static bf_status time_node(const bf_problem *problem, const bf_resources *resources, int64_t share,
+                           bigfft_machine *machine)
 {
-    int64_t slabs = bf_clamp(share / SLAB, 1, (int64_t)SLABS_PER_THREAD * problem->threads);
+    int64_t slabs = bf_clamp(share / SLAB, 1, (int64_t)SLABS_PER_THREAD * resources->threads);
     int64_t slab_bytes = SLAB * bf_element_bytes(problem->precision);
     const bf_pass pass = {
         .axis = {{POINTS, {POINTS, POINTS}, 0}, {POINTS, {1, 1}, 1}, {slabs, {SLAB, SLAB}, 0}},
         .order = SLAB,
         .scale = 1};
-    bf_cpu_config config = {.kernels = problem->kernels,
+    bf_cpu_config config = {.kernels = resources->kernels,
                             .precision = problem->precision,
-                            .threads = problem->threads,
-                            .cache_bytes = problem->cache_bytes};
+                            .threads = resources->threads,
+                            .cache_bytes = resources->cache_bytes};
     bf_cpu cpu;
     void *array = NULL;
     bf_cpu_expect(&config, &pass);
     bf_status status = bf_cpu_init(&cpu, &config);
     if (!status)
-        status =
-            bf_pages_allocate((slabs + problem->threads) * slab_bytes, problem->threads, &array);
-    status = bf_agree(problem->team.comm, status);
+        status = bf_pages_allocate((slabs + resources->threads) * slab_bytes, resources->threads,
+                                   &array);
+    status = bf_agree(resources->team.comm, status);
     double seconds[KINDS][ROUNDS], rates[KINDS] = {0};
     for (int kind = 0; kind < KINDS && !status; kind++) {
         for (int round = 0; round < ROUNDS; round++) {
-            MPI_Barrier(problem->team.node);
+            MPI_Barrier(resources->team.node);
             double start = omp_get_wtime();
             if (kind == PASSING)
                 bf_cpu_run(&cpu, &pass, array, array, (bf_poll){0});
             else
-                copy_slabs(array, slabs, slab_bytes, problem->threads);
+                copy_slabs(array, slabs, slab_bytes, resources->threads);
             seconds[kind][round] = omp_get_wtime() - start;
         }
         rates[kind] = (double)(slabs * slab_bytes * machine->ranks_per_node) /
                       bf_median(seconds[kind], ROUNDS);
     }
-    MPI_Allreduce(MPI_IN_PLACE, rates, KINDS, MPI_DOUBLE, MPI_MIN, problem->team.comm);
+    MPI_Allreduce(MPI_IN_PLACE, rates, KINDS, MPI_DOUBLE, MPI_MIN, resources->team.comm);
     machine->pass_rate = rates[PASSING];
     machine->copy_rate = rates[COPYING];
     free(array);
@@ -64,14 +65,15 @@ static bf_status time_node(const bf_problem *problem, int64_t share, bigfft_mach
     return status;
 }
 
-bf_status bf_probe_machine(const bf_problem *problem, bigfft_machine *machine)
+bf_status bf_probe_machine(const bf_problem *problem, const bf_resources *resources,
+                           bigfft_machine *machine)
 {
-    const bf_team *team = &problem->team;
-    int64_t share = problem->layout[BF_SOURCE].shares.total / team->ranks;
+    const bf_team *team = &resources->team;
+    int64_t share = problem->layout[BF_SOURCE].distribution.total / team->ranks;
     int64_t bytes = share * bf_side_element_bytes(problem, BF_SOURCE);
     *machine = (bigfft_machine){.ranks = team->ranks, .ranks_per_node = team->node_ranks};
     MPI_Allreduce(MPI_IN_PLACE, &machine->ranks_per_node, 1, MPI_INT, MPI_MAX, team->comm);
-    bf_status status = time_node(problem, share, machine);
+    bf_status status = time_node(problem, resources, share, machine);
     return status ? status
                   : bf_measure_link(team->comm, bf_min(bytes, 8 * BF_MIB),
                                     bf_min(bytes / team->nodes + 1, 128 * BF_KIB), ROUNDS, machine);

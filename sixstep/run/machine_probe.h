@@ -5,6 +5,7 @@
 #include "sixstep/algorithm.h"
 
 /* Collective, for two or more nodes. Every rank gets the same rates: the slowest node's. */
-bf_status bf_probe_machine(const bf_problem *problem, bigfft_machine *machine);
+bf_status bf_probe_machine(const bf_problem *problem, const bf_resources *resources,
+                           bigfft_machine *machine);
 
 #endif

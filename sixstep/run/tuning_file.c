@@ -9,28 +9,61 @@
 #include <limits.h>
 #include <string.h>
 
-enum { TEXT_BYTES = 4096, KIND = BF_COUNT(((bf_tiling_search *)0)->kind) };
+enum { TEXT_BYTES = 4096, HASHED_PASSES = 16, KIND = BF_COUNT(((bf_tiling_search *)0)->kind) };
 
 #define APPEND(text, ...) snprintf((text) + strlen(text), TEXT_BYTES - strlen(text), __VA_ARGS__)
 
-static void write_heading(const bf_problem *problem, uint64_t passes, char text[TEXT_BYTES])
+/* Format 1 tells the plans of one problem apart by a hash of their passes' axes. It has at least 16
+ * passes, the unused ones as zeros. Where the ranks take turns in a cyclic array, it has the
+ * strides of one rank's own array, except on the divided axis and on an axis that spans the whole.
+ */
+static uint64_t hash_of_passes(const bf_plan *plan)
 {
+    uint64_t hash = bf_hash(NULL, 0);
+    int passes = 0;
+    for (const bf_step *step = plan->step; step < plan->step + plan->steps; step++) {
+        bf_pass pass = step->pass;
+        if (step->kind != BF_PASS)
+            continue;
+        for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+            const bf_distribution *array = &step->buffer[side].distribution;
+            for (int a = 0; a < BF_AXES && array->kind == BF_CYCLIC; a++)
+                if (pass.axis[BF_POINTS].count > 1 && a != step->partition.axis &&
+                    pass.axis[a].stride[side] != array->total)
+                    pass.axis[a].stride[side] /= array->owners;
+        }
+        hash = bf_hash_more(hash, pass.axis, sizeof pass.axis);
+        passes++;
+    }
+    for (; passes < HASHED_PASSES; passes++)
+        hash = bf_hash_more(hash, (bf_axis[BF_AXES]){0}, sizeof(bf_axis[BF_AXES]));
+    return hash;
+}
+
+/* The heading gives the shape as rows of the last axis, and says whether any other is transformed.
+ */
+static void write_heading(const bf_plan *plan, const bf_resources *resources, char text[TEXT_BYTES])
+{
+    const bf_problem *problem = &plan->problem;
     const bf_shape *shape = &problem->shape;
+    int64_t points = shape->length[shape->axes - 1];
+    int64_t rows = shape->axes > 1 ? bf_shape_elements(shape, false) / points : 0;
     snprintf(text, TEXT_BYTES,
              "bigfft-tuning 1\n%.96s, %s, cache %" PRId64 ", threads %d, ranks %d of %d\n%" PRId64
              " x %" PRId64 ", kind %d%d%d%d%d%d",
-             bf_topology_model(&problem->topology), problem->kernels->name, problem->cache_bytes,
-             problem->threads, problem->team.node_ranks, problem->team.ranks, shape->rows,
-             shape->points, shape->planar, shape->real, problem->precision, problem->inverse,
-             problem->in_place, problem->shared_memory);
+             bf_topology_model(&resources->topology), resources->kernels->name,
+             resources->cache_bytes, resources->threads, resources->team.node_ranks,
+             resources->team.ranks, rows, points, rows && shape->kind[0] != BF_NO_TRANSFORM,
+             bf_is_real(shape), problem->precision, problem->inverse, problem->in_place,
+             resources->shared_memory);
     for (const bf_layout *side = problem->layout; side < problem->layout + BF_SIDES; side++)
-        APPEND(text, "%d%d", side->shares.cyclic, side->outer > 0);
-    APPEND(text, ", passes %016" PRIx64 "\n", passes);
+        APPEND(text, "%d%d", side->distribution.kind == BF_CYCLIC, side->transposed);
+    APPEND(text, ", passes %016" PRIx64 "\n", hash_of_passes(plan));
 }
 
-static void name_file(const bf_problem *problem, const char *heading, char path[PATH_MAX + 64])
+static void name_file(const bf_resources *resources, const char *heading, char path[PATH_MAX + 64])
 {
-    snprintf(path, PATH_MAX + 64, "%s/tuning-%016" PRIx64, problem->tuning_folder,
+    snprintf(path, PATH_MAX + 64, "%s/tuning-%016" PRIx64, resources->tuning_folder,
              bf_hash(heading, strlen(heading)));
 }
 
@@ -67,34 +100,34 @@ static bool parse(char *stored, char text[TEXT_BYTES], bf_tuner *tuner)
     return strcmp(text, stored) == 0;
 }
 
-bool bf_tuning_load(const bf_problem *problem, uint64_t passes, bf_tuner *tuner)
+bool bf_tuning_load(const bf_plan *plan, const bf_resources *resources, bf_tuner *tuner)
 {
     char text[TEXT_BYTES], stored[TEXT_BYTES] = "", path[PATH_MAX + 64];
-    write_heading(problem, passes, text);
-    if (problem->team.rank == 0 && problem->tuning_folder) {
-        name_file(problem, text, path);
+    write_heading(plan, resources, text);
+    if (resources->team.rank == 0 && resources->tuning_folder) {
+        name_file(resources, text, path);
         FILE *file = fopen(path, "re");
         if (file) {
             stored[fread(stored, 1, TEXT_BYTES - 1, file)] = '\0';
             fclose(file);
         }
     }
-    MPI_Bcast(stored, TEXT_BYTES, MPI_CHAR, 0, problem->team.comm);
+    MPI_Bcast(stored, TEXT_BYTES, MPI_CHAR, 0, resources->team.comm);
     bf_tuner read = {.trial_elements = tuner->trial_elements};
     int found = parse(stored, text, &read);
     if (found && tuner->trial_elements)
         *tuner = read;
-    MPI_Bcast(&found, 1, MPI_INT, 0, problem->team.comm);
+    MPI_Bcast(&found, 1, MPI_INT, 0, resources->team.comm);
     return found;
 }
 
-void bf_tuning_save(const bf_problem *problem, uint64_t passes, const bf_tuner *tuner)
+void bf_tuning_save(const bf_plan *plan, const bf_resources *resources, const bf_tuner *tuner)
 {
     char text[TEXT_BYTES], path[PATH_MAX + 64];
-    if (problem->team.rank || !problem->tuning_folder)
+    if (resources->team.rank || !resources->tuning_folder)
         return;
-    write_heading(problem, passes, text);
-    name_file(problem, text, path);
+    write_heading(plan, resources, text);
+    name_file(resources, text, path);
     write_body(tuner, text);
     bf_save_text(path, text);
 }

@@ -9,9 +9,9 @@
 
 /* Collective. Rank 0 reads, for all ranks that are like it. Returns whether it found the file.
  * `passes` is a hash of the plan. */
-bool bf_tuning_load(const bf_problem *problem, uint64_t passes, bf_tuner *tuner);
+bool bf_tuning_load(const bf_plan *plan, const bf_resources *resources, bf_tuner *tuner);
 
 /* Rank 0 writes the searches that are decided. */
-void bf_tuning_save(const bf_problem *problem, uint64_t passes, const bf_tuner *tuner);
+void bf_tuning_save(const bf_plan *plan, const bf_resources *resources, const bf_tuner *tuner);
 
 #endif

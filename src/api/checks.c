@@ -8,7 +8,7 @@
 
 _Static_assert((int)BIGFFT_MAX_DEVICES == BF_MAX_DEVICES &&
                    (int)BIGFFT_CHINA_ACCELERATOR == BF_CHINA_ACCELERATOR &&
-                   (int)BIGFFT_SINGLE == BF_SINGLE,
+                   (int)BIGFFT_SINGLE == BF_SINGLE && (int)BIGFFT_MAX_DIMENSIONS == BF_MAX_AXES,
                "these are passed on as they are");
 
 bf_status bf_check_communicator(MPI_Comm comm)
@@ -23,28 +23,70 @@ bf_status bf_check_communicator(MPI_Comm comm)
     return BF_OK;
 }
 
-bf_status bf_check_shape(int dimensions, const int64_t *shape, int64_t batch)
+static bf_status check_lengths(const bf_shape *shape)
 {
-    if (dimensions < 1 || !shape)
-        return bf_fail(BF_INVALID, "the shape needs at least one dimension");
-    if (dimensions > 2)
-        return bf_fail(BF_UNSUPPORTED, "transforms have one or two dimensions, not %d", dimensions);
-    if (batch < 1)
-        return bf_fail(BF_INVALID, "a batch has at least one transform, not %" PRId64, batch);
-    if (dimensions == 2 && batch > 1)
-        return bf_fail(BF_UNSUPPORTED, "a batch has 1-D transforms; do 2-D ones one at a time");
-    int64_t room = bf_pow2(BIGFFT_MAX_LOG2N) / batch;
-    for (int d = 0; d < dimensions; room /= shape[d++]) {
-        if (shape[d] < 1 || shape[d] > bf_pow2(BIGFFT_MAX_LOG2N))
+    int64_t room = bf_pow2(BIGFFT_MAX_LOG2N);
+    for (int a = 0; a < shape->axes; a++)
+        if (shape->length[a] < 1 || shape->length[a] > room)
             return bf_fail(BF_INVALID, "the length must be from 1 to 2^%d, not %" PRId64,
-                           BIGFFT_MAX_LOG2N, shape[d]);
-        if (shape[d] > room)
+                           BIGFFT_MAX_LOG2N, shape->length[a]);
+    for (int a = 0; a < shape->axes; room /= shape->length[a++])
+        if (shape->length[a] > room)
             return bf_fail(BF_INVALID, "a plan has at most 2^%d points in all", BIGFFT_MAX_LOG2N);
-    }
-    if ((dimensions == 2 || batch > 1) && bf_max(shape[0], shape[dimensions - 1]) > INT32_MAX)
-        return bf_fail(BF_UNSUPPORTED, "one rank computes a row or a column, so it has under 2^31 "
-                                       "points; transform longer series one at a time");
+    for (int a = 0; a < shape->axes && shape->axes > 1; a++)
+        if (shape->kind[a] != BF_NO_TRANSFORM && shape->length[a] > INT32_MAX)
+            return bf_fail(BF_UNSUPPORTED,
+                           "one rank computes a row or a column, so it has under 2^31 points; "
+                           "transform longer series one at a time");
     return BF_OK;
+}
+
+/* Marks the transformed axes among the caller's `dimensions`, which are the last of the shape's. */
+static bf_status choose_axes(const bigfft_options *options, int dimensions, bf_shape *shape)
+{
+    bf_axis_kind *kind = shape->kind + shape->axes - dimensions;
+    bool all = options->axis_count < 0;
+    if (!all && (options->axis_count < 1 || options->axis_count > dimensions))
+        return bf_fail(BF_INVALID, "name from 1 to %d axes to transform, not %d", dimensions,
+                       options->axis_count);
+    int axis = 0;
+    for (int i = 0; i < (all ? dimensions : options->axis_count); i++) {
+        axis = all ? i : options->axes[i];
+        if (axis < -dimensions || axis >= dimensions)
+            return bf_fail(BF_INVALID, "there is no axis %d; the shape has the axes 0 to %d", axis,
+                           dimensions - 1);
+        axis += axis < 0 ? dimensions : 0;
+        if (kind[axis] != BF_NO_TRANSFORM)
+            return bf_fail(BF_INVALID, "axis %d is named twice", axis);
+        kind[axis] = BF_COMPLEX_DFT;
+    }
+    if (options->real && axis != dimensions - 1)
+        return bf_fail(BF_UNSUPPORTED,
+                       "a real transform halves the axis that is named last, which must be the "
+                       "array's last, %d, not %d",
+                       dimensions - 1, axis);
+    if (options->real)
+        kind[axis] = BF_REAL_DFT;
+    return BF_OK;
+}
+
+bf_status bf_check_shape(int dimensions, const int64_t *lengths, const bigfft_options *options,
+                         bf_shape *shape)
+{
+    bool batched = options->batch > 1;
+    if (dimensions < 1 || !lengths)
+        return bf_fail(BF_INVALID, "the shape needs at least one dimension");
+    if (options->batch < 1)
+        return bf_fail(BF_INVALID, "a batch has at least one transform, not %" PRId64,
+                       options->batch);
+    if (dimensions > BIGFFT_MAX_DIMENSIONS - batched)
+        return bf_fail(BF_UNSUPPORTED, "transforms have at most %d dimensions%s, not %d",
+                       BIGFFT_MAX_DIMENSIONS - batched, batched ? " beside a batch" : "",
+                       dimensions);
+    *shape = (bf_shape){.axes = batched + dimensions, .length = {options->batch}};
+    memcpy(shape->length + batched, lengths, (size_t)dimensions * sizeof *lengths);
+    bf_status status = choose_axes(options, dimensions, shape);
+    return status ? status : check_lengths(shape);
 }
 
 static bf_status check_layouts(const bigfft_options *options)
@@ -60,6 +102,9 @@ static bf_status check_layouts(const bigfft_options *options)
                            "a share must be 0 or more elements, or -1 for the usual one");
         if (options->share[side] >= 0 && options->layout[side] == BIGFFT_CYCLIC)
             return bf_fail(BF_INVALID, "the cyclic layout fixes the shares; set none for it");
+        if (options->box_dimensions[side] &&
+            (options->share[side] >= 0 || options->layout[side] != BIGFFT_BLOCK))
+            return bf_fail(BF_INVALID, "a side with a box has the block layout, and no share");
     }
     if (options->layout[0] == BIGFFT_TRANSPOSED && options->layout[1] == BIGFFT_TRANSPOSED)
         return bf_fail(BF_UNSUPPORTED, "only one side, the spectrum, can be transposed");

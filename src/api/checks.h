@@ -7,7 +7,10 @@
 
 bf_status bf_check_communicator(MPI_Comm comm);
 bf_status bf_check_options(const bigfft_options *options);
-bf_status bf_check_shape(int dimensions, const int64_t *shape, int64_t batch);
+
+/* Also makes the shape. A batch is its first axis. */
+bf_status bf_check_shape(int dimensions, const int64_t *lengths, const bigfft_options *options,
+                         bf_shape *shape);
 
 /* For one transform of so many points. */
 bf_status bf_check_tolerance(double tolerance, bf_precision precision, int64_t points);

@@ -1,4 +1,5 @@
 /* Creating and destroying plans. The ranks vote after every step that can fail. */
+#include "core/hash.h"
 #include "mpi/agree.h"
 #include "mpi/threads.h"
 #include "src/api/checks.h"
@@ -6,44 +7,43 @@
 #include "src/api/layouts.h"
 #include "src/api/warnings.h"
 
-#include <inttypes.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Threads, caches, kernels and devices may differ between ranks; whatever shapes a message may not.
- */
+/* The ranks must have one problem, and agree on the options that decide which collective calls
+ * planning makes. Threads, caches, kernels and devices may differ between them. The pipeline later
+ * compares the plans themselves. */
 static bf_status check_consensus(const bigfft_plan *plan)
 {
-    const bf_problem *problem = &plan->problem;
-    char summary[256];
+    const bf_resources *resources = &plan->resources;
     const bigfft_options *options = &plan->options;
-    snprintf(summary, sizeof summary,
-             "%s %" PRId64 " %" PRId64 " %d %d %d %d %d %d %d %a %a %d %d %d %d %d %a %d",
-             plan->algorithm->name, problem->shape.points, problem->shape.rows,
-             problem->shape.planar, problem->shape.real, problem->precision, problem->inverse,
-             problem->in_place, problem->overwrite_input, problem->shared_memory, problem->scale,
-             problem->plan_seconds, options->layout[0], options->layout[1], options->share[0] < 0,
-             options->share[1] < 0, problem->method == BF_ONE_EXCHANGE, problem->tolerance,
-             problem->tuning);
-    if (bf_same_everywhere(problem->team.comm, summary, strlen(summary)))
+    const char *algorithm = plan->algorithm->name;
+    uint64_t hash = bf_hash_more(bf_problem_hash(&plan->problem), algorithm, strlen(algorithm));
+    hash = bf_hash_more(hash, &resources->plan_seconds, sizeof resources->plan_seconds);
+    hash = BF_HASH_NUMBERS(hash, resources->shared_memory, resources->method == BF_ONE_EXCHANGE,
+                           resources->tuning);
+    for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT; side++)
+        hash = BF_HASH_NUMBERS(hash, options->layout[side], options->share[side] < 0,
+                               options->box_dimensions[side]);
+    if (bf_same_everywhere(resources->team.comm, &hash, sizeof hash))
         return BF_OK;
     return bf_fail(
         BF_INVALID,
-        "the ranks ask for different transforms; give them the same shape, "
+        "the ranks ask for different transforms; give them the same shape, axes, "
         "batch, kind, precision, direction, scale, layouts, placement, sharing, algorithm, "
-        "tolerance, tuning and planning time, and shares on all or none");
+        "tolerance, tuning and planning time, and shares or boxes on all or none");
 }
 
 static bf_status take_processors(bigfft_plan *plan)
 {
-    bf_problem *problem = &plan->problem;
-    bf_status status = bf_agree(problem->team.comm, bf_topology_load(&problem->topology));
+    bf_resources *resources = &plan->resources;
+    bf_status status = bf_agree(resources->team.comm, bf_topology_load(&resources->topology));
     if (!status) {
         bf_thread_choice choice =
-            bf_choose_threads(&problem->team, &problem->topology, plan->options.threads);
-        problem->threads = choice.threads;
-        problem->cache_bytes = bf_topology_cache_bytes(&problem->topology);
+            bf_choose_threads(&resources->team, &resources->topology, plan->options.threads);
+        resources->threads = choice.threads;
+        resources->cache_bytes = bf_topology_cache_bytes(&resources->topology);
         if (choice.warning[0])
             bf_warn(&plan->options, "%s", choice.warning);
     }
@@ -53,25 +53,25 @@ static bf_status take_processors(bigfft_plan *plan)
 /* FFTW's parallel regions have OpenMP's default size, however few threads its plans use. */
 static bf_status start_threads(const bigfft_plan *plan)
 {
-    int threads = plan->problem.threads;
+    int threads = plan->resources.threads;
     if (plan->algorithm != &bf_pipeline && threads > 1)
         threads = (int)bf_min(bf_max(threads, omp_get_max_threads()), omp_get_thread_limit());
-    return bf_threads_start(plan->problem.team.comm, threads);
+    return bf_threads_start(plan->resources.team.comm, threads);
 }
 
 static bf_status check_memory(const bigfft_plan *plan)
 {
     const bf_footprint *footprint = &plan->footprint;
-    int measured_on = plan->problem.plan_seconds > 0 ? footprint->planning_arrays : 0;
+    int measured_on = plan->resources.plan_seconds > 0 ? footprint->planning_arrays : 0;
     int64_t arrays = bf_max(plan->options.planned_arrays, measured_on);
-    return bf_team_check_memory(&plan->problem.team,
+    return bf_team_check_memory(&plan->resources.team,
                                 footprint->workspace_bytes + arrays * bigfft_array_bytes(plan));
 }
 
 static bf_status build(bigfft_plan *plan, int dimensions, const int64_t *shape,
                        const bigfft_options *options)
 {
-    MPI_Comm comm = plan->problem.team.comm;
+    MPI_Comm comm = plan->resources.team.comm;
     bf_status status = bf_agree(comm, bf_describe_problem(plan, dimensions, shape, options));
     if (!status)
         status = check_consensus(plan);
@@ -82,13 +82,13 @@ static bf_status build(bigfft_plan *plan, int dimensions, const int64_t *shape,
     if (!status)
         status = start_threads(plan);
     if (!status)
-        status =
-            bf_agree(comm, plan->algorithm->outline(plan->state, &plan->problem, &plan->footprint));
+        status = bf_agree(comm, plan->algorithm->outline(plan->state, &plan->problem,
+                                                         &plan->resources, &plan->footprint));
     if (!status)
         status = check_memory(plan);
     if (!status)
         status = bf_agree(comm, plan->algorithm->prepare(plan->state, &plan->footprint));
-    bf_topology_release(&plan->problem.topology);
+    bf_topology_release(&plan->resources.topology);
     if (!status)
         status = bf_agree(comm, bf_write_plan_text(plan));
     if (!status)
@@ -113,7 +113,7 @@ int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *shape,
         free(made);
         return status;
     }
-    made->problem.team = bf_team_create(comm);
+    made->resources.team = bf_team_create(comm);
     if ((status = build(made, dimensions, shape, options)))
         bigfft_plan_destroy(made);
     else
@@ -135,8 +135,9 @@ void bigfft_plan_destroy(bigfft_plan *plan)
     if (plan->state && plan->algorithm->release)
         plan->algorithm->release(plan->state);
     if (!plan->predicted)
-        bf_team_release(&plan->problem.team);
+        bf_team_release(&plan->resources.team);
     free(plan->borders);
+    free(plan->boxes);
     free(plan->state);
     free(plan->text);
     free(plan);

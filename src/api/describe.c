@@ -22,7 +22,7 @@ static bf_status choose_algorithm(bigfft_plan *plan)
     for (int i = 0; i < BF_COUNT(algorithms); i++) {
         if (strcmp(name, algorithms[i].name) == 0) {
             plan->algorithm = algorithms[i].algorithm;
-            plan->problem.method = algorithms[i].method;
+            plan->resources.method = algorithms[i].method;
         }
     }
     if (!plan->algorithm)
@@ -48,27 +48,23 @@ static void report_device_failure(void *context, const char *warning)
 bf_status bf_describe_problem(bigfft_plan *plan, int dimensions, const int64_t *shape,
                               const bigfft_options *options)
 {
+    bf_shape checked;
     bf_status status;
     if ((status = bf_check_options(options)) ||
-        (status = bf_check_shape(dimensions, shape, options->batch)))
+        (status = bf_check_shape(dimensions, shape, options, &checked)))
         return status;
     plan->options = *options;
-    plan->problem = (bf_problem){
-        .team = plan->problem.team,
-        .shape = {.points = shape[dimensions - 1],
-                  .rows = dimensions == 2      ? shape[0]
-                          : options->batch > 1 ? options->batch
-                                               : 0,
-                  .planar = dimensions == 2,
-                  .real = options->real},
-        .precision = (bf_precision)options->precision,
-        .inverse = options->direction == BIGFFT_INVERSE,
-        .in_place = options->in_place,
-        .overwrite_input = options->overwrite_input && !options->in_place,
+    plan->problem = (bf_problem){.shape = checked,
+                                 .precision = (bf_precision)options->precision,
+                                 .inverse = options->direction == BIGFFT_INVERSE,
+                                 .in_place = options->in_place,
+                                 .overwrite_input = options->overwrite_input && !options->in_place,
+                                 .scale = options->scale,
+                                 .tolerance = options->tolerance};
+    plan->resources = (bf_resources){
+        .team = plan->resources.team,
         .shared_memory = options->shared_memory,
-        .scale = options->scale,
         .limits = options->limits,
-        .tolerance = options->tolerance,
         .planned_arrays = options->planned_arrays,
         .tuning = options->tuning && options->plan_seconds > 0,
         .tuning_folder = options->tuning_folder[0] ? plan->options.tuning_folder : NULL,
@@ -78,9 +74,9 @@ bf_status bf_describe_problem(bigfft_plan *plan, int dimensions, const int64_t *
         .device_failed = options->callback ? report_device_failure : NULL,
         .context = &plan->options};
     if ((status = bf_check_tolerance(options->tolerance, plan->problem.precision,
-                                     bf_transform_points(&plan->problem))) ||
-        (status = bf_kernels_find(options->kernels, &plan->problem.kernels)) ||
-        (status = bf_check_accel(&plan->options, &plan->problem.accel)) ||
+                                     bf_transform_points(&checked))) ||
+        (status = bf_kernels_find(options->kernels, &plan->resources.kernels)) ||
+        (status = bf_check_accel(&plan->options, &plan->resources.accel)) ||
         (status = choose_algorithm(plan)))
         return status;
     if (plan->algorithm != &bf_pipeline && (options->real || options->precision != BIGFFT_DOUBLE))

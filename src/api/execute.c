@@ -16,11 +16,11 @@ int bigfft_alloc(bigfft_plan *plan, void **array)
     if (plan->predicted)
         return refuse_prediction();
     bf_status status =
-        bf_agree(plan->problem.team.comm,
+        bf_agree(plan->resources.team.comm,
                  array ? BF_OK : bf_fail(BF_INVALID, "the pointer to the array is null"));
     if (status)
         return status;
-    return bf_array_allocate(&plan->problem, &plan->footprint, array);
+    return bf_array_allocate(&plan->resources, &plan->footprint, array);
 }
 
 void bigfft_free(bigfft_plan *plan, void *array)
@@ -37,7 +37,7 @@ static bf_status check_arrays(const bigfft_plan *plan, uintptr_t input, uintptr_
     if (!read && !written)
         return BF_OK;
     if ((read && !input) || (written && !output))
-        return bf_fail(BF_INVALID, "an array is null on rank %d", plan->problem.team.rank);
+        return bf_fail(BF_INVALID, "an array is null on rank %d", plan->resources.team.rank);
     if (plan->problem.in_place && input != output)
         return bf_fail(BF_INVALID, "an in-place plan takes one array as input and output");
     if (!plan->problem.in_place && read && written && input < output + written &&
@@ -52,7 +52,7 @@ int bigfft_execute(bigfft_plan *plan, void *input, void *output)
         return bf_fail(BF_INVALID, "the plan is null");
     if (plan->predicted)
         return refuse_prediction();
-    MPI_Comm comm = plan->problem.team.comm;
+    MPI_Comm comm = plan->resources.team.comm;
     bf_status status = bf_agree(comm, check_arrays(plan, (uintptr_t)input, (uintptr_t)output));
     if (status)
         return status;

@@ -7,6 +7,7 @@ api_sources = files(
   'options.c',
   'predict.c',
   'query.c',
+  'stream.c',
   'survey.c',
   'warnings.c',
 )

@@ -10,6 +10,7 @@ bigfft_options *bigfft_options_create(void)
     if (options)
         *options = (bigfft_options){.direction = BIGFFT_FORWARD,
                                     .batch = 1,
+                                    .axis_count = -1,
                                     .share = {-1, -1},
                                     .shared_memory = true,
                                     .scale = 1,
@@ -51,6 +52,15 @@ void bigfft_set_batch(bigfft_options *options, int64_t count)
         options->batch = count;
 }
 
+void bigfft_set_axes(bigfft_options *options, int count, const int *axes)
+{
+    if (!options)
+        return;
+    options->axis_count = !axes ? -1 : count < 0 ? 0 : count;
+    for (int i = 0; i < options->axis_count && i < BIGFFT_MAX_DIMENSIONS; i++)
+        options->axes[i] = axes[i];
+}
+
 void bigfft_set_scale(bigfft_options *options, double scale)
 {
     if (options)
@@ -87,6 +97,18 @@ void bigfft_set_share(bigfft_options *options, int side, int64_t count)
 {
     if (has_side(options, side))
         options->share[side] = count;
+}
+
+void bigfft_set_box(bigfft_options *options, int side, int dimensions, const int64_t *start,
+                    const int64_t *count)
+{
+    if (!has_side(options, side))
+        return;
+    options->box_dimensions[side] = dimensions && !(start && count) ? -1 : dimensions;
+    for (int d = 0; d < options->box_dimensions[side] && d < BIGFFT_MAX_DIMENSIONS; d++) {
+        options->box_start[side][d] = start[d];
+        options->box_count[side][d] = count[d];
+    }
 }
 
 void bigfft_set_shared_memory(bigfft_options *options, int allowed)

@@ -13,6 +13,9 @@ struct bigfft_options {
     int direction, precision, threads, planned_arrays;
     int layout[2];
     int64_t batch, share[2];
+    int axis_count, axes[BIGFFT_MAX_DIMENSIONS]; /* the count is -1 for all axes */
+    int box_dimensions[2];                       /* 0 for no box; the counts are kept as given */
+    int64_t box_start[2][BIGFFT_MAX_DIMENSIONS], box_count[2][BIGFFT_MAX_DIMENSIONS];
     bool wrong_side; /* a setter was given one */
     bool real, in_place, overwrite_input, shared_memory, tuning;
     double scale, tolerance, plan_seconds;

@@ -1,4 +1,5 @@
-/* The public plan: a problem, the algorithm that solves it, and that algorithm's state. */
+/* The public plan: a problem, the resources and the algorithm that solve it,
+ * and that algorithm's state. */
 #ifndef BF_API_PLAN_H
 #define BF_API_PLAN_H
 
@@ -12,12 +13,14 @@ _Static_assert((int)BIGFFT_INVALID == BF_INVALID && (int)BIGFFT_UNSUPPORTED == B
 struct bigfft_plan {
     bigfft_options options;
     bf_problem problem;
+    bf_resources resources;
     bf_footprint footprint;
     const bf_algorithm *algorithm;
     void *state;
     char *text;
     bf_phases phases;
     int64_t *borders; /* of the caller's own shares */
+    bf_range *boxes;  /* the caller's own boxes of all ranks */
     bool predicted;   /* it has no communicator */
 };
 

@@ -43,19 +43,20 @@ static bf_status predict(bigfft_plan *plan, const bigfft_machine *machine, int d
                          const int64_t *shape, const bigfft_options *options)
 {
     plan->predicted = true;
-    plan->problem.team = team_of(machine);
+    plan->resources.team = team_of(machine);
     bf_status status = bf_describe_problem(plan, dimensions, shape, options);
     if (status)
         return status;
     if (!plan->algorithm->predict)
         return bf_fail(BF_UNSUPPORTED, "there is no model of the baseline %s; predict the pipeline",
                        plan->algorithm->name);
-    if (options->share[BIGFFT_INPUT] >= 0 || options->share[BIGFFT_OUTPUT] >= 0)
+    if (options->share[BIGFFT_INPUT] >= 0 || options->share[BIGFFT_OUTPUT] >= 0 ||
+        options->box_dimensions[BIGFFT_INPUT] || options->box_dimensions[BIGFFT_OUTPUT])
         return bf_fail(BF_UNSUPPORTED, "a prediction takes the usual shares; set none");
-    plan->problem.threads = machine->threads;
-    plan->problem.cache_bytes = machine->cache_bytes;
-    status = plan->algorithm->predict(plan->state, &plan->problem, machine, &plan->footprint,
-                                      &plan->phases);
+    plan->resources.threads = machine->threads;
+    plan->resources.cache_bytes = machine->cache_bytes;
+    status = plan->algorithm->predict(plan->state, &plan->problem, &plan->resources, machine,
+                                      &plan->footprint, &plan->phases);
     if (!status)
         status = bf_write_plan_text(plan);
     if (!status)

@@ -18,24 +18,39 @@ static const bf_layout *layout_of(const bigfft_plan *plan, int side)
 
 int64_t bigfft_local_count(const bigfft_plan *plan, int side)
 {
-    return bf_length(bf_block_of(layout_of(plan, side)->shares, plan->problem.team.rank));
+    return bf_length(
+        bf_array_range(&layout_of(plan, side)->distribution, plan->resources.team.rank));
 }
 
 int64_t bigfft_global_index(const bigfft_plan *plan, int side, int64_t local)
 {
-    return bf_layout_index(layout_of(plan, side), plan->problem.team.rank, local);
+    return bf_layout_index(layout_of(plan, side), plan->resources.team.rank, local);
 }
 
 int64_t bigfft_index_run(const bigfft_plan *plan, int side, int64_t local, int64_t *step)
 {
-    return bf_layout_run(layout_of(plan, side), plan->problem.team.rank, local, step);
+    return bf_layout_run(layout_of(plan, side), plan->resources.team.rank, local, step);
 }
 
 int bigfft_locate(const bigfft_plan *plan, int side, int64_t index, int64_t *local)
 {
-    if (index < 0 || index >= layout_of(plan, side)->shares.total)
+    if (index < 0 || index >= layout_of(plan, side)->distribution.total)
         return -1;
     return bf_layout_locate(layout_of(plan, side), index, local);
+}
+
+int bigfft_local_box(const bigfft_plan *plan, int side, int64_t *start, int64_t *count)
+{
+    const bf_layout *layout = layout_of(plan, side);
+    bf_box box;
+    if (layout->digits.axes != plan->problem.shape.axes ||
+        !bf_layout_box(layout, plan->resources.team.rank, &box))
+        return 0;
+    for (int a = 0; a < box.axes; a++) {
+        start[a] = box.axis[a].index.begin;
+        count[a] = bf_length(box.axis[a].index);
+    }
+    return box.axes;
 }
 
 int64_t bigfft_workspace_bytes(const bigfft_plan *plan)
@@ -50,7 +65,7 @@ int64_t bigfft_array_length(const bigfft_plan *plan)
 
 int64_t bigfft_array_bytes(const bigfft_plan *plan)
 {
-    return plan->footprint.array_length * bf_element_bytes(plan->problem.precision);
+    return plan->footprint.array_bytes;
 }
 
 const char *bigfft_plan_text(const bigfft_plan *plan)
@@ -65,7 +80,7 @@ const char *bigfft_plan_algorithm(const bigfft_plan *plan)
 
 const char *bigfft_plan_choice(const bigfft_plan *plan)
 {
-    return plan->problem.method == BF_EITHER ? plan->footprint.choice : "it was asked for";
+    return plan->resources.method == BF_EITHER ? plan->footprint.choice : "it was asked for";
 }
 
 double bigfft_plan_oversampling(const bigfft_plan *plan)
@@ -80,12 +95,12 @@ const char *bigfft_plan_kernels(const bigfft_plan *plan)
 
 int bigfft_plan_threads(const bigfft_plan *plan)
 {
-    return plan->problem.threads;
+    return plan->resources.threads;
 }
 
 int bigfft_plan_nodes(const bigfft_plan *plan)
 {
-    return plan->problem.team.nodes;
+    return plan->resources.team.nodes;
 }
 
 int bigfft_exchanges(const bigfft_plan *plan)
@@ -132,7 +147,7 @@ int bigfft_device_failures(const bigfft_plan *plan)
 
 const char *bigfft_plan_schedule(const bigfft_plan *plan)
 {
-    return bf_schedule_names[plan->problem.accel.schedule];
+    return bf_schedule_names[plan->resources.accel.schedule];
 }
 
 const char *bigfft_plan_accel_kernel(const bigfft_plan *plan)

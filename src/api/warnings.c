@@ -29,7 +29,7 @@ static bool sets_up_opencl(const bf_accel_request *request)
 /* "auto" alone is no request for a device, since it leaves the choice to the plan. */
 static bool expects_devices(const bigfft_plan *plan)
 {
-    const bf_accel_request *request = &plan->problem.accel;
+    const bf_accel_request *request = &plan->resources.accel;
     return bf_insists_on_devices(request) || sets_up_opencl(request) || request->share > 0 ||
            plan->options.schedule[0];
 }
@@ -45,14 +45,14 @@ static void warn_of_devices(const bigfft_plan *plan)
                 use->unused);
     else if (use->some_left_out)
         bf_warn(&plan->options, "not every device is used: %s", use->unused);
-    else if (sets_up_opencl(&plan->problem.accel) && !use->has_opencl)
+    else if (sets_up_opencl(&plan->resources.accel) && !use->has_opencl)
         bf_warn(&plan->options, "the accelerator's length, kernel and arithmetic have no effect: "
                                 "they are for OpenCL devices, and the plan has none");
 }
 
 static void warn_unless_writable(const bigfft_plan *plan, const char *folder, const char *contents)
 {
-    if (plan->problem.team.rank == 0 && access(folder, W_OK | X_OK))
+    if (plan->resources.team.rank == 0 && access(folder, W_OK | X_OK))
         bf_warn(&plan->options, "%s cannot be kept in '%s' (%s), so the next job measures again",
                 contents, folder, strerror(errno));
 }
@@ -61,12 +61,12 @@ static void warn_of_tuning(const bigfft_plan *plan)
 {
     if (!plan->options.tuning)
         return;
-    if (!plan->problem.tuning)
+    if (!plan->resources.tuning)
         bf_warn(&plan->options, "tuning has no effect without planning time");
     else if (!plan->footprint.has_tilings)
         bf_warn(&plan->options, "tuning has no effect: a transform this small has only one tiling");
-    else if (plan->problem.tuning_folder)
-        warn_unless_writable(plan, plan->problem.tuning_folder, "the measured tilings");
+    else if (plan->resources.tuning_folder)
+        warn_unless_writable(plan, plan->resources.tuning_folder, "the measured tilings");
 }
 
 static void warn_of_baseline(const bigfft_plan *plan)
@@ -79,7 +79,7 @@ static void warn_of_baseline(const bigfft_plan *plan)
         bf_warn(options, "the choice of kernels has no effect on the baseline %s", name);
     if (options->tuning)
         bf_warn(options, "tuning has no effect on the baseline %s, which FFTW plans", name);
-    if (plan->problem.wisdom_file && options->plan_seconds > 0) {
+    if (plan->resources.wisdom_file && options->plan_seconds > 0) {
         char path[sizeof options->wisdom_file];
         memcpy(path, options->wisdom_file, sizeof path);
         warn_unless_writable(plan, dirname(path), "FFTW's wisdom");
@@ -90,8 +90,8 @@ static void warn_of_baseline(const bigfft_plan *plan)
 static void warn_of_tolerance(const bigfft_plan *plan)
 {
     const bf_problem *problem = &plan->problem;
-    double usual =
-        bf_epsilon(problem->precision) * sqrt(log2((double)bf_transform_points(problem))) / 4;
+    double usual = bf_epsilon(problem->precision) *
+                   sqrt(log2((double)bf_transform_points(&problem->shape))) / 4;
     if (problem->tolerance > 0 && problem->tolerance < usual)
         bf_warn(&plan->options,
                 "the tolerance is unlikely to be met: it is %.2g, and rounding alone usually "

@@ -5,6 +5,7 @@ api_tests += {
   'api/test_shapes': [3, 1, 2],
   'api/test_soi': [3, 1, 2, 7],
   'api/test_sweep': [2, 1, 6],
+  'api/test_dimensions': [3, 1, 2, 4, 5, 6, 7],
   'api/test_last_bin': [3],
   'api/test_nodes': [6],
   'api/test_contract': [3],

@@ -20,6 +20,10 @@ typedef struct {
     bool planar, real, single;
     enum { NOISE, TONE, IMPULSE } signal; /* the last two are complex */
     int position;
+    /* If there are outer axes, the rows are those, and `planar` says nothing. */
+    int outer_axes;
+    const int64_t *outer;
+    unsigned untransformed; /* a bit for each axis */
 } trial;
 
 static inline int length_of(trial t)
@@ -55,17 +59,27 @@ static inline double sample(trial t, int64_t real)
 
 static inline fftwl_plan plan_oracle(trial t, void *input, void *output)
 {
-    const int shape[] = {t.rows, length_of(t)}, *n = shape + !t.planar, dimensions = 1 + t.planar;
-    int batch = t.rows && !t.planar ? t.rows : 1;
-    int read = row_length(t, BIGFFT_INPUT), written = row_length(t, BIGFFT_OUTPUT);
+    const int64_t rows = t.rows, *outer = t.outer_axes ? t.outer : &rows;
+    int last = t.outer_axes ? t.outer_axes : t.rows > 0, counts[2] = {0};
+    unsigned untransformed = t.outer_axes ? t.untransformed : t.rows && !t.planar;
+    fftwl_iodim axes[2][BIGFFT_MAX_DIMENSIONS]; /* those that are transformed, and the others */
+    for (int a = 0; a <= last; a++) {
+        fftwl_iodim axis = {a < last ? (int)outer[a] : length_of(t), 1, 1};
+        for (int inner = a + 1; inner <= last; inner++) {
+            axis.is *= inner < last ? (int)outer[inner] : row_length(t, BIGFFT_INPUT);
+            axis.os *= inner < last ? (int)outer[inner] : row_length(t, BIGFFT_OUTPUT);
+        }
+        unsigned kind = untransformed >> a & 1;
+        axes[kind][counts[kind]++] = axis;
+    }
     if (!t.real)
-        return fftwl_plan_many_dft(dimensions, n, batch, input, NULL, 1, read, output, NULL, 1,
-                                   written, t.direction, FFTW_ESTIMATE);
+        return fftwl_plan_guru_dft(counts[0], axes[0], counts[1], axes[1], input, output,
+                                   t.direction, FFTW_ESTIMATE);
     if (t.direction == BIGFFT_FORWARD)
-        return fftwl_plan_many_dft_r2c(dimensions, n, batch, input, NULL, 1, read, output, NULL, 1,
-                                       written, FFTW_ESTIMATE);
-    return fftwl_plan_many_dft_c2r(dimensions, n, batch, input, NULL, 1, read, output, NULL, 1,
-                                   written, FFTW_ESTIMATE);
+        return fftwl_plan_guru_dft_r2c(counts[0], axes[0], counts[1], axes[1], input, output,
+                                       FFTW_ESTIMATE);
+    return fftwl_plan_guru_dft_c2r(counts[0], axes[0], counts[1], axes[1], input, output,
+                                   FFTW_ESTIMATE);
 }
 
 /* Rank 0 computes the whole output; the ranks may be sharing few cores. */

@@ -2,9 +2,10 @@
  * rings and messages are shrunk, so that a small case has many. A refused case does not count.
  *
  * Usage: mpirun -n P test_sweep [CASES [SEED [FIRST]]] */
+#include "sixstep/plan/plan.h"
 #include "src/api/plan.h"
-#include "tests/api/oracle.h"
-#include "tests/api/strict_device.h"
+#include "src/api/stream.h"
+#include "tests/api/layouts.h"
 #include "tests/random_cases.h"
 
 static int64_t cases = 300, seed = 1, first_case;
@@ -38,26 +39,26 @@ static void count_step(int64_t number, bool several, const char *step, const cha
     kind->latest_case[several] = number + 1;
 }
 
-static const char *form_of_pass(const bf_stage *stage)
+static const char *form_of_pass(const bf_step *step)
 {
-    if (stage->offered)
+    if (step->offered)
         return ", offered to devices";
-    if (stage->is_long)
+    if (step->is_long)
         return ", in two passes";
-    if (stage->pass.kind != BF_COMPLEX)
-        return stage->pass.kind == BF_REAL_ROWS ? ", real rows" : ", real columns";
-    return stage->waves > 1 ? ", in waves" : "";
+    if (step->pass.kind != BF_COMPLEX)
+        return step->pass.kind == BF_REAL_ROWS ? ", real rows" : ", real columns";
+    return step->awaits_round ? ", a round behind" : "";
 }
 
-static const char *form_of_shares(const bf_plan *plan, const bf_shares *shares)
+static const char *form_of_array(const bf_plan *plan, const bf_distribution *array)
 {
-    if (shares->holders == 1)
+    if (array->owners == 1)
         return ", within one memory";
-    if (shares->cyclic)
-        return ", cyclic";
-    if (shares->borders)
+    if (array->kind != BF_CONTIGUOUS)
+        return array->kind == BF_CYCLIC ? ", cyclic" : ", caller's boxes";
+    if (array->borders)
         return ", caller's shares";
-    return plan->request.group > 1 ? ", between nodes" : ", between ranks";
+    return plan->strategy.group > 1 ? ", between nodes" : ", between ranks";
 }
 
 /* Returns whether a step of the plan has several chunks. */
@@ -67,14 +68,15 @@ static bool count_steps(int64_t number, const bf_plan *plan)
         "DFT",   "move",   "twiddle",   "convolve", "join",   "demodulate", "zero",
         "widen", "narrow", "one-sided", "chirp",    "filter", "multiply",   "real split"};
     bool any_several = false;
-    for (const bf_stage *stage = plan->stage; stage < plan->stage + plan->stages; stage++) {
-        bool several = stage->chunks > 1;
+    for (const bf_step *step = plan->step; step < plan->step + plan->steps; step++) {
+        bool several = bf_chunk_count(&step->partition) > 1;
+        bf_side side = bf_side_in(step, BF_ARRAY_SPACE);
         any_several |= several;
-        count_step(number, several, operations[stage->pass.operation], form_of_pass(stage));
-        for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
-            if (stage->place[side].route != BF_DIRECT)
-                count_step(number, several, side == BF_SOURCE ? "fetch" : "deliver",
-                           form_of_shares(plan, &stage->place[side].shares));
+        if (step->kind == BF_PASS)
+            count_step(number, several, operations[step->pass.operation], form_of_pass(step));
+        else
+            count_step(number, several, side == BF_SOURCE ? "fetch" : "deliver",
+                       form_of_array(plan, &step->buffer[side].distribution));
     }
     return any_several;
 }
@@ -93,6 +95,54 @@ static void print_steps(void)
             print_message("%-32s %9ld %9ld\n", kind->name, kind->cases[0], kind->cases[1]);
 }
 
+/* ---- Files ---- */
+
+/* A file in which each element's first real is its row-major index. */
+typedef struct {
+    const random_case *c;
+    int side;
+    bf_file_buffer buffer;
+    int64_t transferred, wrong;
+} indexed_file;
+
+static bf_status transfer_indices(void *context, bf_range elements, void *data, double fraction)
+{
+    indexed_file *file = context;
+    const random_case *c = file->c;
+    bf_precision precision = c->single ? BF_SINGLE : BF_DOUBLE;
+    int64_t lengths[BIGFFT_MAX_DIMENSIONS], parts = has_samples(c, file->side) ? 1 : 2;
+    lengths_of_case(c, file->side, lengths);
+    for (int64_t i = 0; i < bf_length(elements); i++) {
+        int64_t rest = elements.begin + i, index = file->buffer.column_major ? 0 : rest;
+        for (int a = 0; a <= c->outer_axes && file->buffer.column_major; rest /= lengths[a++])
+            index = index * lengths[a] + rest % lengths[a];
+        if (file->buffer.fills_array)
+            bf_set_real(data, parts * i, precision, (double)index);
+        file->wrong += bf_real_at(data, parts * i, precision) != (double)index;
+    }
+    file->transferred += bf_length(elements);
+    return BF_OK;
+}
+
+/* Fills one side's array from such a file, and hands it back. */
+static void check_file_transfers(bigfft_plan *plan, const random_case *c, trial t)
+{
+    indexed_file file = {.c = c, .side = (int)draw(2)};
+    int64_t lengths[BIGFFT_MAX_DIMENSIONS], parts = reals_in_element(t, file.side);
+    test_array array = take_array(plan, t, file.side);
+    file.buffer = (bf_file_buffer){draw(2), true, transfer_indices, &file};
+    assert_int_equal(bf_stream_array(plan, file.side, array.data, &file.buffer), BF_OK);
+    for (int64_t i = 0; i < bigfft_local_count(plan, file.side); i++)
+        file.wrong += bf_real_at(array.data, parts * i, c->single ? BF_SINGLE : BF_DOUBLE) !=
+                      (double)bigfft_global_index(plan, file.side, i);
+    file.buffer = (bf_file_buffer){draw(2), false, transfer_indices, &file};
+    assert_int_equal(bf_stream_array(plan, file.side, array.data, &file.buffer), BF_OK);
+    MPI_Allreduce(MPI_IN_PLACE, &file.transferred, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    assert_int_equal(file.transferred, 2 * lengths_of_case(c, file.side, lengths));
+    assert_int_equal(file.wrong, 0);
+    return_array(plan, array);
+}
+
 /* ---- Cases ---- */
 
 /* OpenCL takes long to start, so it gets few cases. */
@@ -104,7 +154,8 @@ static void draw_devices(const random_case *c, bigfft_options *options, strict_d
     bigfft_set_accel_share(options, DRAW(double, -1, 0.4, 1));
     if (!draw(3)) {
         bigfft_add_device(options, &device);
-    } else if (!draw(40) && c->length < 1000 && c->rows < 1000 && !c->one_exchange) {
+    } else if (!draw(40) && c->length < 1000 && c->outer[0] < 1000 && c->outer_axes < 3 &&
+               !c->one_exchange) {
         const char *kernel = DRAW(const char *, "stockham", "mm-dft", "mv-fft");
         bigfft_set_accel(options, "opencl");
         bigfft_set_accel_kernel(options, kernel);
@@ -113,14 +164,26 @@ static void draw_devices(const random_case *c, bigfft_options *options, strict_d
     }
 }
 
+static void draw_own_part(const random_case *c, int side, bigfft_options *options)
+{
+    int axes = c->outer_axes + 1;
+    int64_t counts[ranks], start[axes], count[axes];
+    bf_range boxes[ranks][axes];
+    draw_shares(c, side, ranks, counts);
+    draw_boxes(c, side, ranks, boxes[0]);
+    for (int a = 0; a < axes; a++) {
+        start[a] = boxes[rank][a].begin;
+        count[a] = bf_length(boxes[rank][a]);
+    }
+    bigfft_set_share(options, side, c->shares[side] == OWN_SHARES ? counts[rank] : -1);
+    bigfft_set_box(options, side, c->shares[side] == OWN_BOXES ? axes : 0, start, count);
+}
+
 static bigfft_options *draw_options(const random_case *c, strict_device *strict)
 {
     bigfft_options *options = options_of_case(c);
-    for (int side = 0; side < 2; side++) {
-        int64_t counts[ranks];
-        draw_shares(c, side, ranks, counts);
-        bigfft_set_share(options, side, c->own_shares[side] ? counts[rank] : -1);
-    }
+    for (int side = 0; side < 2; side++)
+        draw_own_part(c, side, options);
     bigfft_set_threads(options, 1 + (int)((rank + draw(3)) % 3));
     bigfft_set_kernels(options, rank == draw(2 * ranks) ? "portable" : "auto");
     bigfft_set_shared_memory(options, draw(8) > 0);
@@ -130,6 +193,7 @@ static bigfft_options *draw_options(const random_case *c, strict_device *strict)
         for (int side = 0; side < 2; side++) {
             bigfft_set_layout(options, side, BIGFFT_BLOCK);
             bigfft_set_share(options, side, -1);
+            bigfft_set_box(options, side, 0, NULL, NULL);
         }
     }
     return options;
@@ -137,11 +201,14 @@ static bigfft_options *draw_options(const random_case *c, strict_device *strict)
 
 static trial draw_trial(const random_case *c)
 {
+    int64_t lengths[BIGFFT_MAX_DIMENSIONS];
     trial t = {.direction = c->inverse ? BIGFFT_INVERSE : BIGFFT_FORWARD,
                .in_place = c->in_place,
                .length = (int)c->length,
-               .rows = (int)c->rows,
-               .planar = c->planar,
+               .rows = (int)(c->outer_axes ? lengths_of_case(c, -1, lengths) / c->length : 0),
+               .outer_axes = c->outer_axes,
+               .outer = c->outer,
+               .untransformed = c->untransformed,
                .real = c->real,
                .single = c->single};
     t.scale = draw(2) ? 1 : 0.3;
@@ -154,24 +221,32 @@ static void every_accepted_case_is_right_in_every_element(void **state)
     int64_t done = 0, number = first_case, several = 0, with_devices = 0;
     for (; done < cases; number++) {
         seed_draws((uint64_t)(seed * 64 + ranks), (uint64_t)number);
-        random_case c = draw_case(draw(50) ? ranks << 13 : 1 << 18, ranks);
+        random_case c = draw_case(draw(50) ? ranks << 14 : 1 << 18, ranks);
         trial t = draw_trial(&c);
         strict_device strict;
         bigfft_options *options = draw_options(&c, &strict);
         bigfft_plan *plan;
         ranks_a_node = 1 + (int)draw(ranks);
-        int status = try_trial(MPI_COMM_WORLD, options, t, &plan);
+        int64_t shape[BIGFFT_MAX_DIMENSIONS];
+        lengths_of_case(&c, -1, shape);
+        bigfft_set_scale(options, t.scale);
+        int status = bigfft_plan_create(MPI_COMM_WORLD, c.outer_axes + !c.batched,
+                                        shape + c.batched, options, &plan);
         bigfft_options_destroy(options);
         if (status == BIGFFT_UNSUPPORTED)
             continue;
         if (status)
-            fail_msg("case %ld: %s", number, bigfft_error_message());
+            fail_msg("case %ld, %s: %s", number, text_of_case(&c), bigfft_error_message());
         void *exact = exact_output(MPI_COMM_WORLD, t);
         deviation found = deviation_of(MPI_COMM_WORLD, plan, t, exact);
         double limit = fmax(c.tolerance, t.single ? 1e-6 : 2e-15);
         if (!(found.rms <= limit && found.worst <= 8 * limit))
-            fail_msg("case %ld has the error %g, and %g at worst, at %d x %d, by this plan:\n%s",
-                     number, found.rms, found.worst, t.rows, t.length, bigfft_plan_text(plan));
+            fail_msg("case %ld, %s, has the error %g, and %g at worst, by this plan:\n%s", number,
+                     text_of_case(&c), found.rms, found.worst, bigfft_plan_text(plan));
+        for (int side = 0; side < 2; side++)
+            check_indices(plan, side);
+        if (!draw(3))
+            check_file_transfers(plan, &c, t);
         several += plan->footprint.executed && count_steps(number, plan->footprint.executed);
         with_devices += bigfft_device_transforms(plan) > 0;
         bigfft_plan_destroy(plan);

@@ -1,5 +1,5 @@
+#include "core/distribution.h"
 #include "core/headroom.h"
-#include "core/region.h"
 #include "core/roots.h"
 #include "core/topology.h"
 #include "tests/check.h"
@@ -37,12 +37,13 @@ static void shares_tile_the_array_and_overhang_by_one_row_at_most(void **state)
 {
     for (int ranks = 1; ranks <= 70; ranks++) {
         for (int64_t unit = 1; unit <= 64; unit *= 4) {
-            bf_shares shares = bf_equal_blocks(64, ranks);
+            bf_distribution shares = bf_equal_shares(64, ranks);
             shares.unit = unit;
             int64_t next = 0;
             for (int rank = 0; rank < ranks; rank++) {
-                bf_range share = bf_share_of(shares, rank), block = bf_block_of(shares, rank);
-                bf_range overhang = bf_overhang_of(shares, rank);
+                bf_range share = bf_owned_range(&shares, rank),
+                         block = bf_array_range(&shares, rank);
+                bf_range overhang = bf_overhang_range(&shares, rank);
                 assert_int_equal(share.begin, next);
                 assert_true(bf_length(overhang) == 0 || bf_length(overhang) == unit);
                 assert_true(overhang.begin == share.begin || overhang.begin <= block.end);
@@ -50,29 +51,6 @@ static void shares_tile_the_array_and_overhang_by_one_row_at_most(void **state)
             }
             assert_int_equal(next, 64);
         }
-    }
-}
-
-static void any_share_of_a_region_packs_in_order(void **state)
-{
-    enum { TOTAL = 200, PACKED = 24 };
-    const bf_pass pass = {.axis = {{4, {50, 0}, 0}, {3, {1, 0}, 0}, {2, {10, 0}, 0}},
-                          .origin = {7}};
-    const int64_t expected[PACKED] = {7,   8,   9,   17,  18,  19,  57,  58,  59,  67,  68,  69,
-                                      107, 108, 109, 117, 118, 119, 157, 158, 159, 167, 168, 169};
-    bf_region region = bf_region_of(&pass, BF_SOURCE);
-    int64_t array[TOTAL];
-    for (int i = 0; i < TOTAL; i++)
-        array[i] = i;
-    for (int64_t cut = 0; cut <= TOTAL; cut++) {
-        int64_t packed[PACKED] = {0};
-        const bf_range shares[] = {{0, cut}, {cut, TOTAL}};
-        for (int s = 0; s < 2; s++) {
-            bf_range positions = bf_region_within(&region, shares[s]);
-            bf_region_copy(&region, positions, (char *)(packed + positions.begin),
-                           (bf_extent){shares[s], (char *)(array + shares[s].begin)}, 8, BF_PACK);
-        }
-        assert_memory_equal(packed, expected, sizeof packed);
     }
 }
 
@@ -108,7 +86,6 @@ int main(void)
         cmocka_unit_test(roots_are_exact_on_the_axes),
         cmocka_unit_test(root_tables_hold_past_32_bits),
         cmocka_unit_test(shares_tile_the_array_and_overhang_by_one_row_at_most),
-        cmocka_unit_test(any_share_of_a_region_packs_in_order),
         cmocka_unit_test(headroom_follows_the_tightest_ancestor_in_cgroup_v2),
         cmocka_unit_test(headroom_reads_cgroup_v1_as_a_container_sees_it),
         cmocka_unit_test(hardware_threads_divide_their_cache),

@@ -4,11 +4,11 @@
 
 #include <string.h>
 
-enum { HOLDERS = 4096, HOME = 7 };
+enum { OWNERS = 4096, HOME = 7 };
 
 static char buffer[3 * BF_FRAGMENT_BYTES];
 static int open_requests, most_requests;
-static int64_t sent_to[HOLDERS], received_from[HOLDERS];
+static int64_t sent_to[OWNERS], received_from[OWNERS];
 
 /* The pieces of a message must follow one another. */
 static int open_request(const char *data, int count, int64_t *bytes)
@@ -43,7 +43,7 @@ int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
 }
 
 /* None, or up to three pieces. */
-static bf_mpi_message parcel_for(int holder)
+static bf_mpi_message message_for(int holder)
 {
     return (bf_mpi_message){holder, holder == HOME ? 0 : holder % 7 * (BF_FRAGMENT_BYTES / 2),
                             buffer};
@@ -51,35 +51,25 @@ static bf_mpi_message parcel_for(int holder)
 
 static void open_requests_stay_bounded_and_every_partner_is_served(void **state)
 {
-    bf_message_queue traffic;
-    assert_int_equal(bf_queue_init(&traffic, MPI_COMM_WORLD, HOLDERS), BF_OK);
-    for (int step = 1; step < HOLDERS; step++)
-        bf_queue_add(&traffic, (bf_send_receive){parcel_for(bf_partner(HOLDERS, HOME, step)),
-                                                 parcel_for(bf_partner(HOLDERS, HOME, -step))});
-    bf_queue_wait(&traffic, traffic.queued);
+    bf_message_queue queue;
+    assert_int_equal(bf_queue_init(&queue, MPI_COMM_WORLD, OWNERS), BF_OK);
+    for (int step = 1; step < OWNERS; step++)
+        bf_queue_add(&queue, (bf_send_receive){message_for((HOME + OWNERS + step) % OWNERS),
+                                               message_for((HOME + OWNERS - step) % OWNERS)});
+    bf_queue_wait(&queue, queue.queued);
     assert_int_equal(open_requests, 0);
     assert_in_range(most_requests, BF_OPEN_FRAGMENTS, 2 * BF_OPEN_FRAGMENTS);
-    for (int holder = 0; holder < HOLDERS; holder++) {
-        assert_int_equal(sent_to[holder], parcel_for(holder).bytes);
-        assert_int_equal(received_from[holder], parcel_for(holder).bytes);
+    for (int holder = 0; holder < OWNERS; holder++) {
+        assert_int_equal(sent_to[holder], message_for(holder).bytes);
+        assert_int_equal(received_from[holder], message_for(holder).bytes);
     }
-    bf_queue_release(&traffic);
-}
-
-static void at_each_step_a_holder_expects_its_only_sender(void **state)
-{
-    for (int holders = 2; holders < 20; holders++)
-        for (int step = 1; step < holders; step++)
-            for (int sender = 0; sender < holders; sender++)
-                assert_int_equal(bf_partner(holders, bf_partner(holders, sender, step), -step),
-                                 sender);
+    bf_queue_release(&queue);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(open_requests_stay_bounded_and_every_partner_is_served),
-        cmocka_unit_test(at_each_step_a_holder_expects_its_only_sender),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

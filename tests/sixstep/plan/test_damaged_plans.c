@@ -1,39 +1,51 @@
-/* The validator rejects plans that are damaged on purpose, each for the right cause. */
+/* The validator rejects plans that are damaged on purpose, each for the right cause. A plan is
+ * damaged before the ranks' local plans are made from it, or a local plan afterwards. */
 #include "tests/sixstep/plan/paper_plans.h"
 
 enum { MOST_RANKS = 3 };
 
 static paper_plan made;
-static bf_plan_buffers buffers[MOST_RANKS];
-static bf_plan *const plan = &made.plan[1];
-static bf_plan of_last_rank; /* used if it has stages */
+static bf_plan *const plan = &made.plan;
+static bf_local_plan locals[MOST_RANKS];
+
+static void release_locals(void)
+{
+    for (int rank = 0; rank < MOST_RANKS; rank++)
+        bf_local_plan_release(&locals[rank]);
+}
 
 static bf_status validate(void)
 {
-    int ranks = plan->request.ranks;
-    const bf_plan *plans[MOST_RANKS] = {plan, plan, plan};
-    if (of_last_rank.stages)
-        plans[ranks - 1] = &of_last_rank;
-    bf_status status = bf_validate_data_flow(&made.plan[0], plan);
-    for (int rank = 0; rank < ranks && !status; rank++)
-        if (!(status = bf_validate_rank(plans[rank], rank, &buffers[rank])))
-            status = bf_validate_messages(plans, rank);
-    return status;
+    uint64_t balance = 0;
+    bf_status status = bf_validate_plan(plan, &made.prelude);
+    for (int rank = 0; rank < bf_plan_ranks(plan) && !status; rank++) {
+        if (!locals[rank].step)
+            locals[rank] = local_plan_of(&made, plan, rank);
+        status = bf_validate_local_plan(&locals[rank]);
+        balance += bf_message_balance(&locals[rank]);
+    }
+    return status ? status : bf_validate_balance(balance);
 }
 
-/* Makes a sound plan, and returns its first stage of that name. */
-static bf_stage *sound(paper_job job, const char *name)
+/* Makes a sound plan, and returns its first pass of that name. */
+static bf_step *sound(paper_job job, const char *name)
 {
+    release_locals();
     free_paper_plan(&made);
     assert_true(make_paper_plan(&job, &made));
-    for (int rank = 0; rank < job.ranks; rank++)
-        buffers[rank] = bf_plan_buffers_of(made.plan, 2, rank);
-    of_last_rank.stages = 0;
     assert_int_equal(validate(), BF_OK);
-    bf_stage *stage = plan->stage;
-    while (strcmp(stage->name, name) != 0)
-        assert_true(++stage < plan->stage + plan->stages);
-    return stage;
+    release_locals();
+    bf_step *step = plan->step;
+    while (step->kind != BF_PASS || strcmp(step->name, name) != 0)
+        assert_true(++step < plan->step + plan->steps);
+    return step;
+}
+
+/* A rank's local form of a step. */
+static bf_local_step *on_rank(int rank, const bf_step *step)
+{
+    assert_int_equal(validate(), BF_OK);
+    return &locals[rank].step[step - plan->step];
 }
 
 static void assert_rejected(const char *cause)
@@ -42,36 +54,43 @@ static void assert_rejected(const char *cause)
     assert_contains(bf_message(), cause);
 }
 
-static void remove_stage(bf_stage *stage)
+static void remove_steps(bf_step *step, int count)
 {
-    plan->stages--;
-    memmove(stage, stage + 1, (size_t)(plan->stage + plan->stages - stage) * sizeof *stage);
+    plan->steps -= count;
+    memmove(step, step + count, (size_t)(plan->step + plan->steps - step) * sizeof *step);
 }
 
-/* Release 1.0 cut a step into as many chunks as rank 0 needed. */
+/* Release 1.0 cut a stage into as many chunks as rank 0 needed. */
 static void the_faulty_plans_of_release_1_0(void **state)
 {
     const paper_job jobs[] = {
         {{131072, .real = true, .layout = {BIGFFT_CYCLIC, BIGFFT_BLOCK}}, 2},
         {{131072, .real = true, .inverse = true, .layout = {BIGFFT_BLOCK, BIGFFT_CYCLIC}}, 2},
-        {{131072, .real = true, .own_shares = {true}}, 2, .input_shares = (int64_t[]){1, 131071}},
+        {{131072, .real = true, .shares = {OWN_SHARES}}, 2, .input_shares = (int64_t[]){1, 131071}},
         {{196608, .real = true, .layout = {BIGFFT_CYCLIC, BIGFFT_TRANSPOSED}}, 3}};
     for (int i = 0; i < BF_COUNT(jobs); i++) {
-        bool inverse = jobs[i].transform.inverse;
-        bf_stage *stage = sound(jobs[i], inverse ? "widen" : "narrow") + inverse;
-        stage->chunks = bf_ceil_div(bf_length(bf_plan_dealt(plan, stage, 0)), stage->chunk);
+        /* The stage is a pass and one redistribution, which for the inverse follow the zeros. */
+        bf_step *first =
+            jobs[i].transform.inverse ? sound(jobs[i], "widen") + 1 : sound(jobs[i], "narrow") - 1;
+        for (bf_step *step = first; step < first + 2; step++) {
+            bf_cut *cut = step->partition.cut;
+            cut->count = bf_ceil_div(bf_length(bf_portion_range(&step->partition, 0)), cut->length);
+        }
         assert_rejected("has no chunk for the last 1 indices");
     }
 }
 
 static const paper_job alone = {{1 << 22}, 1};
 static const paper_job in_place = {{1 << 24, .in_place = true}, 3};
+static const paper_job on_one_node = {{1 << 24, .in_place = true}, 2, 2};
 static const paper_job real = {{1 << 20, .real = true}, 2};
 static const paper_job prime = {{262147}, 2};
 static const paper_job cyclic = {{1 << 20, .layout = {BIGFFT_CYCLIC, BIGFFT_CYCLIC}}, 2};
 static const paper_job soi = {{1 << 20, .one_exchange = true}, 2};
+static const paper_job devices = {{1 << 20}, 1, .device_length = 256};
+static const paper_job boxes = {{40, 2, {30, 20}, .shares = {OWN_BOXES}}, 3};
 
-static void accesses_outside_an_array(void **state)
+static void accesses_outside_a_buffer(void **state)
 {
     sound(alone, "rows")->pass.origin[BF_TARGET]++;
     assert_rejected("reaches real");
@@ -79,117 +98,163 @@ static void accesses_outside_an_array(void **state)
     assert_rejected("reaches real -2");
     sound(alone, "columns")->pass.axis[BF_LANES].stride[BF_TARGET] /= 2;
     assert_rejected("may write an element twice");
-    sound(alone, "columns")->place[BF_TARGET].array = BF_INPUT;
+    sound(alone, "columns")->buffer[BF_TARGET].memory = BF_INPUT;
     assert_rejected("writes the input");
-    sound(in_place, "columns")->place[BF_SOURCE].route = BF_DIRECT;
+    sound(alone, "columns")->buffer[BF_SOURCE].real = true;
+    assert_rejected("mistakes reals and complex numbers");
+    sound(soi, "rows")->buffer[BF_TARGET].distribution.total /= 2;
+    assert_rejected("reaches real");
+    sound(cyclic, "middle")->partition.division = BF_EVENLY;
     assert_rejected("reads outside the share of rank 0");
-    sound(in_place, "rows")->place[BF_TARGET].route = BF_DIRECT;
-    plan->stage[2].place[BF_TARGET].array = BF_WORK;
-    assert_rejected("step 'output' reads memory that");
+    on_rank(1, sound(in_place, "middle"))->portion.origin[BF_TARGET]++;
+    assert_rejected("writes outside the share of rank 1");
+    on_rank(0, sound(in_place, "middle"))->inside++;
+    assert_rejected("reads outside the share of rank 0");
 }
 
 static void values_that_are_missing_or_stale(void **state)
 {
-    remove_stage(sound(alone, "columns"));
+    remove_steps(sound(alone, "columns"), 1);
     assert_rejected("reads elements that no step has written");
     sound(alone, "middle")->pass.axis[BF_BATCH].count--;
     assert_rejected("reads values that are left over from 'columns'");
-    sound(alone, "middle")->place[BF_TARGET].array = BF_WORK;
+    sound(alone, "middle")->buffer[BF_TARGET].memory = BF_WORK;
     assert_rejected("reads values that 'middle' has used up");
     sound(alone, "rows")->pass.axis[BF_BATCH].count--;
     assert_rejected("step 'output' reads values that are left over");
-    sound(in_place, "middle")->place[BF_SOURCE].shares.unit = 1;
-    assert_rejected("has written in other shares");
-    remove_stage(sound(real, "columns"));
+    sound(in_place, "middle")->buffer[BF_SOURCE].distribution.unit = 1;
+    assert_rejected("has written in another distribution");
+    remove_steps(sound(real, "columns") - 1, 3);
     assert_rejected("step 'output' reads");
-    remove_stage(sound(prime, "chirp"));
+    remove_steps(sound(prime, "chirp"), 1);
     assert_rejected("reads elements that no step has written");
-    sound(prime, "chirp")[1].pass.axis[BF_LANES].count--;
+    sound(prime, "chirp")[1].view.axis[1].index.end--;
     assert_rejected("has 2 reals that no step reads");
     sound(prime, "filter");
-    made.plan[0].stages = 0;
+    made.prelude.steps = 0;
     assert_rejected("step 'filter' reads elements that no step has written");
-    sound(soi, "rows")->chained = false;
+    sound(soi, "rows")->starts_stage = true;
     assert_rejected("reads elements that no step has written");
+    on_rank(0, sound(devices, "rows"))
+        ->decomposition[1]
+        .subpass[BF_COMBINE]
+        .pass.axis[BF_LANES]
+        .count--;
+    assert_rejected("has a decomposition that loses or repeats points");
 }
 
 static void steps_that_overwrite_what_is_still_to_be_read(void **state)
 {
-    bf_stage *stage = sound(in_place, "rows");
-    stage->place[BF_TARGET].route = BF_DIRECT;
-    assert_rejected("may overwrite elements before it has read them");
-    stage = sound(in_place, "rows");
-    stage->chunked = BF_LANES;
-    assert_rejected("may overwrite elements before it has read them");
-    stage = sound(in_place, "middle");
-    stage->waves /= 2;
-    assert_rejected("is cut into other waves than 'columns'");
-    stage = sound(in_place, "middle");
+    bf_step *step = sound(on_one_node, "rows");
+    step->buffer[BF_TARGET] = step[1].buffer[BF_TARGET];
+    remove_steps(step + 1, 1);
+    assert_rejected("may overwrite elements before 'rows' has read them");
+    step = sound(in_place, "rows");
+    step[0].partition.cut[0].axis = step[0].partition.axis;
+    step[1].partition.cut[0].axis = step[1].partition.axis;
+    assert_rejected("may overwrite elements before 'rows' has read them");
+    sound(in_place, "middle")->lag--;
+    assert_rejected("may overtake 'columns'");
+    sound(in_place, "middle")->awaits_round = false;
+    assert_rejected("may overwrite elements before 'columns' has read them");
+    step = sound(in_place, "middle");
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-        stage->pass.origin[side] += stage->pass.axis[BF_LANES].count - 1;
-        stage->pass.axis[BF_LANES].stride[side] = -1;
+        step->pass.origin[side] += step->pass.axis[BF_LANES].count - 1;
+        step->pass.axis[BF_LANES].stride[side] = -1;
     }
     assert_rejected("may overtake 'columns'");
-    sound(soi, "rows")->chunks++;
-    assert_rejected("is cut into other chunks");
+    sound(soi, "rows")->lag++;
+    assert_rejected("is at another chunk than 'convolve'");
+}
+
+static void panels_that_are_not_ready(void **state)
+{
+    sound(in_place, "columns")->lag = 0;
+    plan->step[3].lag++;
+    assert_rejected("reads a panel that no step has filled");
+    sound(in_place, "columns")->buffer[BF_SOURCE].memory = BF_SECOND_PANEL;
+    assert_rejected("reads a panel that no step has filled");
+    sound(in_place, "columns")->partition.cut[0].length *= 2;
+    assert_rejected("reads its panel in another order");
+    bf_step *step = sound(in_place, "columns");
+    step[-1].slots = step[0].slots = step[1].slots = 2;
+    assert_rejected("is still using a slot of the ring");
 }
 
 static void work_that_no_rank_does(void **state)
 {
-    sound(in_place, "rows")->chunks--;
-    assert_rejected("has no chunk for the last");
-    bf_stage *stage = sound(in_place, "middle");
-    stage->rows.total -= stage->rows.unit;
+    sound(in_place, "rows")->partition.cut[0].count--;
+    assert_rejected("has other chunks than 'rows'");
+    bf_step *step = sound(in_place, "middle");
+    step->partition.rows.total -= step->partition.rows.unit;
     assert_rejected("gives rank 2 the indices");
-    stage = sound(cyclic, "rows");
-    stage->dealing = BF_IN_RUNS;
-    assert_rejected("step 'rows'");
 }
 
-static void buffers_that_are_too_small(void **state)
+static void assert_too_small(paper_job job, const char *name, int rank, bf_memory memory,
+                             const char *cause)
 {
-    sound(in_place, "rows");
-    buffers[0].panel--;
-    assert_rejected("of rank 0's panel");
-    sound(in_place, "rows");
-    buffers[1].bounce /= 2;
-    assert_rejected("of rank 1's bounce buffer");
-    sound(in_place, "rows");
-    buffers[0].overhang--;
-    assert_rejected("of rank 0's overhang");
-    sound(in_place, "rows");
-    buffers[2].slots--;
+    on_rank(rank, sound(job, name));
+    locals[rank].needs.bytes[memory]--;
+    assert_rejected(cause);
+}
+
+static void memories_that_are_too_small(void **state)
+{
+    assert_too_small(in_place, "rows", 0, BF_PANEL, "of rank 0's panel");
+    assert_too_small(in_place, "rows", 1, BF_BOUNCE, "of rank 1's bounce buffer");
+    assert_too_small(in_place, "rows", 0, BF_OVERHANG, "of rank 0's overhang");
+    assert_too_small(cyclic, "rows", 0, BF_SECOND_PANEL, "of rank 0's second panel");
+    assert_too_small(prime, "chirp", 1, BF_WORK, "of rank 1's work array");
+    assert_too_small(soi, "rows", 1, BF_SCRATCH, "of rank 1's scratch");
+    on_rank(2, sound(in_place, "rows"));
+    locals[2].needs.slots--;
     assert_rejected("of rank 2's ring");
-    sound(cyclic, "rows");
-    buffers[0].second_panel = 0;
-    assert_rejected("of rank 0's second panel");
-    sound(prime, "chirp");
-    buffers[1].array[BF_WORK]--;
-    assert_rejected("of rank 1's array");
 }
 
-static void sends_without_their_receives(void **state)
+/* The first stored box of a message. */
+static bf_box *box_of(const bf_message_table *table, const bf_message_entry *entry)
 {
-    bf_stage *stage = sound(in_place, "rows");
-    of_last_rank = *plan;
-    of_last_rank.stage[stage - plan->stage].chunks++;
-    assert_rejected("has messages on rank 0 that its partner lacks");
-    stage = sound(in_place, "rows");
-    of_last_rank = *plan;
-    of_last_rank.stage[stage - plan->stage].chunk++;
-    assert_rejected("on its partner");
+    size_t bytes = offsetof(bf_box, axis) + (size_t)table->portion.axes * sizeof(bf_box_axis);
+    return (bf_box *)(table->boxes + (size_t)entry->first_box * bytes);
+}
+
+static void messages_that_do_not_match(void **state)
+{
+    bf_message_table *table = &on_rank(1, sound(in_place, "rows") + 1)->messages;
+    table->pair[0].of_array.boxes = 0;
+    assert_rejected("a send has no receive");
+    table = &on_rank(1, sound(in_place, "rows") + 1)->messages;
+    table->pair[0].of_array.boxes--;
+    assert_rejected("a send has no receive");
+    table = &on_rank(1, sound(in_place, "rows") + 1)->messages;
+    table->pair[0].of_panel.boxes--;
+    assert_rejected("has messages of");
+    table = &on_rank(1, sound(in_place, "rows") + 1)->messages;
+    box_of(table, &table->pair[1].of_array)->origin++;
+    assert_rejected("has a message on rank 1 that its owner does not hold");
+    table = &on_rank(1, sound(in_place, "rows") + 1)->messages;
+    table->pair[1] = table->pair[0];
+    assert_rejected("has the messages of rank 1 out of order");
+    on_rank(0, sound(cyclic, "rows") - 1)->messages.contiguous = true;
+    assert_rejected("takes scattered parts of a panel for one message");
+    seed_draws(1, 0);
+    sound(boxes, "rows");
+    table = &on_rank(0, plan->step)->messages;
+    box_of(table, &table->own)->axis[0].stride++;
+    assert_rejected("that its owner does not hold");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_faulty_plans_of_release_1_0),
-        cmocka_unit_test(accesses_outside_an_array),
+        cmocka_unit_test(accesses_outside_a_buffer),
         cmocka_unit_test(values_that_are_missing_or_stale),
         cmocka_unit_test(steps_that_overwrite_what_is_still_to_be_read),
+        cmocka_unit_test(panels_that_are_not_ready),
         cmocka_unit_test(work_that_no_rank_does),
-        cmocka_unit_test(buffers_that_are_too_small),
-        cmocka_unit_test(sends_without_their_receives),
+        cmocka_unit_test(memories_that_are_too_small),
+        cmocka_unit_test(messages_that_do_not_match),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

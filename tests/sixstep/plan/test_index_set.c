@@ -1,5 +1,5 @@
 /* The validator's arithmetic on sets, against the same sets written out index by index. */
-#include "sixstep/plan/index_set.h"
+#include "sixstep/plan/validator/index_set.h"
 #include "tests/random_cases.h"
 
 enum { SPAN = 1024, SETS = 30000 };

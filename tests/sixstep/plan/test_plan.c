@@ -1,133 +1,144 @@
 /* Plans for machines that are not here: no MPI, and no arrays. */
-#include "core/region.h"
-#include "sixstep/plan/plan.h"
+#include "sixstep/plan/print.h"
 #include "sixstep/plan/split.h"
-#include "tests/check.h"
+#include "tests/sixstep/plan/paper_plans.h"
 
-#include <stdlib.h>
+static paper_plan made;
 
-typedef enum { BLOCK, TRANSPOSED_OUT, TRANSPOSED_IN, CYCLIC, LAYOUTS } layouts;
-
-static bf_plan plan_for(int bits, int ranks, int group, bool in_place, layouts kind)
+static const bf_plan *plan_of(paper_job job)
 {
-    int64_t points = bf_pow2(bits);
-    bf_plan_request request = {.shape = {.points = points},
-                               .ranks = ranks,
-                               .group = group,
-                               .in_place = in_place,
-                               .scale = 1,
-                               .chunk_bytes =
-                                   bf_plan_chunk_bytes(16 * points / ranks, ranks / group, BF_MIB)};
-    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-        request.layout[side].shares = bf_equal_blocks(points, ranks);
-        request.layout[side].shares.cyclic = kind == CYCLIC && ranks > 1;
-        if (kind == (side == BF_SOURCE ? TRANSPOSED_IN : TRANSPOSED_OUT))
-            request.layout[side].outer = request.layout[side].inner =
-                bf_transposed_split(points, ranks).a;
-    }
-    return bf_plan_make(&request);
+    free_paper_plan(&made);
+    assert_true(make_paper_plan(&job, &made));
+    return &made.plan;
 }
 
-static int64_t workspace(const bf_plan *plan, int rank)
+/* In complex doubles. */
+static int64_t workspace(int rank)
 {
-    bf_plan_buffers buffers = bf_plan_buffers_of(plan, 1, rank);
-    return buffers.overhang + buffers.array[BF_WORK] +
-           buffers.slots * (buffers.panel + buffers.second_panel + buffers.bounce);
+    bf_local_plan local = local_plan_of(&made, &made.plan, rank);
+    int64_t bytes = 0;
+    for (bf_memory memory = 0; memory < BF_MEMORIES; memory++)
+        bytes += local.needs.bytes[memory] *
+                 (bf_space_of(memory) == BF_RING_SPACE ? local.needs.slots : 1);
+    bf_local_plan_release(&local);
+    return bytes / 16;
 }
 
-/* Walks the messages of one rank in one chunk, and returns the elements that it sends or receives
- * for its own panel. */
-static int64_t check_messages(const bf_plan *plan, const bf_stage *stage, bf_side side, int rank,
-                              int64_t chunk, bf_plan_buffers buffers)
+static void assert_printed(const char *expected)
 {
-    bf_shares shares = stage->place[side].shares;
-    int group = plan->request.group;
-    bf_pass pass = bf_plan_chunk(plan, stage, rank, chunk);
-    bf_region own = bf_region_of(&pass, side);
-    int64_t filled = 0, remote = 0, bounced = 0;
-    for (int holder = 0; holder < shares.holders; holder++) {
-        int64_t piece = bf_region_held(&own, shares, holder);
-        filled += piece;
-        if (holder == rank / group)
-            continue;
-        bf_pass other = bf_plan_chunk(plan, stage, holder * group + rank % group, chunk);
-        bf_region theirs = bf_region_of(&other, side);
-        bounced += bf_region_held(&theirs, shares, rank / group);
-        remote += piece;
-        assert_at_most(16 * piece, 1024 * BF_MIB);
+    char *text;
+    size_t size;
+    bf_local_plan local = local_plan_of(&made, &made.plan, 0);
+    FILE *stream = open_memstream(&text, &size);
+    bf_plan_print(&local, stream);
+    fclose(stream);
+    assert_string_equal(text, expected);
+    free(text);
+    bf_local_plan_release(&local);
+}
+
+/* The elements that a rank sends or receives for its panels, counted chunk by chunk. */
+static int64_t panel_traffic(int rank)
+{
+    bf_local_plan local = local_plan_of(&made, &made.plan, rank);
+    int64_t elements = 0;
+    for (int s = 0; s < made.plan.steps; s++) {
+        const bf_partition *partition = &made.plan.step[s].partition;
+        const bf_message_table *table = &local.step[s].messages;
+        for (int64_t c = 0; c < bf_chunk_count(partition); c++) {
+            bf_chunk chunk = bf_chunk_at(partition, c);
+            for (const bf_message_pair *pair = table->pair; pair < table->pair + table->pairs;
+                 pair++) {
+                for (int b = 0; b < pair->of_panel.boxes; b++) {
+                    bf_box box = bf_clipped_box(table, &pair->of_panel, b, &chunk);
+                    elements += bf_box_elements(&box);
+                }
+            }
+        }
     }
-    assert_int_equal(filled, bf_pass_elements(&pass));
-    assert_at_most(filled, buffers.panel);
-    assert_at_most(bounced, buffers.bounce);
-    return remote;
+    bf_local_plan_release(&local);
+    return elements;
 }
 
 static void the_plan_for_2_to_36_on_64_ranks(void **state)
 {
-    bf_plan plan = plan_for(36, 64, 1, true, BLOCK);
-    char *text;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    bf_plan_print(&plan, stream);
-    fclose(stream);
-    assert_string_equal(
-        text, "exchange fetch columns: 2048 chunks of 8 MiB a rank\n"
-              "pass     columns: 16777216 DFTs of 4096 points, stride 16777216 to 16777216\n"
-              "exchange deliver columns: 2048 chunks of 8 MiB a rank\n"
-              "pass     middle: 16777216 DFTs of 4096 points, stride 4096 to 4096, twiddled, "
-              "beside the pass before\n"
-              "pass     rows: 16777216 DFTs of 4096 points, stride 1 to 16777216, twiddled\n"
-              "exchange deliver rows: 2048 chunks of 8 MiB a rank\n");
-    free(text);
-
-    int64_t share = bf_pow2(30), moved = 0;
-    bf_plan_buffers buffers = bf_plan_buffers_of(&plan, 1, 63);
-    for (const bf_stage *stage = plan.stage; stage < plan.stage + plan.stages; stage++)
-        for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
-            for (int64_t chunk = 0; stage->place[side].route && chunk < stage->chunks; chunk++)
-                moved += check_messages(&plan, stage, side, 63, chunk, buffers);
-    assert_int_equal(bf_plan_exchanges(&plan), 3);
-    assert_int_equal(moved, 3 * share / 64 * 63);
-    assert_at_most(workspace(&plan, 63), (double)share / 256);
+    const bf_plan *plan = plan_of((paper_job){{bf_pow2(36), .in_place = true}, 64});
+    assert_printed("exchange fetch columns: 2048 chunks of 8 MiB a rank\n"
+                   "pass     columns: 16777216 DFTs of 4096 points, stride 16777216 to 16777216\n"
+                   "exchange deliver columns: 2048 chunks of 8 MiB a rank\n"
+                   "pass     middle: 16777216 DFTs of 4096 points, stride 4096 to 4096, twiddled, "
+                   "beside the pass before\n"
+                   "pass     rows: 16777216 DFTs of 4096 points, stride 1 to 16777216, twiddled\n"
+                   "exchange deliver rows: 2048 chunks of 8 MiB a rank\n");
+    int64_t share = bf_pow2(30);
+    assert_int_equal(bf_plan_exchanges(plan), 3);
+    assert_int_equal(panel_traffic(63), 3 * share / 64 * 63);
+    assert_at_most(workspace(63), (double)share / 256);
 }
 
-static void check_stage(const bf_plan *plan, const bf_stage *stage)
+static void a_transposed_spectrum_in_three_dimensions_takes_one_exchange(void **state)
 {
-    int ranks = plan->request.ranks;
-    int64_t elements = 0, per_wave = stage->chunks / stage->waves;
-    for (int rank = 0; rank < ranks; rank++) {
-        bf_pass portion = bf_plan_portion(plan, stage, rank);
-        elements += bf_pass_elements(&portion);
-        assert_at_most(portion.axis[stage->chunked].count, per_wave * stage->chunk);
-    }
-    assert_int_equal(elements, plan->request.shape.points);
-    const int sampled[] = {0, ranks / 2, ranks - 1};
-    for (int i = 0; i < BF_COUNT(sampled); i++) {
-        bf_plan_buffers buffers = bf_plan_buffers_of(plan, 1, sampled[i]);
-        for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-            if (stage->place[side].route == BF_DIRECT)
-                continue;
-            check_messages(plan, stage, side, sampled[i], 0, buffers);
-            check_messages(plan, stage, side, sampled[i], stage->chunks - 1, buffers);
-        }
-    }
+    const bf_plan *plan =
+        plan_of((paper_job){{256, 2, {128, 64}, .layout = {BIGFFT_BLOCK, BIGFFT_TRANSPOSED}}, 4});
+    assert_printed("pass     rows: 8192 DFTs of 256 points, stride 1 to 1\n"
+                   "pass     middle: 32768 DFTs of 64 points, stride 256 to 256\n"
+                   "exchange fetch columns: 16 chunks of 512 KiB a rank\n"
+                   "pass     columns: 16384 DFTs of 128 points, stride 16384 to 256\n");
+    assert_int_equal(bf_plan_exchanges(plan), 1);
 }
 
-static void every_plan_covers_its_array_within_its_buffers(void **state)
+static void the_passes_of_each_engine_are_printed(void **state)
+{
+    plan_of((paper_job){{1 << 14, 1, {4}, .untransformed = 1}, 1, .device_length = 2});
+    made.device_lengths = (bf_sizes){1, {1024}};
+    assert_printed(
+        "pass     rows: 4 DFTs of 16384 points, stride 1 to 1, offered to the devices\n"
+        "         each DFT on the CPU: 128 DFTs of 128 points, stride 128 to 1\n"
+        "           then 128 DFTs of 128 points, stride 144 to 128, twiddled\n"
+        "         each DFT on a device of length 1024: 1024 moves of 16 points, stride 1 to 1024\n"
+        "           then 16 DFTs of 1024 points, stride 1 to 1, by the device\n"
+        "           then 1024 DFTs of 16 points, stride 1024 to 1024, twiddled\n");
+}
+
+/* Seven inner axes of long DFTs take three passes each. */
+static void a_plan_may_have_any_number_of_steps(void **state)
+{
+    const bf_plan *plan =
+        plan_of((paper_job){{12, 7, {12, 12, 12, 12, 12, 12, 12}, .limits.longest_tile = 8}, 3});
+    assert_true(plan->steps > 20);
+    assert_int_equal(validate_everywhere(&made, plan), BF_OK);
+}
+
+/* On the larger machines only some ranks are checked; test_random_plans checks all. */
+static void every_power_of_two_has_a_sound_plan(void **state)
 {
     const int machines[][2] = {{1, 1},  {2, 1},  {3, 1},   {7, 1},    {12, 1},  {12, 4},
                                {64, 1}, {64, 8}, {100, 1}, {1000, 4}, {4096, 1}};
+    const int layouts[][2] = {{BIGFFT_BLOCK, BIGFFT_BLOCK},
+                              {BIGFFT_BLOCK, BIGFFT_TRANSPOSED},
+                              {BIGFFT_TRANSPOSED, BIGFFT_BLOCK},
+                              {BIGFFT_CYCLIC, BIGFFT_CYCLIC}};
     for (int bits = 0; bits <= 48; bits++) {
         for (int i = 0; i < BF_COUNT(machines); i++) {
-            int ranks = machines[i][0], group = machines[i][1];
-            layouts kind = (bits + i) % (group > 1 || ranks == 100 ? CYCLIC : LAYOUTS);
-            bf_plan plan = plan_for(bits, ranks, group, bits / 4 % 2, kind);
+            int ranks = machines[i][0];
+            const int *pair = layouts[(bits + i) % BF_COUNT(layouts)],
+                      sampled[] = {0, ranks / 2, ranks - 1};
+            const bf_plan *plan = plan_of(
+                (paper_job){{bf_pow2(bits), .in_place = bits / 4 % 2, .layout = {pair[0], pair[1]}},
+                            ranks,
+                            machines[i][1]});
             int64_t product = 1;
-            for (int s = 0; s < plan.stages; s++) {
-                check_stage(&plan, &plan.stage[s]);
-                product *= plan.stage[s].pass.axis[BF_POINTS].count;
-            }
+            for (int s = 0; s < plan->steps; s++)
+                product *=
+                    plan->step[s].kind == BF_PASS ? plan->step[s].pass.axis[BF_POINTS].count : 1;
             assert_int_equal(product, bf_pow2(bits));
+            assert_int_equal(bf_validate_plan(plan, NULL), BF_OK);
+            for (int r = 0; r < BF_COUNT(sampled); r++) {
+                bf_local_plan local = local_plan_of(&made, plan, sampled[r]);
+                assert_int_equal(bf_validate_local_plan(&local), BF_OK);
+                assert_at_most(local.needs.bytes[BF_PANEL] / bf_plan_owners(plan), 1024 * BF_MIB);
+                bf_local_plan_release(&local);
+            }
         }
     }
 }
@@ -156,9 +167,10 @@ static void in_place_workspace_is_small_beside_the_share(void **state)
     const int cases[][2] = {{26, 1}, {26, 2}, {30, 2}, {30, 7}, {33, 48}, {36, 100}, {40, 1024}};
     for (int i = 0; i < BF_COUNT(cases); i++) {
         int ranks = cases[i][1];
-        bf_plan plan = plan_for(cases[i][0], ranks, 1, true, BLOCK);
+        int64_t points = bf_pow2(cases[i][0]);
+        plan_of((paper_job){{points, .in_place = true}, ranks});
         for (int rank = 0; rank < ranks; rank++)
-            assert_at_most(workspace(&plan, rank), 0.1 * (double)plan.request.shape.points / ranks);
+            assert_at_most(workspace(rank), 0.1 * (double)points / ranks);
     }
 }
 
@@ -166,7 +178,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_plan_for_2_to_36_on_64_ranks),
-        cmocka_unit_test(every_plan_covers_its_array_within_its_buffers),
+        cmocka_unit_test(a_transposed_spectrum_in_three_dimensions_takes_one_exchange),
+        cmocka_unit_test(the_passes_of_each_engine_are_printed),
+        cmocka_unit_test(a_plan_may_have_any_number_of_steps),
+        cmocka_unit_test(every_power_of_two_has_a_sound_plan),
         cmocka_unit_test(the_transposed_layouts_split_is_fixed),
         cmocka_unit_test(in_place_workspace_is_small_beside_the_share),
     };

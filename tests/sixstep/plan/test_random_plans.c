@@ -1,45 +1,39 @@
 /* The validator passes random plans, on every rank.
  *
  * Usage: test_random_plans [PLANS [SEED [FIRST]]] */
+#include "sixstep/plan/print.h"
 #include "tests/sixstep/plan/paper_plans.h"
 
 static int64_t plans = 10000, seed = 1, first_plan;
 
-/* Neighbouring holders get different copies of the plan, as ranks have, so that their messages are
- * compared. */
-static bf_status validate_everywhere(const paper_plan *made)
+static void check_plan(const paper_job *job, int64_t number, const paper_plan *made,
+                       const bf_plan *plan)
 {
-    const bf_plan_request *request = &made->plan[1].request;
-    const bf_plan copies[2][2] = {{made->plan[0], made->plan[0]}, {made->plan[1], made->plan[1]}};
-    const bf_plan **of_rank = calloc((size_t)request->ranks, sizeof(const bf_plan *));
-    bf_status status = bf_validate_data_flow(&made->plan[0], &made->plan[1]);
-    for (int p = 0; p < 2; p++) {
-        for (int rank = 0; rank < request->ranks; rank++)
-            of_rank[rank] = &copies[p][rank / request->group % 2];
-        for (int rank = 0; rank < request->ranks && !status && made->plan[p].stages; rank++) {
-            bf_plan_buffers buffers = bf_plan_buffers_of(made->plan, 2, rank);
-            if (!(status = bf_validate_rank(&made->plan[p], rank, &buffers)))
-                status = bf_validate_messages(of_rank, rank);
-        }
-    }
-    free(of_rank);
-    return status;
+    if (!validate_everywhere(made, plan))
+        return;
+    bf_local_plan local = local_plan_of(made, plan, 0);
+    bf_plan_print(&local, stderr);
+    fail_msg("plan %ld, of %s, on %d ranks, %d to an owner: %s", number,
+             text_of_case(&job->transform), job->ranks, plan->strategy.group, bf_message());
 }
 
-/* Returns false for a job that the library refuses. */
+/* Returns false for a job that the library refuses. Some jobs also read or write a file. */
 static bool check_job(const paper_job *job, int64_t number)
 {
     static paper_plan made;
     bool accepted = make_paper_plan(job, &made);
-    if (accepted && validate_everywhere(&made)) {
-        const random_case *c = &job->transform;
-        bf_plan_print(&made.plan[1], stderr);
-        fail_msg(
-            "plan %ld, of %ld x %ld on %d ranks, %d to a holder, real %d, inverse %d, in place "
-            "%d, layouts %d and %d, own shares %d and %d: %s",
-            number, c->rows, c->length, job->ranks, made.plan[1].request.group, c->real, c->inverse,
-            c->in_place, c->layout[0], c->layout[1], c->own_shares[0], c->own_shares[1],
-            bf_message());
+    if (accepted) {
+        check_plan(job, number, &made, &made.prelude);
+        check_plan(job, number, &made, &made.plan);
+    }
+    if (accepted && !draw(4)) {
+        bf_plan transfer;
+        int64_t kind = draw(8);
+        assert_int_equal(bf_plan_make_file_transfer(&made.front.problem, kind & 1, kind & 2,
+                                                    kind & 4, job->transform.limits, &transfer),
+                         BF_OK);
+        check_plan(job, number, &made, &transfer);
+        bf_plan_release(&transfer);
     }
     free_paper_plan(&made);
     return accepted;
@@ -75,8 +69,10 @@ static void plans_of_2_to_40_points_on_thousands_of_ranks_are_sound(void **state
         int nodes = DRAW(int, 256, 257, 500, 512), ranks_a_node = DRAW(int, 4, 8);
         paper_job job = draw_job(bf_pow2(40), nodes, ranks_a_node);
         random_case *c = &job.transform;
-        c->rows = c->rows ? bf_pow2(20) : 0;
-        c->length = c->rows ? bf_pow2(20) : bf_pow2(40);
+        int axes = c->outer_axes + 1;
+        for (int a = 0; a < c->outer_axes; a++)
+            c->outer[a] = bf_pow2(40 / axes);
+        c->length = bf_pow2(40 - 40 / axes * c->outer_axes);
         c->limits = (bf_limits){0};
         done += check_job(&job, number);
     }

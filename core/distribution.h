@@ -1,0 +1,101 @@
+/* A distribution says which elements of an array each owner has, and where in its memory they lie.
+ * An owner is one rank, or the ranks of a node that map their arrays together.
+ *
+ * The array's elements have the positions 0 to total - 1. An owner's part is a few boxes of any
+ * tensor that is laid over those positions, and bf_owned_boxes gives them in closed form. */
+#ifndef BF_DISTRIBUTION_H
+#define BF_DISTRIBUTION_H
+
+#include "core/box.h"
+
+typedef enum {
+    BF_CONTIGUOUS, /* each owner has a range of positions, in the owners' order */
+    BF_CYCLIC,     /* position i is on owner i mod owners */
+    BF_GIVEN_BOXES /* each owner has one box of the problem's tensor, in row-major order */
+} bf_distribution_kind;
+
+typedef struct {
+    bf_distribution_kind kind;
+    int owners;
+    int64_t total;
+
+    /* In a contiguous distribution, an owner's array starts at `weight` times its border. The last
+     * array ends at the total. */
+    int64_t weight;
+    int64_t spacing;        /* between equal borders */
+    const int64_t *borders; /* if set, these owners + 1 borders replace the equal ones */
+
+    /* A pass may need whole rows of `unit` positions. A row then belongs to the owner in whose
+     * array it starts. If it ends beyond that array, all of it lies in the overhang, a spare
+     * buffer. */
+    int64_t unit;
+
+    int axes;
+    const bf_range *boxes; /* the given boxes: for each owner, a range on each of those axes */
+} bf_distribution;
+
+enum { BF_MAX_OWNED_BOXES = 2 * BF_BOXES_IN_RANGE };
+
+/* The contiguous distribution with ceil(total / owners) positions on all but the last owners. */
+static inline bf_distribution bf_equal_shares(int64_t total, int owners)
+{
+    return (bf_distribution){.owners = owners,
+                             .total = total,
+                             .weight = 1,
+                             .spacing = bf_ceil_div(total, owners),
+                             .unit = 1};
+}
+
+/* The same borders for an array that has `weight` elements where this one has its own weight. */
+static inline bf_distribution bf_with_weight(bf_distribution distribution, int64_t weight)
+{
+    distribution.total = distribution.total / distribution.weight * weight;
+    distribution.weight = weight;
+    return distribution;
+}
+
+static inline bf_distribution bf_with_unit(bf_distribution distribution, int64_t unit)
+{
+    distribution.unit = unit;
+    return distribution;
+}
+
+/* Joins each `group` consecutive owners of equal shares into one. */
+static inline bf_distribution bf_grouped(bf_distribution distribution, int group)
+{
+    distribution.owners /= group;
+    distribution.spacing *= group;
+    return distribution;
+}
+
+/* Whether every position that both have lies at the same place of the same owner's array. */
+bool bf_same_arrays(const bf_distribution *one, const bf_distribution *other);
+
+/* How many of the positions below `end` an owner of a cyclic distribution has. */
+static inline int64_t bf_cyclic_count(int owners, int owner, int64_t end)
+{
+    return (end + owners - 1 - owner) / owners;
+}
+
+/* The positions that an owner's array has room for. Unless the distribution is contiguous, only the
+ * length counts, and the range starts at 0. */
+bf_range bf_array_range(const bf_distribution *distribution, int owner);
+
+/* For a contiguous distribution: the positions of the owner's whole rows, and those of them that
+ * lie in the overhang. */
+bf_range bf_owned_range(const bf_distribution *distribution, int owner);
+bf_range bf_overhang_range(const bf_distribution *distribution, int owner);
+
+/* For given boxes: the owner's box, with the addresses of its array. */
+bf_box bf_given_box(const bf_distribution *distribution, int owner);
+
+/* `view` is a box whose addresses are positions. This gives the boxes of it that the owner has,
+ * with the addresses of the owner's memory, and returns their count. For given boxes, axis a of the
+ * view must be axis tensor_axis[a] of the tensor. */
+int bf_owned_boxes(const bf_distribution *distribution, int owner, const bf_box *view,
+                   const int tensor_axis[BF_MAX_AXES], bf_box boxes[BF_MAX_OWNED_BOXES]);
+
+/* Folds all that the distribution says into a hash. */
+uint64_t bf_distribution_hash(uint64_t hash, const bf_distribution *distribution);
+
+#endif

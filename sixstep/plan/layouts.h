@@ -1,0 +1,23 @@
+/* The layouts that callers can ask for. Where an element lies depends on the shape, the layout and
+ * the rank count, and on nothing else. Stored spectra rely on that, so these never change. */
+#ifndef BF_STANDARD_LAYOUTS_H
+#define BF_STANDARD_LAYOUTS_H
+
+#include "core/layout.h"
+#include "core/shape.h"
+
+/* The usual shares of the spectrum or of the time domain: whole planes, or in 1-D, elements or
+ * pairs of real samples. */
+bf_distribution bf_block_distribution(const bf_shape *shape, bool spectrum, int ranks);
+
+/* Natural order, in any distribution. */
+bf_layout bf_layout_of_shape(const bf_shape *shape, bool spectrum, bf_distribution distribution);
+
+/* For one axis. */
+bf_layout bf_cyclic_layout(const bf_shape *shape, bool spectrum, int ranks);
+
+/* With several axes, the first two are exchanged. A complex 1-D transform has the outer digits of
+ * its split exchanged. Any other 1-D transform has no such order, and keeps the natural one. */
+bf_layout bf_transposed_layout_of_shape(const bf_shape *shape, bool spectrum, int ranks);
+
+#endif

@@ -1,0 +1,94 @@
+#include "sixstep/plan/print.h"
+
+#include <inttypes.h>
+
+/* The size is that of rank 0's first chunk, so that all ranks print the same line. */
+static void print_redistribution(const bf_plan *plan, const bf_step *step, FILE *stream)
+{
+    bf_side file = bf_side_in(step, BF_FILE_SPACE), array = bf_side_in(step, BF_ARRAY_SPACE);
+    const bf_message_table first = {.portion = bf_view_portion(step, 0)};
+    bf_chunk chunk = bf_chunk_at(&step->partition, 0);
+    bf_box panel = bf_panel_box(&first, &chunk);
+    int64_t bytes = bf_box_volume(&panel) * bf_buffer_element_bytes(plan, step->buffer);
+    const char *verb = array == BF_SOURCE ? "fetch" : "deliver";
+    if (file != BF_SIDES)
+        verb = file == BF_SOURCE ? "read" : "write";
+    fprintf(stream, "%-8s %s %s: %" PRId64 " chunks of %s a rank\n",
+            step->route >= BF_AHEAD && bf_plan_exchanges(plan) ? "exchange" : "copy", verb,
+            step->name, bf_chunk_count(&step->partition), bf_format_bytes((double)bytes).text);
+}
+
+static void print_work(const bf_pass *pass, FILE *stream)
+{
+    static const char *const operations[] = {
+        "DFTs",    "moves",    "twiddles",  "convolved", "joined", "demodulated", "zeroed",
+        "widened", "narrowed", "one-sided", "chirped",   "filled", "multiplied",  "split"};
+    const bf_axis *points = &pass->axis[BF_POINTS];
+    if (bf_pass_is_map(pass) || bf_pass_is_segmental(pass))
+        fprintf(stream, "%" PRId64 " points %s", bf_pass_elements(pass),
+                operations[pass->operation]);
+    else
+        fprintf(stream, "%" PRId64 " %s of %" PRId64 " points, stride %" PRId64 " to %" PRId64,
+                bf_pass_elements(pass) / points->count, operations[pass->operation], points->count,
+                points->stride[BF_SOURCE], points->stride[BF_TARGET]);
+    if (pass->operation == BF_DFT && bf_pass_is_twiddled(pass) &&
+        !(pass->kind == BF_REAL_COLUMNS && pass->inverse))
+        fputs(", twiddled", stream);
+}
+
+static void print_decomposition(const bf_decomposition *decomposition, FILE *stream)
+{
+    for (int p = 0; p < decomposition->subpasses; p++) {
+        if (p)
+            fputs("           then ", stream);
+        else if (decomposition->device_length)
+            fprintf(stream, "         each DFT on a device of length %" PRId64 ": ",
+                    decomposition->device_length);
+        else
+            fputs("         each DFT on the CPU: ", stream);
+        print_work(&decomposition->subpass[p].pass, stream);
+        fputs(decomposition->device_length && p == BF_DEVICE_DFT ? ", by the device\n" : "\n",
+              stream);
+    }
+}
+
+/* `before` is the pass before this one in its stage, or null. */
+static void print_pass(const bf_step *step, const bf_step *before, FILE *stream)
+{
+    const bf_pass *pass = &step->pass;
+    bool in_later_round = false;
+    for (const bf_step *between = step; before && between > before; between--)
+        in_later_round |= between->awaits_round;
+    fprintf(stream, "pass     %s: ", step->name);
+    print_work(pass, stream);
+    fprintf(stream, "%s%s%s%s\n", pass->kind == BF_COMPLEX ? "" : ", with the real split",
+            pass->scale != 1 ? ", scaled" : "", step->offered ? ", offered to the devices" : "",
+            in_later_round ? ", beside the pass before"
+            : before       ? ", on the same chunk"
+                           : "");
+}
+
+void bf_plan_print(const bf_local_plan *local, FILE *stream)
+{
+    const bf_plan *plan = local->plan;
+    const bf_segments *segments = &plan->strategy.segments;
+    const bf_step *before = NULL;
+    if (segments->count)
+        fprintf(stream,
+                "window   %d taps, oversampled by %d/%d, for %" PRId64 " segments of %" PRId64
+                " bins\n",
+                segments->window.taps, segments->window.p, segments->window.q, segments->count,
+                segments->bins);
+    for (int s = 0; s < plan->steps; s++) {
+        const bf_step *step = &plan->step[s];
+        before = step->starts_stage ? NULL : before;
+        if (step->kind == BF_REDISTRIBUTION) {
+            print_redistribution(plan, step, stream);
+            continue;
+        }
+        print_pass(step, before, stream);
+        before = step;
+        for (int d = 0; d < local->step[s].decompositions; d++)
+            print_decomposition(&local->step[s].decomposition[d], stream);
+    }
+}

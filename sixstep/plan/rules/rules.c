@@ -1,0 +1,29 @@
+#include "sixstep/plan/rules/rules.h"
+
+void bf_relocate_side(bf_subproblem *sub, bf_side side, bf_memory memory,
+                      bf_distribution distribution)
+{
+    bf_problem *problem = &sub->problem;
+    sub->memory[side] = memory;
+    problem->layout[side] = bf_layout_of_shape(
+        &problem->shape, side == bf_spectrum_side(problem->inverse), distribution);
+    problem->in_place = sub->memory[BF_SOURCE] == sub->memory[BF_TARGET];
+}
+
+void bf_apply_rules(bf_plan *plan, const bf_subproblem *sub)
+{
+    const bf_problem *problem = &sub->problem;
+    if (problem->layout[BF_SOURCE].distribution.kind == BF_GIVEN_BOXES ||
+        problem->layout[BF_TARGET].distribution.kind == BF_GIVEN_BOXES)
+        bf_rule_given_boxes(plan, sub);
+    else if (problem->shape.axes > 1)
+        bf_rule_multidimensional(plan, sub);
+    else if (plan->strategy.segments.count)
+        bf_rule_one_exchange(plan, sub);
+    else if (bf_is_real(&problem->shape))
+        bf_rule_real(plan, sub);
+    else if (bf_needs_bluestein(problem, &plan->strategy.limits))
+        bf_rule_bluestein(plan, sub);
+    else
+        bf_rule_six_step(plan, sub);
+}

@@ -1,0 +1,66 @@
+/* A rule is one way to solve a problem. It adds steps to a plan, and may hand a simpler problem to
+ * another rule. Each has a file in this folder, and bf_apply_rules chooses among them. */
+#ifndef BF_RULES_H
+#define BF_RULES_H
+
+#include "sixstep/plan/builder.h"
+#include "sixstep/plan/layouts.h"
+
+/* A problem, and the memories that a rule may use for it. The two sides are one memory if the
+ * problem is in place. */
+typedef struct {
+    bf_problem problem;
+    bf_memory memory[BF_SIDES];
+    bf_memory spare; /* this work array and those after it are free */
+} bf_subproblem;
+
+static inline bf_buffer bf_buffer_of(const bf_plan *plan, const bf_subproblem *sub, bf_side side)
+{
+    return (bf_buffer){sub->memory[side],
+                       bf_grouped(sub->problem.layout[side].distribution, plan->strategy.group),
+                       bf_has_real_elements(&sub->problem, side)};
+}
+
+/* Puts one side of a subproblem in another memory, in natural order. */
+void bf_relocate_side(bf_subproblem *sub, bf_side side, bf_memory memory,
+                      bf_distribution distribution);
+
+/* Adds the steps of the first rule that suits the subproblem. */
+void bf_apply_rules(bf_plan *plan, const bf_subproblem *sub);
+
+/* Any transform with the caller's own boxes on a side. */
+void bf_rule_given_boxes(bf_plan *plan, const bf_subproblem *sub);
+
+/* Two or more axes. */
+void bf_rule_multidimensional(bf_plan *plan, const bf_subproblem *sub);
+
+/* The length of the complex DFTs along an axis: real samples go two at a time if they can. */
+int64_t bf_complex_length(const bf_shape *shape, int axis);
+
+/* The other rules are for one axis. This one takes the strategy's segments. */
+void bf_rule_one_exchange(bf_plan *plan, const bf_subproblem *sub);
+
+/* Real data. */
+void bf_rule_real(bf_plan *plan, const bf_subproblem *sub);
+
+/* Whether real samples can be taken two at a time, because no rank holds half of a pair; and the
+ * length of the complex DFT that a 1-D problem comes down to. */
+bool bf_is_paired(const bf_problem *problem);
+int64_t bf_complex_points(const bf_problem *problem);
+
+/* A complex DFT whose length has a split, or such a DFT of paired real samples. With devices, the
+ * latter must be forward. */
+void bf_rule_six_step(bf_plan *plan, const bf_subproblem *sub);
+
+/* A complex DFT of any length; and the steps that make its filter, once, for so many points. */
+void bf_rule_bluestein(bf_plan *plan, const bf_subproblem *sub);
+void bf_rule_bluestein_filter(bf_plan *plan, int64_t points);
+
+/* Whether a 1-D problem takes that rule. */
+bool bf_needs_bluestein(const bf_problem *problem, const bf_limits *limits);
+
+/* Moves one side of the plan's problem from a file to its array, or back. The file has the elements
+ * in row-major or in column-major order. */
+void bf_rule_file(bf_plan *plan, bf_side side, bool column_major, bool fills_array);
+
+#endif

@@ -1,0 +1,142 @@
+#include "sixstep/plan/segment_choice.h"
+
+#include "core/factors.h"
+
+#include <math.h>
+
+enum {
+    COUNT_GRAIN = 16, /* a row is whole vectors */
+    BIN_GRAIN = 8,    /* either ratio of oversampling gives a whole length */
+    LEAST_BINS = 64,
+    MOST_SEGMENTS = BF_LARGEST_FACTOR,
+};
+
+/* Cheapest first. The error is that of the worst tone, which lies at a border of a segment. The
+ * kernel has the ratios 5/4 and 9/8 only. */
+static const struct {
+    bf_window window;
+    double error;
+} windows[] = {
+    {{9, 8, 12, 7.5}, 1e-3},     {{9, 8, 16, 10}, 1e-4},    {{9, 8, 20, 12.5}, 1e-5},
+    {{9, 8, 28, 16.5}, 1.8e-7},  {{9, 8, 40, 22}, 5.2e-10}, {{5, 4, 24, 24.5}, 3.9e-11},
+    {{5, 4, 28, 28.5}, 5.2e-13}, {{5, 4, 32, 33}, 5.2e-15},
+};
+
+/* These add less than rounding does. */
+static const bf_window full_window[BF_PRECISIONS] = {{5, 4, 40, 35}, {5, 4, 20, 17}};
+
+/* The gain at a segment's borders magnifies the rounding errors. */
+static bf_window window_for(bf_precision precision, double tolerance)
+{
+    for (int w = 0; w < BF_COUNT(windows); w++)
+        if (2 * windows[w].error + 16 * bf_epsilon(precision) <= tolerance)
+            return windows[w].window;
+    return full_window[precision];
+}
+
+typedef struct {
+    int64_t points, ranks, device_length;
+    bf_window window;
+    double wanted;
+    int64_t best, device_room;
+    bool divides; /* some count cuts the length into segments, though they may have no split */
+} search;
+
+static int64_t length_for(const search *self, int64_t count)
+{
+    return self->points / count / self->window.q * self->window.p;
+}
+
+static void try_count(void *context, int64_t count)
+{
+    search *self = context;
+    int64_t bins = self->points / count, length = length_for(self, count);
+    if (count % COUNT_GRAIN || count < 2 * self->ranks || bins % BIN_GRAIN || bins < LEAST_BINS)
+        return;
+    self->divides = true;
+    if (length > (int64_t)BF_LARGEST_FACTOR * BF_LARGEST_FACTOR ||
+        length / bf_root_divisor(length) > BF_LARGEST_FACTOR)
+        return;
+    self->device_room = bf_max(self->device_room, bf_power_of_two_in(length));
+    if (length % bf_max(self->device_length, 1) == 0 &&
+        (!self->best ||
+         fabs(log((double)count / self->wanted)) < fabs(log((double)self->best / self->wanted))))
+        self->best = count;
+}
+
+/* Many segments a rank keep the long DFTs in cache and the ring small. But their rows must be
+ * tiles, and a rank's rows many beside those that overlap its neighbours'. */
+static search search_counts(const bf_problem *problem, int64_t device_length)
+{
+    int64_t points = problem->shape.length[0], ranks = problem->layout->distribution.owners;
+    int64_t wanted = bf_max(bf_min(bf_min(128 * ranks, 4096), points / ranks / 2048), 16 * ranks);
+    search self = {.points = points,
+                   .ranks = ranks,
+                   .device_length = device_length,
+                   .window = window_for(problem->precision, problem->tolerance),
+                   .wanted = (double)wanted};
+    bf_each_divisor(points, MOST_SEGMENTS, try_count, &self);
+    return self;
+}
+
+_Static_assert(MOST_SEGMENTS == 131072 && COUNT_GRAIN * BIN_GRAIN == 128 && LEAST_BINS == 64,
+               "the messages below state these limits");
+
+/* Why no count of segments suits a problem. */
+static const char *segment_obstacle(const search *failed)
+{
+    int64_t points = failed->points, ranks = failed->ranks;
+    if (2 * ranks > MOST_SEGMENTS)
+        return "soi runs on at most 65536 ranks";
+    if (points < (int64_t)COUNT_GRAIN * LEAST_BINS)
+        return "soi needs a length of at least 1024";
+    if (points % ((int64_t)COUNT_GRAIN * BIN_GRAIN))
+        return "soi needs a length that is a multiple of 128";
+    if (points < 2 * ranks * LEAST_BINS)
+        return "soi needs at least 128 points a rank";
+    if (!failed->divides)
+        return "soi cannot cut this length into segments for so many ranks: their count must be a "
+               "multiple of 16 from twice the ranks to 131072, and their length a multiple of 8 "
+               "from 64 on";
+    return "soi needs a length without huge prime factors";
+}
+
+const char *bf_soi_obstacle(const bf_problem *problem)
+{
+    if (problem->shape.axes > 1)
+        return "soi needs one 1-D series, not rows";
+    for (const bf_layout *side = problem->layout; side < problem->layout + BF_SIDES; side++)
+        if (side->distribution.kind != BF_CONTIGUOUS || side->transposed)
+            return "soi needs the block layout on both sides";
+    search found = search_counts(problem, 0);
+    if (!found.best)
+        return segment_obstacle(&found);
+    if (problem->tolerance > 0 && problem->tolerance < 8 * bf_epsilon(problem->precision))
+        return "soi needs a tolerance of at least 2e-15, or 1e-6 in single precision";
+    if (bf_has_real_elements(problem, BF_TARGET) &&
+        problem->layout[BF_TARGET].distribution.weight != 2)
+        return "soi needs an even count of real samples on each rank";
+    return NULL;
+}
+
+bf_segments bf_soi_segments(const bf_problem *problem, int64_t device_length)
+{
+    search found = search_counts(problem, device_length);
+    bf_segments segments = {.count = found.best,
+                            .bins = found.points / found.best,
+                            .length = length_for(&found, found.best),
+                            .window = found.window,
+                            .source = problem->layout[BF_SOURCE].distribution,
+                            .real = bf_is_real(&problem->shape)};
+    int64_t groups = 0;
+    for (int rank = 0; rank < found.ranks; rank++)
+        groups = bf_max(groups, bf_length(bf_segments_groups(&segments, rank)));
+    segments.rows = bf_round_up(groups, BF_GROUP_GRAIN) * segments.window.p;
+    return segments;
+}
+
+bf_device_room bf_soi_device_room(const bf_problem *problem)
+{
+    search found = search_counts(problem, 0);
+    return (bf_device_room){found.device_room, bf_power_of_two_in(length_for(&found, found.best))};
+}

@@ -1,0 +1,114 @@
+#include "sixstep/plan/validator/checks.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+bf_status bf_plan_fault(const bf_step *step, const char *format, ...)
+{
+    char fault[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fault, sizeof fault, format, arguments);
+    va_end(arguments);
+    return bf_fail(BF_FAILED, "the plan is faulty, which is a bug in bigfft: step '%s' %s",
+                   step->name, fault);
+}
+
+bf_status bf_validate_plan(const bf_plan *plan, const bf_plan *prelude)
+{
+    bf_status status = bf_check_data_flow(plan, prelude);
+    for (int first = 0; first < plan->steps && !status; first = bf_stage_end(plan, first))
+        status = bf_check_stage(plan, first, bf_stage_end(plan, first));
+    return status;
+}
+
+/* ---- One rank ---- */
+
+/* The caller's arrays have room for the plan's two ends, and no more. */
+bf_status bf_check_room(const bf_local_plan *local, int step, bf_memory memory, int64_t bytes)
+{
+    static const char *const names[BF_MEMORIES] = {
+        [BF_INPUT] = "input",         [BF_OUTPUT] = "output", [BF_OVERHANG] = "overhang",
+        [BF_SCRATCH] = "scratch",     [BF_PANEL] = "panel",   [BF_SECOND_PANEL] = "second panel",
+        [BF_BOUNCE] = "bounce buffer"};
+    const bf_plan *plan = local->plan;
+    int group = plan->strategy.group;
+    int64_t room = local->needs.bytes[memory] * (memory < BF_OVERHANG ? group : 1);
+    for (const bf_buffer *end = plan->end; end < plan->end + BF_SIDES; end++)
+        if (memory <= BF_OUTPUT && end->memory == memory && end->distribution.total)
+            room = bf_max(room, bf_length(bf_array_range(&end->distribution, local->rank / group)) *
+                                    bf_buffer_element_bytes(plan, end));
+    if (bytes <= room)
+        return BF_OK;
+    return bf_plan_fault(&plan->step[step],
+                         "needs %" PRId64 " bytes of rank %d's %s, which has %" PRId64, bytes,
+                         local->rank, names[memory] ? names[memory] : "work array", room);
+}
+
+static bf_status check_buffer(const bf_local_plan *local, int s, const bf_buffer *buffer)
+{
+    const bf_plan *plan = local->plan;
+    const bf_distribution *distribution = &buffer->distribution;
+    int owner = local->rank / plan->strategy.group;
+    int64_t size = bf_buffer_element_bytes(plan, buffer);
+    if (bf_is_in(buffer, BF_SCRATCH_SPACE))
+        return bf_check_room(local, s, BF_SCRATCH, distribution->total * size);
+    if (bf_is_in(buffer, BF_RING_SPACE) && plan->step[s].slots > local->needs.slots)
+        return bf_plan_fault(&plan->step[s], "needs %d slots of rank %d's ring, which has %d",
+                             plan->step[s].slots, local->rank, local->needs.slots);
+    if (!bf_is_in(buffer, BF_ARRAY_SPACE))
+        return BF_OK;
+    if (distribution->owners != bf_plan_owners(plan))
+        return bf_plan_fault(&plan->step[s], "has an array with %d owners", distribution->owners);
+    bf_status status = bf_check_room(local, s, buffer->memory,
+                                     bf_length(bf_array_range(distribution, owner)) * size);
+    return status ? status
+                  : bf_check_room(local, s, BF_OVERHANG,
+                                  bf_length(bf_overhang_range(distribution, owner)) * size);
+}
+
+/* Each rank checks that its indices start where those of the rank before it end, and that its
+ * chunks reach the end of each axis. */
+static bf_status check_partition(const bf_local_plan *local, const bf_step *step)
+{
+    const bf_partition *partition = &step->partition;
+    int rank = local->rank, ranks = bf_plan_ranks(local->plan);
+    int64_t indices = bf_axis_indices(step, partition->axis);
+    bf_range own = bf_portion_range(partition, rank), expected = own;
+    if (partition->division == BF_IN_TURN) {
+        expected.end = own.begin + indices / ranks + (rank < indices % ranks);
+    } else {
+        expected.begin = rank ? bf_portion_range(partition, rank - 1).end : 0;
+        expected.end = rank == ranks - 1 ? indices : own.end;
+    }
+    if (own.begin != expected.begin || own.end != expected.end || bf_length(own) < 0 ||
+        partition->ranks != ranks)
+        return bf_plan_fault(step,
+                             "gives rank %d the indices %" PRId64 " to %" PRId64 ", not %" PRId64
+                             " to %" PRId64,
+                             rank, own.begin, own.end, expected.begin, expected.end);
+    for (const bf_cut *cut = partition->cut; cut < partition->cut + partition->cuts; cut++) {
+        int64_t length =
+            cut->axis == partition->axis ? bf_length(own) : bf_axis_indices(step, cut->axis);
+        if (bf_cut_of_axis(partition, cut->axis) != cut || cut->length < 1 || cut->count < 1)
+            return bf_plan_fault(step, "cuts an axis twice, or into nothing");
+        if (cut->length * cut->count < length)
+            return bf_plan_fault(step, "has no chunk for the last %" PRId64 " indices of rank %d",
+                                 length - cut->length * cut->count, rank);
+    }
+    return BF_OK;
+}
+
+bf_status bf_validate_local_plan(const bf_local_plan *local)
+{
+    bf_status status = BF_OK;
+    for (int s = 0; s < local->plan->steps && !status; s++) {
+        const bf_step *step = &local->plan->step[s];
+        status = check_partition(local, step);
+        for (bf_side side = BF_SOURCE; side < BF_SIDES && !status; side++)
+            status = check_buffer(local, s, &step->buffer[side]);
+        if (!status)
+            status = (step->kind == BF_PASS ? bf_check_local_pass : bf_check_messages)(local, s);
+    }
+    return status;
+}

@@ -1,0 +1,33 @@
+/* What a rank has to solve a problem with, and what the caller allows it to do with that. */
+#ifndef BF_RESOURCES_H
+#define BF_RESOURCES_H
+
+#include "cpu/kernels.h"
+#include "mpi/team.h"
+#include "sixstep/run/device_selection.h"
+
+/* Which of its plans the pipeline may take. */
+typedef enum { BF_EITHER, BF_EXACT, BF_ONE_EXCHANGE } bf_method;
+
+typedef struct {
+    bf_team team;
+    bf_topology topology; /* during planning only */
+    int threads;
+    int64_t cache_bytes; /* of each thread */
+    const bf_kernels *kernels;
+    bf_accel_request accel;
+    bool shared_memory;
+    int planned_arrays; /* that the caller has yet to allocate */
+
+    bf_method method;
+    double plan_seconds;
+    bool tuning;
+    const char *wisdom_file, *tuning_folder;
+    bf_limits limits;
+
+    void (*progress)(void *context, double fraction);
+    void (*device_failed)(void *context, const char *warning);
+    void *context;
+} bf_resources;
+
+#endif

@@ -1,0 +1,85 @@
+#include "sixstep/run/plan_set.h"
+
+#include "core/hash.h"
+#include "mpi/agree.h"
+#include "sixstep/plan/segment_choice.h"
+#include "sixstep/plan/validator/validator.h"
+
+/* Gives the plan that was made last its local plan, and makes room for it. */
+static bf_status localize(bf_plan_set *set, bf_status made, const bf_sizes *device_lengths)
+{
+    bf_local_plan *local = &set->local[set->count];
+    const bf_plan *plan = &set->plan[set->count++];
+    if (made ||
+        (made = bf_local_plan_make(plan, set->engines.resources->team.rank, device_lengths, local)))
+        return made;
+    bf_add_memory_needs(&set->needs, &local->needs);
+    bf_pool_expect(&set->engines, local);
+    return BF_OK;
+}
+
+/* All plans have the same segments, so that one window serves them. */
+bf_status bf_plan_set_make(bf_plan_set *set, const bf_problem *problem,
+                           const bf_resources *resources, const bf_device_selection *selection,
+                           int64_t cache_bytes, bool one_exchange)
+{
+    int group = resources->team.group_ranks;
+    *set = (bf_plan_set){.can_share =
+                             resources->shared_memory && group > 1 && bf_can_share_arrays(problem),
+                         .engines = bf_empty_pool(problem, resources, selection)};
+    const bf_sizes lengths = bf_fixed_device_lengths(resources, selection);
+    int64_t fixed = selection->every_pass ? 0 : selection->longest;
+    const bf_segments segments = one_exchange ? bf_soi_segments(problem, fixed) : (bf_segments){0};
+    bf_strategy strategy = bf_cpu_strategy(problem, 1, cache_bytes, resources->limits);
+    strategy.segments = segments;
+    bf_status status = localize(set, bf_plan_make_prelude(problem, &strategy, set->plan), &lengths);
+    for (int devices = 0; devices <= (selection->longest > 0); devices++) {
+        for (int shared = 0; shared <= set->can_share && !status; shared++) {
+            strategy = bf_cpu_strategy(problem, shared ? group : 1, cache_bytes, resources->limits);
+            strategy.segments = segments;
+            strategy.device_length = devices ? fixed : 0;
+            strategy.offers_all = devices && selection->every_pass;
+            status =
+                localize(set, bf_plan_make(problem, &strategy, &set->plan[set->count]), &lengths);
+        }
+    }
+    return status;
+}
+
+void bf_plan_set_release(bf_plan_set *set)
+{
+    bf_pool_release(&set->engines);
+    for (; set->count > 0; set->count--) {
+        bf_local_plan_release(&set->local[set->count - 1]);
+        bf_plan_release(&set->plan[set->count - 1]);
+    }
+}
+
+const bf_local_plan *bf_plan_set_choose(const bf_plan_set *set, bool with_devices, bool shared)
+{
+    int first = with_devices ? set->count - 1 - set->can_share : BF_PRELUDE + 1;
+    return &set->local[first + (shared && set->can_share)];
+}
+
+bf_status bf_plan_set_validate(const bf_plan_set *set)
+{
+    bf_status status = BF_OK;
+    for (int p = 0; p < set->count && !status; p++)
+        if (!(status = bf_validate_plan(&set->plan[p], &set->plan[BF_PRELUDE])))
+            status = bf_validate_local_plan(&set->local[p]);
+    return status;
+}
+
+bf_status bf_plan_set_agree(const bf_plan_set *set, MPI_Comm comm)
+{
+    uint64_t hash = 0, balance = 0;
+    for (int p = 0; p < set->count; p++) {
+        hash = BF_HASH_NUMBERS(hash, (int64_t)bf_plan_hash(&set->plan[p]));
+        balance += bf_message_balance(&set->local[p]);
+    }
+    if (!bf_same_everywhere(comm, &hash, sizeof hash))
+        return bf_fail(BF_FAILED, "the ranks have made different plans for one transform; run the "
+                                  "same release of bigfft on all of them");
+    MPI_Allreduce(MPI_IN_PLACE, &balance, 1, MPI_UINT64_T, MPI_SUM, comm);
+    return bf_validate_balance(balance);
+}
