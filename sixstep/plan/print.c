@@ -38,6 +38,15 @@ static void print_work(const bf_pass *pass, FILE *stream)
 
 static void print_decomposition(const bf_decomposition *decomposition, FILE *stream)
 {
+    const bf_subpass *subpass = decomposition->subpass;
+    if (subpass->lanes_axis != BF_NO_AXIS) { /* the device takes the DFTs as they are */
+        fprintf(
+            stream, "         each DFT of %" PRId64 " points on a device: %s, transformed, %s\n",
+            decomposition->device_length,
+            subpass[BF_GATHER].pass.operation == BF_MOVE ? "gathered" : "gathered and twiddled",
+            subpass[BF_COMBINE].pass.operation == BF_MOVE ? "scattered" : "scaled and scattered");
+        return;
+    }
     for (int p = 0; p < decomposition->subpasses; p++) {
         if (p)
             fputs("           then ", stream);

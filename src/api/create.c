@@ -32,7 +32,7 @@ static bf_status check_consensus(const bigfft_plan *plan)
         BF_INVALID,
         "the ranks ask for different transforms; give them the same shape, axes, "
         "batch, kind, precision, direction, scale, layouts, placement, sharing, algorithm, "
-        "tolerance, tuning and planning time, and shares or boxes on all or none");
+        "tolerance, tuning and planning time, and boxes or shares on all or none");
 }
 
 static bf_status take_processors(bigfft_plan *plan)
