@@ -102,13 +102,25 @@ void bf_add_step(bf_plan *plan, bf_step step, bf_timing timing)
     plan->step[plan->steps++] = step;
 }
 
+/* The axes of a panel, by descending strides. An axis of one index that the ranks do not divide goes
+ * to the front, so that the last axis is the one along which the elements are copied. */
+static void order_axes(const bf_box *box, int divided, int order[BF_MAX_AXES])
+{
+    int sorted[BF_MAX_AXES], count = 0;
+    bf_box_sort_axes(box, sorted);
+    for (int front = 1; front >= 0; front--)
+        for (int a = 0; a < box->axes; a++)
+            if (front == (bf_length(box->axis[sorted[a]].index) == 1 && sorted[a] != divided))
+                order[count++] = sorted[a];
+}
+
 /* The redistribution between one side's array and the panel that the pass has in its place. */
 static bf_step redistribution_of(const bf_draft *draft, bf_side side, bf_memory panel)
 {
     const bf_step *pass = &draft->step;
     int order[BF_MAX_AXES], place[BF_MAX_AXES];
     bf_box box = bf_pass_box(&pass->pass, side);
-    bf_box_sort_axes(&box, order);
+    order_axes(&box, pass->partition.axis, order);
     bf_step step = {.name = pass->name,
                     .kind = BF_REDISTRIBUTION,
                     .partition = pass->partition,

@@ -14,15 +14,16 @@ typedef struct {
     bf_message_table *table;
 } tabulation;
 
-/* The most elements of a box that one chunk can have. */
+/* The most elements of a box that one chunk can have. A box with a step has one element in each
+ * `step` of a run, and a run goes on through every axis that continues it. */
 static int64_t most_in_chunk(const tabulation *self, const bf_box *box)
 {
-    int64_t most = 1;
-    for (int a = 0; a < box->axes; a++) {
+    int64_t run = 1, runs = 1;
+    for (int a = box->axes - 1; a >= 0; a--) {
         int64_t count = bf_min(bf_length(box->axis[a].index), bf_length(self->first.index[a]));
-        most *= a == box->axes - 1 ? bf_ceil_div(count, box->step) : count;
+        *(runs == 1 && box->axis[a].stride == run ? &run : &runs) *= count;
     }
-    return most;
+    return runs * bf_ceil_div(run, box->step);
 }
 
 /* Enters what `owner` has of a portion. `most` gets a bound on that message's size in a chunk. */

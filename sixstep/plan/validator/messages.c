@@ -80,17 +80,20 @@ static bool is_owned(const table_check *self, const bf_box *box, const bf_box *p
            hull.end <= held.end;
 }
 
-/* A bound on a box's elements in any one chunk. */
+/* A bound on a box's elements in any one chunk. Of w consecutive positions, an owner of a cyclic
+ * array has at most ceil(w / step). The inner axes are consecutive while they leave no gap. */
 static int64_t most_in_chunk(const bf_step *step, const bf_box *box)
 {
-    int64_t most = 1;
-    for (int a = 0; a < box->axes; a++) {
+    int64_t volume = 1, consecutive = 1;
+    for (int a = box->axes - 1; a >= 0; a--) {
         const bf_cut *cut = bf_cut_of_axis(&step->partition, a);
         int64_t count = bf_length(box->axis[a].index);
         count = cut ? bf_min(count, cut->length) : count;
-        most *= a == box->axes - 1 ? (count + box->step - 1) / box->step : count;
+        if (volume == consecutive && box->axis[a].stride == consecutive)
+            consecutive *= count;
+        volume *= count;
     }
-    return most;
+    return volume ? volume / consecutive * ((consecutive + box->step - 1) / box->step) : 0;
 }
 
 /* The sums over one message's boxes. */
