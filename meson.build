@@ -86,11 +86,12 @@ foreach name, instruction_set : instruction_sets
   endforeach
 endforeach
 
-foreach folder : ['core', 'cpu', 'accel', 'mpi', 'sixstep', 'src/api', 'src/io', 'src/cli']
+folders = ['core', 'cpu', 'accel', 'mpi', 'sixstep']
+foreach folder : folders + ['src/api', 'src/common', 'src/io', 'src/job', 'src/cli']
   subdir(folder)
 endforeach
 
-# Plumbing that the command has a copy of.
+# The library does not export this plumbing, so the command has a copy of its own.
 support_sources = files('core/headroom.c', 'core/save.c', 'core/status.c', 'mpi/agree.c', 'mpi/link.c')
 
 internals = static_library(
@@ -117,11 +118,13 @@ api = static_library(
 )
 
 jansson = dependency('jansson', version: '>=2.13')
-command_parts = static_library(
-  'bigfft_command',
-  command_sources,
+file_dependencies = [jansson, netpbm, libarchive]
+jobs = static_library(
+  'bigfft_jobs',
+  common_sources,
   io_sources,
-  dependencies: [mpi, openmp, dl, jansson, netpbm, libarchive],
+  job_sources,
+  dependencies: [library_dependencies, file_dependencies],
   include_directories: includes,
   gnu_symbol_visibility: 'hidden',
 )
@@ -133,8 +136,8 @@ endif
 
 libbigfft = shared_library(
   'bigfft',
-  link_whole: api,
-  dependencies: library_dependencies,
+  link_whole: [api, jobs],
+  dependencies: [library_dependencies, file_dependencies],
   version: meson.project_version(),
   soversion: '0',  # no call has changed, so programs need no new link
   install: true,
@@ -148,6 +151,8 @@ install_headers(
   'include/bigfft.f90',
   'include/bigfft.h',
   'include/bigfft_device.h',
+  'include/bigfft_file.f90',
+  'include/bigfft_file.h',
   'include/bigfft_machine.h',
 )
 import('pkgconfig').generate(
@@ -159,9 +164,10 @@ import('pkgconfig').generate(
 command = executable(
   'bigfft',
   support_sources,
-  main_sources,
-  link_with: command_parts,
-  dependencies: [bigfft, openmp, jansson],
+  common_sources,
+  front_sources,
+  command_sources,
+  dependencies: [bigfft, jansson],
   install: true,
   install_rpath: get_option('prefix') / get_option('libdir'),
 )
@@ -174,7 +180,7 @@ install_data(
 )
 
 examples = []
-foreach name : ['tone', 'convolve']
+foreach name : ['tone', 'convolve', 'file_spectrum']
   examples += executable(name, 'examples' / name + '.c', dependencies: bigfft)
 endforeach
 

@@ -1,54 +1,57 @@
-"""Files, as the command transforms them."""
+"""Transforms of files, by a job of the library."""
 
-import ctypes
 import json
 import os
 import signal
 import threading
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ._library import (
+    OUTPUT,
     Communicator,
     InvalidError,
-    Receiver,
-    VerificationError,
+    c_string,
     check,
+    choice,
+    fitted,
     handle_of,
+    int64_array,
     library,
     lock,
-    message,
+    set_axes,
     together,
 )
-from ._plan import Algorithm, Layout
+from ._plan import LAYOUTS, Algorithm, Layout
 
 Path = str | bytes | os.PathLike[str]
 
 
-def _spelled(path: Path) -> str:
-    text = os.fsdecode(path)
-    return "./" + text if text.startswith("-") else text
+def _at_least(least: int, name: str, number: int) -> int:
+    """The library would take a smaller number to mean that the keyword was not given."""
+    if number < least:
+        raise InvalidError(f"{name} must be at least {least}, not {number}")
+    return fitted(number, 64)
 
 
-def _run(comm: Communicator | None, words: list[bytes]) -> tuple[int, dict[str, Any]]:
-    """Runs the command's words, and returns its status and its record, if it made one."""
-    argv = (ctypes.c_char_p * (len(words) + 1))(*words)
-    # A callback written in Python would be where KeyboardInterrupt is raised, and ctypes discards
-    # a callback's exceptions. A list's append runs no Python code.
-    texts: list[bytes] = []
-    receive = Receiver(texts.append)
-    interruptible = (
+def _run(comm: Communicator | None, job: int, measures_plans: bool) -> dict[str, Any]:
+    default_interrupt = (
         threading.current_thread() is threading.main_thread()
         and signal.getsignal(signal.SIGINT) is signal.default_int_handler
     )
+    default_terminate = signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
     with lock:
-        library.bigfft_python_set_default_signals(
-            interruptible, signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+        check(
+            library.bigfft_python_run_job(
+                handle_of(comm), job, measures_plans, default_interrupt, default_terminate
+            )
         )
-        status = library.bigfft_python_run(handle_of(comm), len(words), argv, receive)
-    return status, json.loads(texts[0]) if texts else {}
+    record: dict[str, Any] = json.loads(library.bigfft_job_report(job))[0]
+    del record["plan"]  # the command has this key only with --verbose
+    return record
 
 
 def transform_file(
@@ -59,7 +62,8 @@ def transform_file(
     inverse: bool = False,
     real: bool = False,
     size: int | None = None,
-    shape: tuple[int, int] | None = None,
+    shape: Sequence[int] | None = None,
+    axes: Sequence[int] | None = None,
     batch: int | None = None,
     dtype: DTypeLike | None = None,
     channel: int | None = None,
@@ -81,33 +85,40 @@ def transform_file(
     and an older output are as they were. Ctrl-C stops it once the present step, such as the
     transform itself, is done.
     """
-    with together(comm):
-        values = {
-            "input": _spelled(input),
-            "output": None if output is None else _spelled(output),
-            "size": size,
-            "shape": None if shape is None else "x".join(map(str, shape)),
-            "batch": batch,
-            "dtype": None if dtype is None else np.dtype(dtype).str,
-            "channel": channel,
-            "precision": precision,
-            "layout": layout,
-            "threads": threads or None,
-            "accel": accel,
-            "accel-kernel": accel_kernel,
-            "accel-arithmetic": accel_arithmetic,
-            "algorithm": algorithm,
-            "verify": verify,
-            "tolerance": tolerance or None,
-        }
-        switches = {"inverse": inverse, "real": real, "in-place": in_place, "tune": tune}
-        words = ["bigfft", *(f"--{flag}" for flag, given in switches.items() if given)]
-        words += [f"--{flag}={value}" for flag, value in values.items() if value is not None]
-        if "\0" in "".join(words):
-            raise InvalidError("an argument holds a null character")
-        encoded = [os.fsencode(word) for word in words]
-    status, record = _run(comm, encoded)
-    if record.get("status") == "failed":
-        raise VerificationError(message())
-    check(status)
-    return record
+    job = None
+    try:
+        with together(comm):
+            paths = [c_string(None if p is None else os.fsdecode(p)) for p in (input, output)]
+            job = library.bigfft_job_create(*paths)
+            options = library.bigfft_job_options(job)
+            if size is not None and shape is not None:
+                raise InvalidError("size and shape exclude each other; give one of them")
+            if (lengths := shape if size is None else [size]) is not None:
+                library.bigfft_job_set_shape(job, len(lengths), int64_array(lengths))
+            if axes is not None:
+                set_axes(options, axes)
+            if batch is not None:
+                library.bigfft_set_batch(options, _at_least(1, "batch", batch))
+            if dtype is not None:
+                library.bigfft_job_set_dtype(job, c_string(np.dtype(dtype).str))
+            if channel is not None:
+                library.bigfft_job_set_channel(job, _at_least(0, "channel", channel))
+            if precision is not None:
+                single = choice("precision", precision, ("double", "single"))
+                library.bigfft_set_precision(options, single)
+            if layout is not None:
+                library.bigfft_set_layout(options, OUTPUT, choice("layout", layout, LAYOUTS))
+            library.bigfft_job_set_verify(job, c_string(verify))
+            library.bigfft_set_direction(options, 1 if inverse else -1)
+            library.bigfft_set_real(options, bool(real))
+            library.bigfft_set_in_place(options, bool(in_place))
+            library.bigfft_set_threads(options, fitted(threads or 0, 32))
+            library.bigfft_set_tuning(options, bool(tune))
+            library.bigfft_set_accel(options, c_string(accel))
+            library.bigfft_set_accel_kernel(options, c_string(accel_kernel))
+            library.bigfft_set_accel_arithmetic(options, c_string(accel_arithmetic))
+            library.bigfft_set_algorithm(options, c_string(algorithm))
+            library.bigfft_set_tolerance(options, tolerance or 0)
+        return _run(comm, job, bool(tune) or algorithm in ("sixstep", "fftw"))
+    finally:
+        library.bigfft_job_destroy(job)

@@ -2,7 +2,6 @@
 
 import ctypes
 import math
-import operator
 import warnings
 import weakref
 from collections.abc import Sequence
@@ -13,15 +12,21 @@ from numpy.typing import DTypeLike, NDArray
 
 from ._library import (
     INPUT,
+    MAX_DIMENSIONS,
     MESSAGE_BYTES,
     OUTPUT,
     Communicator,
     InvalidError,
     OutOfMemoryError,
+    c_string,
     check,
+    choice,
+    fitted,
     handle_of,
+    int64_array,
     library,
     lock,
+    set_axes,
     together,
 )
 
@@ -30,20 +35,15 @@ Norm = Literal["backward", "ortho", "forward"] | None
 Layout = Literal["block", "cyclic", "transposed"]
 Algorithm = Literal["auto", "pipeline", "soi"]
 
-_LAYOUTS = get_args(Layout)
+LAYOUTS = get_args(Layout)
 
 
-def _scale(norm: Norm, points: int, inverse: bool) -> float:
+def _scale(norm: Norm, lengths: Sequence[int], inverse: bool) -> float:
+    """NumPy's factor on a transform along axes of these lengths."""
     powers = {None: inverse, "backward": inverse, "ortho": 0.5, "forward": not inverse}
     if norm not in powers:
         raise InvalidError(f"norm must be 'backward', 'ortho' or 'forward', not {norm!r}")
-    return float(max(points, 1) ** -float(powers[norm]))
-
-
-def _fitted(number: int, bits: int) -> int:
-    """ctypes would wrap a number that does not fit; the library refuses the nearest that does."""
-    limit = 1 << bits - 1
-    return max(-limit, min(operator.index(number), limit - 1))
+    return float(max(math.prod(lengths), 1) ** -float(powers[norm]))
 
 
 def _destroy(plan: ctypes.c_void_p) -> None:
@@ -52,13 +52,26 @@ def _destroy(plan: ctypes.c_void_p) -> None:
             library.bigfft_plan_destroy(plan)
 
 
-class Plan:
-    """A transform of `shape` time-domain points, in 1-D or 2-D, or a `batch` of 1-D ones.
+def _set_box(options: int, side: int, box: Sequence[slice], lengths: Sequence[int]) -> None:
+    if len(box) != len(lengths) or not all(isinstance(part, slice) for part in box):
+        raise InvalidError(f"a box takes a slice for each axis of the shape {tuple(lengths)}")
+    parts = [range(length)[part] for part, length in zip(box, lengths, strict=True)]
+    if any(part.step != 1 for part in parts):
+        raise InvalidError("the slices of a box must have a step of 1")
+    start, count = int64_array(part.start for part in parts), int64_array(map(len, parts))
+    library.bigfft_set_box(options, side, len(parts), start, count)
 
-    `dtype` is that of the time domain: a real one makes the transform `rfft`, or `irfft` with
+
+class Plan:
+    """A transform of `shape` time-domain points along `axes`, or a `batch` of them.
+
+    `dtype` is that of the time domain: a real one makes the transform `rfftn`, or `irfftn` with
     `inverse`. Without `comm`, this process does all of it. Creating, `arrays`, calling and `close`
-    are collective. This rank's arrays have `input_shape` and `input_dtype`, and likewise for the
-    output; a transposed 2-D spectrum has whole columns as its rows.
+    are collective.
+
+    This rank's input has `input_shape` and `input_dtype`, and is the part `input_box` of the whole
+    array; likewise for the output. The layout gives the boxes, unless the caller does. A transposed
+    spectrum is stored with its first two axes exchanged.
     """
 
     def __init__(
@@ -68,9 +81,12 @@ class Plan:
         *,
         comm: Communicator | None = None,
         inverse: bool = False,
+        axes: Sequence[int] | None = None,
         batch: int = 1,
         norm: Norm = None,
         layout: Layout = "block",
+        input_box: Sequence[slice] | None = None,
+        output_box: Sequence[slice] | None = None,
         in_place: bool = False,
         threads: int = 0,
         accel: str = "none",
@@ -81,49 +97,28 @@ class Plan:
     ) -> None:
         self._warning = ctypes.create_string_buffer(MESSAGE_BYTES)
         self._plan = ctypes.c_void_p()
+        self.in_place = in_place
         options = library.bigfft_options_create()
         try:
             with together(comm):
                 if not options:
                     raise OutOfMemoryError("cannot allocate the options")
-                self.shape = tuple(_fitted(length, 64) for length in np.atleast_1d(shape).tolist())
-                self.in_place = in_place
-                samples = np.dtype(dtype)
-                if samples.char not in "fdFD" or not samples.isnative:
-                    raise InvalidError(
-                        f"dtype must be float32, float64 or their complex, not {samples}"
-                    )
-                if algorithm not in get_args(Algorithm):
-                    raise InvalidError(
-                        f"algorithm must be one of {get_args(Algorithm)}, not {algorithm!r}"
-                    )
-                if layout not in _LAYOUTS:
-                    raise InvalidError(f"layout must be one of {_LAYOUTS}, not {layout!r}")
-                real, spectrum = samples.kind == "f", INPUT if inverse else OUTPUT
-                bins = np.dtype(samples.char.upper())
-                self.input_dtype, self.output_dtype = (
-                    (bins, samples) if inverse else (samples, bins)
-                )
-                scale = _scale(norm, math.prod(self.shape), inverse)
-
-                library.bigfft_set_direction(options, 1 if inverse else -1)
-                library.bigfft_set_precision(options, bins == np.complex64)
-                library.bigfft_set_real(options, real)
-                library.bigfft_set_batch(options, _fitted(batch, 64))
-                library.bigfft_set_scale(options, scale)
+                self.shape = tuple(fitted(length, 64) for length in np.atleast_1d(shape).tolist())
+                self._set_types(options, np.dtype(dtype), inverse)
+                self._set_axes(options, axes, batch, norm, inverse)
+                self._set_layouts(options, layout, (input_box, output_box), inverse)
+                choice("algorithm", algorithm, get_args(Algorithm))
                 library.bigfft_set_in_place(options, bool(in_place))
-                for side in (INPUT, OUTPUT) if layout == "cyclic" else (spectrum,):
-                    library.bigfft_set_layout(options, side, _LAYOUTS.index(layout))
-                library.bigfft_set_threads(options, _fitted(threads, 32))
-                library.bigfft_set_accel(options, accel.encode())
-                library.bigfft_set_accel_kernel(options, (accel_kernel or "").encode())
-                library.bigfft_set_accel_arithmetic(options, accel_arithmetic.encode())
-                library.bigfft_set_algorithm(options, algorithm.encode())
+                library.bigfft_set_threads(options, fitted(threads, 32))
+                library.bigfft_set_accel(options, c_string(accel))
+                library.bigfft_set_accel_kernel(options, c_string(accel_kernel))
+                library.bigfft_set_accel_arithmetic(options, c_string(accel_arithmetic))
+                library.bigfft_set_algorithm(options, c_string(algorithm))
                 library.bigfft_set_tolerance(options, tolerance)
                 library.bigfft_set_callback(
                     options, library.bigfft_python_keep_warning, self._warning
                 )
-                lengths = (ctypes.c_int64 * len(self.shape))(*self.shape)
+                lengths = int64_array(self.shape)
             with lock:
                 check(
                     library.bigfft_plan_create_f(
@@ -135,14 +130,46 @@ class Plan:
         self._finalizer = weakref.finalize(self, _destroy, self._plan)
         self.algorithm: str = library.bigfft_plan_algorithm(self._plan).decode()
         self._pass_on_warning()
-
-        # For each side: the elements in a row of the whole array, and in one of the local array.
-        self._rows: list[tuple[int, int] | None] = [None, None]
-        for side in (INPUT, OUTPUT) if len(self.shape) == 2 or batch > 1 else ():
-            columns = self.shape[-1] // 2 + 1 if real and side == spectrum else self.shape[-1]
-            turned = side == spectrum and layout == "transposed" and len(self.shape) == 2
-            self._rows[side] = (1, self.shape[0]) if turned else (columns, columns)
+        self.input_box, self.output_box = self._box(INPUT), self._box(OUTPUT)
         self.input_shape, self.output_shape = self._local_shape(INPUT), self._local_shape(OUTPUT)
+
+    def _set_types(self, options: int, samples: np.dtype[Any], inverse: bool) -> None:
+        if samples.char not in "fdFD" or not samples.isnative:
+            raise InvalidError(f"dtype must be float32, float64 or their complex, not {samples}")
+        bins = np.dtype(samples.char.upper())
+        self.input_dtype, self.output_dtype = (bins, samples) if inverse else (samples, bins)
+        library.bigfft_set_direction(options, 1 if inverse else -1)
+        library.bigfft_set_precision(options, bins == np.complex64)
+        library.bigfft_set_real(options, samples != bins)
+
+    def _set_axes(
+        self, options: int, axes: Sequence[int] | None, batch: int, norm: Norm, inverse: bool
+    ) -> None:
+        """Also notes the shapes of the whole input and output, in which a batch is an axis."""
+        lengths = self.shape
+        if axes is not None:
+            set_axes(options, axes)
+            # Planning refuses an axis that does not exist.
+            lengths = tuple(lengths[a] for a in axes if -len(lengths) <= a < len(lengths))
+        library.bigfft_set_scale(options, _scale(norm, lengths, inverse))
+        library.bigfft_set_batch(options, fitted(batch, 64))
+        time = spectrum = (batch, *self.shape) if batch > 1 else self.shape
+        if time and self.input_dtype != self.output_dtype:
+            spectrum = (*time[:-1], time[-1] // 2 + 1)
+        self._whole_shapes = (spectrum, time) if inverse else (time, spectrum)
+
+    def _set_layouts(
+        self, options: int, layout: Layout, boxes: Sequence[Sequence[slice] | None], inverse: bool
+    ) -> None:
+        """The transposed layout is for the spectrum only, and the time domain then has blocks."""
+        choice("layout", layout, LAYOUTS)
+        self._layouts = [layout, layout]
+        if layout == "transposed":
+            self._layouts[OUTPUT if inverse else INPUT] = "block"
+        for side, box in enumerate(boxes):
+            library.bigfft_set_layout(options, side, LAYOUTS.index(self._layouts[side]))
+            if box is not None:
+                _set_box(options, side, box, self._whole_shapes[side])
 
     def _pass_on_warning(self) -> None:
         text, self._warning.value = self._warning.value, b""
@@ -154,17 +181,35 @@ class Plan:
             raise InvalidError("the plan is closed")
         return self._plan
 
+    def _box(self, side: int) -> tuple[slice, ...] | None:
+        start, count = int64_array([0] * MAX_DIMENSIONS), int64_array([0] * MAX_DIMENSIONS)
+        dimensions = library.bigfft_local_box(self._plan, side, start, count)
+        return tuple(slice(start[a], start[a] + count[a]) for a in range(dimensions)) or None
+
+    def _stored_ranges(self, side: int) -> list[range] | None:
+        """The indices of this rank's box along each axis, in the order of the axes in memory."""
+        box = (self.input_box, self.output_box)[side]
+        if box is None:
+            return None
+        ranges = [range(part.start, part.stop) for part in box]
+        # The transforms of a batch keep the block layout, even if the transposed one was asked for.
+        if self._layouts[side] == "transposed" and len(ranges) == len(self.shape) > 1:
+            ranges[:2] = ranges[1], ranges[0]
+        return ranges
+
     def _local_shape(self, side: int) -> tuple[int, ...]:
-        count, rows = library.bigfft_local_count(self._plan, side), self._rows[side]
-        return (count // rows[1], rows[1]) if rows else (count,)
+        ranges = self._stored_ranges(side)
+        return (
+            tuple(map(len, ranges)) if ranges else (library.bigfft_local_count(self._plan, side),)
+        )
 
     def _indices(self, side: int) -> range | NDArray[np.int64]:
-        plan, rows, step = self._handle(), self._rows[side], ctypes.c_int64()
-        count, runs, done = self._local_shape(side)[0], [], 0
+        plan, step = self._handle(), ctypes.c_int64()
+        if ranges := self._stored_ranges(side):
+            return ranges[0]
+        count, runs, done = library.bigfft_local_count(plan, side), [], 0
         while done < count:
             first = library.bigfft_global_index(plan, side, done)
-            if rows:
-                return range(first // rows[0], first // rows[0] + count)
             length = library.bigfft_index_run(plan, side, done, ctypes.byref(step))
             runs.append(range(first, first + length * step.value, step.value))
             done += length
@@ -174,11 +219,11 @@ class Plan:
         return np.asarray(np.concatenate(parts), np.int64)
 
     def input_indices(self) -> range | NDArray[np.int64]:
-        """The global index of each element, or row, of this rank's input."""
+        """The global index of each entry along the first axis of this rank's input."""
         return self._indices(INPUT)
 
     def output_indices(self) -> range | NDArray[np.int64]:
-        """The same for the output. Only a transposed 1-D spectrum's are not a range."""
+        """The same for the output. They are a range, except in a transposed 1-D spectrum."""
         return self._indices(OUTPUT)
 
     def _allocate(self) -> Any:
@@ -190,7 +235,7 @@ class Plan:
         return memory
 
     def arrays(self) -> tuple[Array, Array]:
-        """A zeroed input and output that suit the plan best. In place, they are one memory."""
+        """A zeroed input and output on which the plan is fastest. In place, they share memory."""
         first = self._allocate()
         second = first if self.in_place else self._allocate()
         return (

@@ -1,5 +1,5 @@
-# The package has the library linked in. Its files are copied beside that, so that the build
-# folder's python/ can go on PYTHONPATH.
+# The package has the library linked in. Its Python files are copied beside that binary, so that
+# the build folder's python/ can go on PYTHONPATH.
 packaging = get_option('python_package')
 modules = ['__init__.py', '_files.py', '_library.py', '_numpy_like.py', '_plan.py', 'py.typed']
 package_folder = ''
@@ -15,8 +15,9 @@ endforeach
 binding = shared_module(
   'bigfft_python',
   '../binding.c',
-  link_whole: [api, command_parts],
-  dependencies: [library_dependencies, jansson],
+  front_sources,
+  link_whole: [api, jobs],
+  dependencies: [library_dependencies, file_dependencies],
   include_directories: includes,
   gnu_symbol_visibility: 'hidden',
   install: packaging,

@@ -8,7 +8,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Wisdom suits one kind of processor, and a home folder is shared by many. */
+/* FFTW's wisdom suits one model of processor, but nodes of several models may share a home folder.
+ * So the file's name includes a hash of the model. */
 static unsigned hash_of_model(void)
 {
     uint64_t model = 0;
@@ -33,7 +34,7 @@ void bf_use_cache(bigfft_options *options, bool measures)
              by_xdg ? "" : "/.cache", hash_of_model());
     for (char *slash = path; measures && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(path, 0700); /* without the folder, planning merely starts afresh */
+        mkdir(path, 0700); /* if this fails, the next job merely has to measure again */
         *slash = '/';
     }
     bigfft_set_wisdom_file(options, path);

@@ -1,4 +1,4 @@
-/* Where the command keeps what planning has measured. */
+/* The user's cache folder keeps what planning has measured: tilings, and FFTW's wisdom. */
 #ifndef BF_CACHE_H
 #define BF_CACHE_H
 
@@ -6,7 +6,8 @@
 
 #include <stdbool.h>
 
-/* Names the files for the options. The folder is made only for a plan that `measures`. */
+/* Points the options to the cache. The folder is created only if planning `measures`, since
+ * otherwise nothing would be saved in it. */
 void bf_use_cache(bigfft_options *options, bool measures);
 
 #endif

@@ -1,14 +1,18 @@
-/* All ranks measure at once, as they would work, and the slowest counts. */
+/* All ranks measure at the same time, as they would work in a job, and the slowest rank's time
+ * counts. */
 #include "src/cli/calibrate.h"
 
+#include "core/arith.h"
 #include "core/headroom.h"
 #include "core/median.h"
 #include "core/save.h"
 #include "mpi/agree.h"
 #include "mpi/link.h"
 #include "src/cli/console.h"
+#include "src/cli/library.h"
 #include "src/cli/machine.h"
-#include "src/cli/report.h"
+#include "src/cli/table.h"
+#include "src/common/warning_list.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -23,6 +27,7 @@ typedef struct {
     MPI_Comm comm;
     int ranks, node_ranks, threads;
     bf_machine machine;
+    bf_warning_list warnings;
 } calibration;
 
 static double largest(const calibration *self, double value)
@@ -49,7 +54,7 @@ static bf_status survey_node(calibration *self)
 {
     bigfft_options *options = bigfft_options_create();
     bigfft_set_threads(options, self->settings->threads);
-    bigfft_set_callback(options, bf_console_callback, NULL);
+    bigfft_set_callback(options, bf_hold_warning, &self->warnings);
     double before = resident_bytes();
     bf_status status = bf_agree(self->comm, bf_allocated(options));
     if (!status)
@@ -74,7 +79,8 @@ static void split_time(const bigfft_plan *plan, double seconds[KINDS])
         seconds[strcmp(bigfft_phase_name(plan, p), "copy") == 0] += bigfft_phase_seconds(plan, p);
 }
 
-/* Scales the assumed rates by how far they mispredict a transform on each rank alone. */
+/* Each rank times a transform of its own. The machine's assumed rates are then corrected by the
+ * ratio of the time that they predict to the measured time. */
 static void correct_rates(calibration *self, bigfft_plan *timed, void *array,
                           const bigfft_plan *predicted)
 {
@@ -98,8 +104,9 @@ static void correct_rates(calibration *self, bigfft_plan *timed, void *array,
 static bf_status time_passes(calibration *self)
 {
     const bf_settings *settings = self->settings;
-    int64_t points = settings->points ? bf_pow2(bf_log2(bf_max(settings->points / self->ranks, 1)))
-                                      : bf_pow2(DEFAULT_SHARE_BITS);
+    int64_t points = settings->calibration_points
+                         ? bf_pow2(bf_log2(bf_max(settings->calibration_points / self->ranks, 1)))
+                         : bf_pow2(DEFAULT_SHARE_BITS);
     bigfft_machine alone = bf_machine_with_ranks(&self->machine, 1, self->threads);
     bigfft_options *options = bigfft_options_create();
     bigfft_set_in_place(options, 1);
@@ -176,11 +183,11 @@ bf_status bf_calibrate_machine(const bf_settings *settings, MPI_Comm comm)
     MPI_Comm_size(comm, &self.ranks);
     MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &self.node_ranks);
-    bf_console_init(comm);
+    bf_console console = bf_console_start(comm);
 
     bf_status status = survey_node(&self);
     if (!status) {
-        bf_console_flush_warnings();
+        bf_deliver_warnings(&self.warnings, comm, bf_console_callback, &console);
         status = time_passes(&self);
     }
     if (!status)

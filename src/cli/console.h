@@ -1,24 +1,19 @@
-/* Warnings and progress, on rank 0's standard error. */
+/* Shows warnings and progress on rank 0's standard error. */
 #ifndef BF_CONSOLE_H
 #define BF_CONSOLE_H
 
 #include <mpi.h>
 
-void bf_console_init(MPI_Comm comm);
+typedef struct {
+    int rank;
+    double started;   /* by MPI_Wtime */
+    double next_line; /* the seconds after the start before which progress is not shown */
+} bf_console;
 
-/* Names the work that begins. */
-__attribute__((format(printf, 1, 2))) void bf_console_begin(const char *format, ...);
+bf_console bf_console_start(MPI_Comm comm);
 
-/* Shows how far that work is, but only every few seconds, so that short runs stay silent. */
-void bf_console_progress(double fraction);
-
-/* Shows that work at once, for a long call that cannot report. */
-void bf_console_announce(void);
-
-/* For bigfft_set_callback. A warning is held until the flush. */
-void bf_console_callback(int event, const char *text, double fraction, void *context);
-
-/* Collective. Prints the lowest rank's warning of each kind, if it is the first of that kind. */
-void bf_console_flush_warnings(void);
+/* A bigfft_callback whose context is a console. It shows progress only every few seconds, so that
+ * short runs stay silent. */
+void bf_console_callback(int event, const char *text, double fraction, void *console);
 
 #endif

@@ -2,8 +2,10 @@
 
 #include "mpi/agree.h"
 #include "src/cli/console.h"
-#include "src/cli/gather.h"
-#include "src/cli/report.h"
+#include "src/cli/library.h"
+#include "src/cli/table.h"
+#include "src/common/gather.h"
+#include "src/common/warning_list.h"
 
 static void describe_rank(const bigfft_survey_result *result, void *record)
 {
@@ -44,7 +46,8 @@ static void print_match(const json_t *record)
     puts(matched ? "" : " none");
 }
 
-/* A node's devices are shown once, and again before a rank that sees others. */
+/* Prints the ranks of the node that has the rank `first`. The node's devices are listed before its
+ * first rank, and again before any rank that sees different devices. */
 static void print_node(const json_t *records, const json_t *first)
 {
     size_t r, d;
@@ -88,22 +91,22 @@ bf_status bf_list_devices(const bf_settings *settings, MPI_Comm comm)
     int rank, length;
     MPI_Comm_rank(comm, &rank);
     MPI_Get_processor_name(node, &length);
-    bf_console_init(comm);
+    bf_console console = bf_console_start(comm);
+    bf_warning_list warnings = {0};
 
     json_t *record = json_pack("{si si ss}", "schema", BF_SCHEMA, "rank", rank, "node", node);
     bigfft_options *options = bigfft_options_create();
     bigfft_set_accel(options, settings->accel);
-    if (settings->precision >= 0)
-        bigfft_set_precision(options, settings->precision);
+    bigfft_set_precision(options, settings->device_precision);
     bigfft_set_threads(options, settings->threads);
-    bigfft_set_callback(options, bf_console_callback, NULL);
+    bigfft_set_callback(options, bf_hold_warning, &warnings);
     bf_status status = bf_agree(comm, bf_allocated(options));
     if (!status)
         status = bf_from_library(bigfft_survey(comm, options, describe_rank, record));
     bigfft_options_destroy(options);
     json_t *records = bf_gather_json(comm, record);
     if (!status)
-        bf_console_flush_warnings();
+        bf_deliver_warnings(&warnings, comm, bf_console_callback, &console);
     if (!status && rank == 0 && !settings->json)
         print_nodes(records, settings);
     if (!status && rank == 0)

@@ -1,10 +1,11 @@
-/* --dry-run: what a job would take on a described machine. It calls no MPI. */
+/* --dry-run predicts a job's time and memory on a described machine. It calls no MPI. */
 #ifndef BF_DRY_RUN_H
 #define BF_DRY_RUN_H
 
 #include "src/cli/settings.h"
 
-/* `copies`, of the launcher, stands in for --ranks. */
+/* `copies` is the number of processes that the launcher started, which is the default of --ranks.
+ */
 bf_status bf_dry_run(const bf_settings *settings, int copies);
 
 #endif

@@ -5,13 +5,14 @@
 #include <getopt.h>
 #include <string.h>
 
-/* A value that starts with '[' is optional. */
+/* `value` is how the help shows a flag's value. One that starts with '[' is optional. */
 static const struct {
     const char *name, *value, *help;
 } flags[FLAGS] = {
     [LOG2N] = {"log2n", " K", "transform 2^K generated points, K from 0 to 48"},
-    [SIZE] = {"size", " N", "the same for any N; with a file, the samples in its series or rows"},
-    [SHAPE] = {"shape", " RxC", "the same in 2-D, for R rows of C points"},
+    [SIZE] = {"size", " N", "the same for any N; with a file, the samples along its last axis"},
+    [SHAPE] = {"shape", " AxBx...", "the same in up to 8 dimensions, outermost first"},
+    [AXES] = {"axes", " LIST", "the axes to transform, as 0,2 or -1 for the last (all)"},
     [BATCH] = {"batch", " B", "B 1-D transforms at once; with a file, one for each row"},
     [INPUT] = {"input", " FILE", "transform a .npy, PRESTO .dat or .fft, SigMF or raw file"},
     [OUTPUT] = {"output", " FILE", "write the result, once it is verified; the format by its name"},
@@ -27,7 +28,7 @@ static const struct {
     [PLAN_TIME] = {"plan-time", " S", "most seconds of measured planning, or inf (30)"},
     [IN_PLACE] = {"in-place", "", "one array: least memory"},
     [OUT_OF_PLACE] = {"out-of-place", "", "two arrays: most speed (the default, if they fit)"},
-    [THREADS] = {"threads", " T", "a rank (OMP_NUM_THREADS, or its part of the cores)"},
+    [THREADS] = {"threads", " T", "in each rank (OMP_NUM_THREADS, or its part of the cores)"},
     [KERNELS] = {"kernels", " NAME", "auto, avx512, avx2 or portable"},
     [NO_SHARED_MEMORY] = {"no-shared-memory", "", "send messages even within one node"},
     [ACCEL] = {"accel", " NAME", "auto (a GPU where it helps), none, gpu, opencl or opencl:P.D"},
@@ -35,13 +36,14 @@ static const struct {
     [ACCEL_KERNEL] = {"accel-kernel", " NAME", "stockham; or by matrix products, mm-dft or mv-fft"},
     [ACCEL_ARITHMETIC] = {"accel-arithmetic", " A",
                           "of matrix products: native, bf16 or int8, within --tolerance"},
-    [SCHEDULE] = {"schedule", " NAME", "how blocks are dealt: faia, static or dynamic"},
+    [SCHEDULE] = {"schedule", " NAME",
+                  "how CPU and devices divide blocks: faia, static or dynamic"},
     [ACCEL_SHARE] = {"accel-share", " X", "fix the devices' share of the blocks, 0 to 1"},
     [ACCEL_TIMEOUT] = {"accel-timeout", " S",
                        "seconds after which a silent device has failed (20)"},
     [VERIFY] = {"verify", " MODE", "full (generated data), bins (files) or none"},
     [TOLERANCE] = {"tolerance", " E",
-                   "the relative error accepted, which soi spends; by default, rounding"},
+                   "the relative error accepted (rounding error); more speeds up soi"},
     [REPEAT] = {"repeat", " R", "timed runs after a warm-up (5, fewer when long; files once)"},
     [HIGHPASS] = {"highpass", " R", "for the filter: keep what has over R cycles an image"},
     [LOWPASS] = {"lowpass", " R", "for the filter: keep what has up to R cycles an image"},
@@ -82,7 +84,8 @@ void bf_flags_print_help(FILE *stream)
           stream);
 }
 
-/* getopt_long accepts abbreviations, which a new flag could make ambiguous in users' scripts. */
+/* Returns the flag that a word names in full, or -1. getopt_long would accept abbreviations too,
+ * which a new flag could make ambiguous in users' scripts. */
 static int spelled_in_full(const char *word)
 {
     for (int flag = 0; flag < FLAGS && strncmp(word, "--", 2) == 0; flag++)
@@ -100,7 +103,7 @@ bf_status bf_flags_collect(int argc, char **argv, const char *given[FLAGS])
         options[flag].name = flags[flag].name;
         options[flag].has_arg = kind == '[' ? optional_argument : kind ? required_argument : 0;
     }
-    opterr = optind = 0; /* 0 also clears what an earlier call has left */
+    opterr = 0; /* getopt_long is not to print messages of its own */
     for (int next = 1; next < argc; next = optind) {
         const char *word = strcmp(argv[next], "-h") == 0 ? "--help" : argv[next];
         int flag = spelled_in_full(word);
@@ -124,8 +127,8 @@ bf_status bf_flags_collect(int argc, char **argv, const char *given[FLAGS])
 
 static bf_status check_filter(const char *const given[FLAGS], bool filtering)
 {
-    static const int unfit[] = {LOG2N,  SIZE,    BATCH,        INVERSE, REAL,
-                                LAYOUT, COMPARE, OUT_OF_PLACE, REPEAT};
+    static const int unfit[] = {LOG2N, SIZE,   AXES,    BATCH,        INVERSE,
+                                REAL,  LAYOUT, COMPARE, OUT_OF_PLACE, REPEAT};
     for (int flag = HIGHPASS; flag <= SPECTRUM && !filtering; flag++)
         if (given[flag])
             return bf_fail(BF_INVALID, "--%s is for bigfft filter", flags[flag].name);
@@ -149,6 +152,7 @@ bf_status bf_flags_check(const char *const given[FLAGS], bf_command command)
     static const int exclusive[][2] = {{LOG2N, SIZE},
                                        {LOG2N, SHAPE},
                                        {SIZE, SHAPE},
+
                                        {IN_PLACE, OUT_OF_PLACE},
                                        {HIGHPASS, LOWPASS}};
     for (int i = 0; i < BF_COUNT(exclusive); i++)
@@ -170,7 +174,7 @@ bf_status bf_flags_check(const char *const given[FLAGS], bf_command command)
         return bf_fail(
             BF_INVALID,
             "bigfft calibrate takes no --input or --output; name its file with --machine");
-    if (command == BF_CALIBRATE && (given[SHAPE] || given[BATCH] || given[REAL] ||
+    if (command == BF_CALIBRATE && (given[SHAPE] || given[AXES] || given[BATCH] || given[REAL] ||
                                     (given[PRECISION] && strcmp(given[PRECISION], "double") != 0)))
         return bf_fail(BF_INVALID,
                        "bigfft calibrate times 1-D complex doubles; give only their count");

@@ -1,4 +1,5 @@
-/* The flags: their names, their help, and which go together. Their values are in settings.h. */
+/* The command's flags: their names, their help, and which go together. settings.c parses their
+ * values. */
 #ifndef BF_FLAGS_H
 #define BF_FLAGS_H
 
@@ -8,10 +9,13 @@
 
 typedef enum { BF_TRANSFORM, BF_LIST_DEVICES, BF_CALIBRATE, BF_FILTER_IMAGE } bf_command;
 
+/* The flags come in groups, on whose order settings.c relies. */
 enum {
+    /* The problem. */
     LOG2N,
     SIZE,
     SHAPE,
+    AXES,
     BATCH,
     INPUT,
     OUTPUT,
@@ -20,6 +24,7 @@ enum {
     INVERSE,
     REAL,
     PRECISION,
+    /* The method. */
     LAYOUT,
     ALGORITHM,
     COMPARE,
@@ -30,6 +35,7 @@ enum {
     THREADS,
     KERNELS,
     NO_SHARED_MEMORY,
+    /* Accelerators. */
     ACCEL,
     ACCEL_LENGTH,
     ACCEL_KERNEL,
@@ -37,18 +43,21 @@ enum {
     SCHEDULE,
     ACCEL_SHARE,
     ACCEL_TIMEOUT,
+    /* Verification, timing and the filter. */
     VERIFY,
     TOLERANCE,
     REPEAT,
     HIGHPASS,
     LOWPASS,
     SPECTRUM,
+    /* The dry run. */
     DRY_RUN,
     RANKS,
     RANKS_PER_NODE,
     MEMORY,
     LINK_GBIT,
     MACHINE,
+    /* What is printed. */
     JSON,
     VERBOSE,
     VERSION,
@@ -63,6 +72,7 @@ void bf_flags_print_help(FILE *stream);
  * must not be repeated with another. */
 bf_status bf_flags_collect(int argc, char **argv, const char *given[FLAGS]);
 
+/* Refuses flags that contradict each other or the subcommand. */
 bf_status bf_flags_check(const char *const given[FLAGS], bf_command command);
 
 #endif

@@ -13,7 +13,7 @@ static int environment_number(const char *name)
 
 bf_launch bf_launch_of_this_process(void)
 {
-    /* The innermost launcher comes first. */
+    /* mpirun may itself run inside a Slurm step, so its variables are tried before Slurm's. */
     static const struct {
         const char *size, *rank;
     } launchers[] = {{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},

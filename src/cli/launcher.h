@@ -1,9 +1,9 @@
-/* What mpirun or srun says of this process, before or without MPI. */
+/* Reads from the environment how mpirun or srun started this process. It needs no MPI. */
 #ifndef BF_LAUNCHER_H
 #define BF_LAUNCHER_H
 
 typedef struct {
-    int copies, rank; /* 1 and 0 without a launcher */
+    int copies, rank; /* without a launcher there is 1 copy, of rank 0 */
 } bf_launch;
 
 bf_launch bf_launch_of_this_process(void);

@@ -9,7 +9,8 @@
 enum { VERSION = 1 };
 static const char version_key[] = "bigfft_machine";
 
-/* The assumptions are of a two-socket server on InfiniBand, with this node's memory. */
+/* The assumed values describe a two-socket server on InfiniBand. The memory is taken from this
+ * node. */
 static const struct {
     const char *name;
     double assumed, least, most;

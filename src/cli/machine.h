@@ -23,7 +23,7 @@ typedef enum {
     BF_MACHINE_KEYS
 } bf_machine_key;
 
-/* What is not known has an assumed value. */
+/* A key that is not `known`, from a file, a flag or a measurement, has an assumed value. */
 typedef struct {
     double value[BF_MACHINE_KEYS];
     bool known[BF_MACHINE_KEYS];
@@ -33,11 +33,14 @@ bf_machine bf_machine_assumed(void);
 void bf_machine_set(bf_machine *machine, bf_machine_key key, double value);
 bf_status bf_machine_read(bf_machine *machine, const char *path);
 
-/* The file's form of what is known, or of everything. */
+/* The machine as the file has it, with the known keys or with `everything`. */
 json_t *bf_machine_to_json(const bf_machine *machine, bool everything);
+
+/* An array of the names of the keys that are not known. */
 json_t *bf_machine_assumptions(const bf_machine *machine);
 
-/* `threads` is 0 for a rank's part of the cores. */
+/* The library's description of so many ranks on such nodes. If `threads` is 0, the ranks of a node
+ * divide its cores. */
 bigfft_machine bf_machine_with_ranks(const bf_machine *machine, int ranks, int threads);
 
 #endif

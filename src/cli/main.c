@@ -1,14 +1,14 @@
-/* The bigfft command. It reaches the transform through the public API only. */
-#include "bigfft.h"
-#include "core/arith.h"
+/* The bigfft command. It reaches transforms and files through the public API only. */
 #include "mpi/agree.h"
+#include "src/cli/cache.h"
 #include "src/cli/calibrate.h"
+#include "src/cli/console.h"
 #include "src/cli/devices.h"
 #include "src/cli/dry_run.h"
-#include "src/cli/filter.h"
 #include "src/cli/launcher.h"
-#include "src/cli/run.h"
-#include "src/io/fatal.h"
+#include "src/cli/library.h"
+#include "src/cli/table.h"
+#include "src/common/handlers.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -25,11 +25,46 @@ static bf_status inform(const bf_settings *settings)
     return BF_OK;
 }
 
+static bf_status print_report(const bf_settings *settings, bool written)
+{
+    json_t *records, *record;
+    size_t i;
+    bf_status status = bf_read_report(settings->job, &records);
+    if (status)
+        return status;
+    json_array_foreach (records, i, record)
+        if (!settings->verbose)
+            json_object_del(record, "plan");
+    if (!settings->json)
+        bf_print_table(records, settings, written);
+    status = bf_print_json_lines(settings->json ? records : NULL);
+    json_decref(records);
+    return status;
+}
+
+/* A job that fails its verification has a report too, and sets `wrong`. */
+static bf_status run_job(const bf_settings *settings, int rank, bool *wrong)
+{
+    bf_console console = bf_console_start(MPI_COMM_WORLD);
+    bigfft_options *options = bigfft_job_options(settings->job);
+    bigfft_set_callback(options, bf_console_callback, &console);
+    bf_use_cache(options, settings->measures);
+    bigfft_job_set_signals(settings->job, BIGFFT_CLEAN_UP);
+    bigfft_job_set_energy(settings->job, 1);
+    int outcome = bigfft_job_run(MPI_COMM_WORLD, settings->job);
+    if (outcome != BIGFFT_OK && outcome != BIGFFT_VERIFICATION_FAILED)
+        return bf_from_library(outcome);
+    bf_status status =
+        bf_agree(MPI_COMM_WORLD, rank == 0 ? print_report(settings, outcome == BIGFFT_OK) : BF_OK);
+    *wrong = !status && outcome == BIGFFT_VERIFICATION_FAILED;
+    return status ? status : bf_from_library(outcome);
+}
+
 static bf_status run_on_all_ranks(const bf_settings *settings, bf_status parsed, int rank,
                                   bool *wrong)
 {
     bf_status status = bf_agree(MPI_COMM_WORLD, parsed);
-    if (status || (status = bf_check_same_settings(settings, MPI_COMM_WORLD)))
+    if (status || (status = bf_check_same_command(settings, MPI_COMM_WORLD)))
         return status;
     if (settings->help || settings->version)
         return rank == 0 ? inform(settings) : BF_OK;
@@ -37,9 +72,7 @@ static bf_status run_on_all_ranks(const bf_settings *settings, bf_status parsed,
         return bf_list_devices(settings, MPI_COMM_WORLD);
     if (settings->command == BF_CALIBRATE)
         return bf_calibrate_machine(settings, MPI_COMM_WORLD);
-    if (settings->command == BF_FILTER_IMAGE)
-        return bf_filter(settings, MPI_COMM_WORLD, wrong);
-    return bf_run(settings, MPI_COMM_WORLD, NULL, wrong);
+    return run_job(settings, rank, wrong);
 }
 
 static int exit_code(bf_status status, int rank, bool wrong)
@@ -51,52 +84,54 @@ static int exit_code(bf_status status, int rank, bool wrong)
     return wrong ? EXIT_WRONG : status ? EXIT_RESOURCES : EXIT_SUCCESS;
 }
 
-static int run_command(int argc, char **argv)
+static int run_command(bf_settings *settings, int argc, char **argv)
 {
-    bf_settings settings;
     bf_launch launch = bf_launch_of_this_process();
-    bf_status status = bf_settings_parse(&settings, argc, argv);
-    if (!status && launch.rank <= 0 && settings.unused_flags[0])
-        fprintf(stderr, "bigfft: warning: %s\n", settings.unused_flags);
-    bool informing = settings.help || settings.version;
-    if (settings.dry_run && launch.rank > 0)
+    bf_status status = bf_settings_parse(settings, argc, argv);
+    if (!status && launch.rank <= 0 && settings->unused_flags[0])
+        fprintf(stderr, "bigfft: warning: %s\n", settings->unused_flags);
+    bool informing = settings->help || settings->version;
+    if (settings->dry_run && launch.rank > 0)
         return EXIT_SUCCESS;
-    /* On a login node, MPI may not start. */
-    if (settings.dry_run || (launch.copies == 1 && informing)) {
+    /* A dry run, the help and the version do without MPI, which may fail to start on a login node.
+     */
+    if (settings->dry_run || (launch.copies == 1 && informing)) {
         if (!status)
-            status = informing ? inform(&settings) : bf_dry_run(&settings, launch.copies);
+            status = informing ? inform(settings) : bf_dry_run(settings, launch.copies);
         return exit_code(status, 0, false);
     }
 
     int level, rank, ranks;
     bool wrong = false;
-    bf_fatal_handlers handlers;
-    bf_fatal_save(&handlers);
+    bf_signal_handlers handlers;
+    bf_save_handlers(&handlers);
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
-    bf_fatal_put_back(&handlers);
+    bf_restore_handlers(&handlers);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    if (ranks == 1 && launch.copies > 1) { /* each would do the whole job */
+    /* Under the launcher of another MPI, every copy would do the whole job by itself. */
+    if (ranks == 1 && launch.copies > 1) {
         rank = launch.rank;
         status = bf_fail(BF_INVALID,
                          "%d copies were started, but each is alone in its MPI world; use the "
                          "mpirun of the MPI that bigfft was built with, or srun --mpi=pmix",
                          launch.copies);
     } else {
-        status = run_on_all_ranks(&settings, status, rank, &wrong);
+        status = run_on_all_ranks(settings, status, rank, &wrong);
     }
     int code = exit_code(status, rank, wrong);
-    if (code) /* Slurm ends the other ranks once one has failed, and reports the highest code */
+    /* Once one rank has failed, Slurm sends the others SIGTERM, whose exit code would hide ours. */
+    if (code)
         signal(SIGTERM, SIG_IGN);
     MPI_Finalize();
     return code;
 }
 
-static pid_t unfinished; /* this process, until the command has its exit code */
+static pid_t unfinished; /* this process's id, or 0 once the command has its exit code */
 
-/* A library may call exit, as OpenMP's does when it cannot create a thread. Its code, usually 1,
- * would read as a failed verification. Handlers run in reverse order, so any partial output has
- * been removed by the time this one runs. */
+/* A library may call exit, as OpenMP's run-time library does when it cannot create a thread. Its
+ * code, usually 1, would read as a failed verification. Handlers run in reverse order, so any
+ * partial output has been removed by the time this one runs. */
 static void on_early_exit(void)
 {
     if (getpid() != unfinished)
@@ -112,7 +147,9 @@ int main(int argc, char **argv)
 {
     unfinished = getpid();
     atexit(on_early_exit);
-    int code = run_command(argc, argv);
+    bf_settings settings;
+    int code = run_command(&settings, argc, argv);
+    bigfft_job_destroy(settings.job);
     unfinished = 0;
     return code;
 }

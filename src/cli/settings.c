@@ -1,10 +1,7 @@
 #include "src/cli/settings.h"
 
-#include "bigfft.h"
 #include "core/arith.h"
-#include "core/hash.h"
 #include "mpi/agree.h"
-#include "src/io/contents.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -13,9 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const bf_verify_names[] = {"full", "bins", "none", NULL};
-const char *const bf_precision_names[] = {"double", "single", NULL};
-const char *const bf_layout_names[] = {"block", "cyclic", "transposed", NULL};
+enum { MAX_REPEAT = 1000000 };
+
+/* The precisions and the layouts are in the order of the library's values for them. */
+static const char *const precision_names[] = {"double", "single", NULL};
+static const char *const layout_names[] = {"block", "cyclic", "transposed", NULL};
 static const char *const algorithm_names[] = {"auto", "pipeline", "soi", "sixstep", "fftw", NULL};
 
 static bf_status parse_integer(int flag, const char *text, int64_t least, int64_t most,
@@ -32,19 +31,56 @@ static bf_status parse_integer(int flag, const char *text, int64_t least, int64_
                    bf_flag_name(flag), least, most, text);
 }
 
-static bf_status parse_shape(bf_settings *settings, const char *text)
+/* Reads at most BIGFFT_MAX_DIMENSIONS whole numbers, each followed by one of the separators or by
+ * the end. Returns their count, or 0 if the text is anything else. */
+static int parse_list(const char *text, const char *separators, int64_t least, int64_t most,
+                      int64_t values[BIGFFT_MAX_DIMENSIONS])
 {
-    char rows[24];
-    size_t length = strcspn(text, "xX");
-    snprintf(rows, sizeof rows, "%.*s", (int)length, text);
-    if (!text[length] || parse_integer(SHAPE, rows, 1, INT32_MAX, &settings->rows) ||
-        parse_integer(SHAPE, text + length + 1, 1, INT32_MAX, &settings->points))
-        return bf_fail(BF_INVALID, "--shape takes two lengths under 2^31, as 480x640, not '%s'",
-                       text);
+    for (int count = 0; count < BIGFFT_MAX_DIMENSIONS;) {
+        char *end;
+        int64_t value = strtoll(text, &end, 10); /* too large a number gives the largest */
+        if (!isdigit((unsigned char)text[*text == '-']) || value < least || value > most)
+            return 0;
+        values[count++] = value;
+        if (!*end)
+            return count;
+        if (!strchr(separators, *end))
+            return 0;
+        text = end + 1;
+    }
+    return 0;
+}
+
+static bf_status parse_shape(bigfft_job *job, const char *text)
+{
+    int64_t shape[BIGFFT_MAX_DIMENSIONS];
+    int dimensions = parse_list(text, "xX", 1, INT32_MAX, shape);
+    if (!dimensions)
+        return bf_fail(
+            BF_INVALID,
+            "--shape takes up to %d lengths under 2^31, as 480x640 or 64x64x64, not '%s'",
+            BIGFFT_MAX_DIMENSIONS, text);
+    bigfft_job_set_shape(job, dimensions, shape);
     return BF_OK;
 }
 
-/* Negative for what is not a number. */
+/* The job checks the axes against the array's dimensions, which may come from a file. */
+static bf_status parse_axes(bigfft_options *options, const char *text)
+{
+    int64_t numbers[BIGFFT_MAX_DIMENSIONS];
+    int axes[BIGFFT_MAX_DIMENSIONS];
+    int count = parse_list(text, ",", -BIGFFT_MAX_DIMENSIONS, BIGFFT_MAX_DIMENSIONS - 1, numbers);
+    if (!count)
+        return bf_fail(BF_INVALID, "--axes takes up to %d axes from -%d to %d, as 0,2, not '%s'",
+                       BIGFFT_MAX_DIMENSIONS, BIGFFT_MAX_DIMENSIONS, BIGFFT_MAX_DIMENSIONS - 1,
+                       text);
+    for (int i = 0; i < count; i++)
+        axes[i] = (int)numbers[i];
+    bigfft_set_axes(options, count, axes);
+    return BF_OK;
+}
+
+/* Returns -1 for anything but a number of 0 or more. */
 static double parse_real(const char *text)
 {
     char *end;
@@ -69,35 +105,40 @@ static bf_status parse_choice(int flag, const char *text, size_t length, const c
 }
 
 /* The library checks the device's name, and that the length is a power of two. */
-static bf_status parse_accel_flag(bf_settings *settings, int flag, const char *text)
+static bf_status parse_accel_flag(bigfft_options *options, int flag, const char *text)
 {
+    int64_t length = BIGFFT_CHINA_ACCELERATOR;
+    double number = parse_real(text);
     int choice;
     switch (flag) {
     case ACCEL_LENGTH:
-        settings->accel_length = BIGFFT_CHINA_ACCELERATOR;
         if (strcmp(text, "ca") != 0 &&
-            parse_integer(flag, text, 2, bf_pow2(BIGFFT_MAX_ACCEL_LOG2N), &settings->accel_length))
+            parse_integer(flag, text, 2, bf_pow2(BIGFFT_MAX_ACCEL_LOG2N), &length))
             return bf_fail(BF_INVALID,
                            "--accel-length takes ca or a power of two from 2 to 2^%d, not '%s'",
                            BIGFFT_MAX_ACCEL_LOG2N, text);
+        bigfft_set_accel_length(options, length);
         return BF_OK;
     case ACCEL_SHARE:
-        settings->accel_share = parse_real(text);
-        if (settings->accel_share < 0 || settings->accel_share > 1)
+        if (number < 0 || number > 1)
             return bf_fail(BF_INVALID, "--accel-share takes a number from 0 to 1, not '%s'", text);
+        bigfft_set_accel_share(options, number);
         return BF_OK;
     case ACCEL_TIMEOUT:
-        settings->accel_timeout = parse_real(text);
-        if (settings->accel_timeout <= 0)
+        if (number <= 0)
             return bf_fail(BF_INVALID, "--accel-timeout takes seconds or inf, not '%s'", text);
+        bigfft_set_accel_timeout(options, number);
         return BF_OK;
     case ACCEL_KERNEL:
+        bigfft_set_accel_kernel(options, text);
         return parse_choice(flag, text, strlen(text),
                             (const char *[]){"stockham", "mm-dft", "mv-fft", NULL}, &choice);
     case ACCEL_ARITHMETIC:
+        bigfft_set_accel_arithmetic(options, text);
         return parse_choice(flag, text, strlen(text),
                             (const char *[]){"native", "bf16", "int8", NULL}, &choice);
     case SCHEDULE:
+        bigfft_set_schedule(options, text);
         return parse_choice(flag, text, strlen(text),
                             (const char *[]){"faia", "static", "dynamic", NULL}, &choice);
     default:
@@ -105,8 +146,8 @@ static bf_status parse_accel_flag(bf_settings *settings, int flag, const char *t
     }
 }
 
-/* As Slurm reads it, in powers of 1024; but the unit is required, since its default is megabytes.
- */
+/* Reads a size in powers of 1024, as Slurm does, or returns -1. The unit is required, because a
+ * bare number means megabytes to Slurm, and a user might mean bytes. */
 static double parse_size(const char *text)
 {
     static const char units[] = "KMGTP";
@@ -141,94 +182,172 @@ static bf_status parse_machine_flag(bf_settings *settings, int flag, const char 
     return status;
 }
 
-static bf_status parse_flag(bf_settings *settings, int flag, const char *text)
+/* The flags that say what is to be computed. */
+static bf_status parse_problem_flag(bf_settings *settings, int flag, const char *text)
 {
+    bigfft_options *options = bigfft_job_options(settings->job);
     bf_status status = BF_OK;
     int64_t number;
-    int choice;
     switch (flag) {
     case LOG2N:
-        status = parse_integer(flag, text, 0, BIGFFT_MAX_LOG2N, &number);
-        settings->points = bf_pow2((int)number);
-        return status;
     case SIZE:
-        return parse_integer(flag, text, 1, bf_pow2(BIGFFT_MAX_LOG2N), &settings->points);
+        status = flag == LOG2N ? parse_integer(flag, text, 0, BIGFFT_MAX_LOG2N, &number)
+                               : parse_integer(flag, text, 1, bf_pow2(BIGFFT_MAX_LOG2N), &number);
+        settings->calibration_points = flag == LOG2N ? bf_pow2((int)number) : number;
+        bigfft_job_set_shape(settings->job, 1, &settings->calibration_points);
+        return status;
     case SHAPE:
-        return parse_shape(settings, text);
+        return parse_shape(settings->job, text);
+    case AXES:
+        return parse_axes(options, text);
     case BATCH:
-        return parse_integer(flag, text, 1, bf_pow2(BIGFFT_MAX_LOG2N), &settings->batch);
+        status = parse_integer(flag, text, 1, bf_pow2(BIGFFT_MAX_LOG2N), &number);
+        bigfft_set_batch(options, number);
+        return status;
+    case DTYPE:
+        bigfft_job_set_dtype(settings->job, text);
+        return BF_OK;
     case CHANNEL:
-        return parse_integer(flag, text, 0, INT32_MAX, &settings->channel);
-    case THREADS:
-        status = parse_integer(flag, text, 1, BIGFFT_MAX_THREADS, &number);
-        settings->threads = (int)number;
+        status = parse_integer(flag, text, 0, INT32_MAX, &number);
+        bigfft_job_set_channel(settings->job, number);
         return status;
-    case REPEAT:
-        status = parse_integer(flag, text, 1, BF_MAX_REPEAT, &number);
-        settings->repeat = (int)number;
-        return status;
-    case PLAN_TIME:
-        settings->plan_seconds = parse_real(text);
-        if (settings->plan_seconds < 0)
-            return bf_fail(BF_INVALID, "--plan-time takes seconds or inf, not '%s'", text);
+    case INVERSE:
+        bigfft_set_direction(options, BIGFFT_INVERSE);
         return BF_OK;
-    case TOLERANCE:
-        settings->tolerance = parse_real(text);
-        if (settings->tolerance <= 0 || settings->tolerance >= 1)
-            return bf_fail(BF_INVALID, "--tolerance takes a number between 0 and 1, not '%s'",
-                           text);
+    case REAL:
+        bigfft_set_real(options, 1);
         return BF_OK;
-    case HIGHPASS:
-    case LOWPASS:
-        settings->radius = parse_real(text);
-        if (settings->radius < 0)
-            return bf_fail(BF_INVALID, "--%s takes a radius of 0 or more bins, not '%s'",
-                           bf_flag_name(flag), text);
-        return BF_OK;
-    case VERIFY:
-        status = parse_choice(flag, text, strlen(text), bf_verify_names, &choice);
-        settings->verify = (bf_verify_mode)choice;
-        return status;
-    case ALGORITHM:
-        status = parse_choice(flag, text, strlen(text), algorithm_names, &choice);
-        settings->algorithm[0] = algorithm_names[choice];
-        return status;
     case PRECISION:
-        return parse_choice(flag, text, strlen(text), bf_precision_names, &settings->precision);
-    case LAYOUT:
-        return parse_choice(flag, text, strlen(text), bf_layout_names, &settings->layout);
-    case RANKS:
-    case RANKS_PER_NODE:
-    case MEMORY:
-    case LINK_GBIT:
-        return parse_machine_flag(settings, flag, text);
+        status =
+            parse_choice(flag, text, strlen(text), precision_names, &settings->device_precision);
+        bigfft_set_precision(options, settings->device_precision);
+        return status;
     default:
-        return parse_accel_flag(settings, flag, text);
+        return BF_OK;
     }
 }
 
-static void add_contender(bf_settings *settings, const char *name)
+static bool is_baseline(const char *algorithm)
 {
-    for (int i = 0; i < settings->contenders; i++)
-        if (strcmp(name, settings->algorithm[i]) == 0)
-            return;
-    settings->algorithm[settings->contenders++] = name;
+    return strcmp(algorithm, "sixstep") == 0 || strcmp(algorithm, "fftw") == 0;
 }
 
-static bf_status parse_contenders(bf_settings *settings, const char *list)
+/* Without a list, the comparison is with both baselines, and with the pipeline unless that is what
+ * "auto" will usually take anyway. */
+static bf_status parse_comparisons(bf_settings *settings, const char *list)
 {
     const char *const *names = algorithm_names + 1;
+    if (!*list)
+        list = strcmp(settings->algorithm, "auto") == 0 ? "sixstep,fftw" : "pipeline,sixstep,fftw";
     for (const char *item = list;; item++) {
         int choice;
         size_t length = strcspn(item, ",");
         bf_status status = parse_choice(COMPARE, item, length, names, &choice);
         if (status)
             return status;
-        add_contender(settings, names[choice]);
+        bigfft_job_add_comparison(settings->job, names[choice]);
+        settings->measures |= is_baseline(names[choice]);
         item += length;
         if (!*item)
             return BF_OK;
     }
+}
+
+/* The flags that say how the CPU is to compute it. */
+static bf_status parse_method_flag(bf_settings *settings, int flag, const char *text)
+{
+    bigfft_options *options = bigfft_job_options(settings->job);
+    bf_status status = BF_OK;
+    int64_t number;
+    int choice;
+    switch (flag) {
+    case LAYOUT:
+        status = parse_choice(flag, text, strlen(text), layout_names, &choice);
+        bigfft_set_layout(options, BIGFFT_OUTPUT, choice);
+        return status;
+    case ALGORITHM:
+        status = parse_choice(flag, text, strlen(text), algorithm_names, &choice);
+        settings->algorithm = algorithm_names[choice];
+        settings->measures |= is_baseline(settings->algorithm);
+        bigfft_set_algorithm(options, settings->algorithm);
+        return status;
+    case COMPARE:
+        return parse_comparisons(settings, text);
+    case TUNE:
+        settings->measures = true;
+        bigfft_set_tuning(options, 1);
+        return BF_OK;
+    case PLAN_TIME:
+        if (parse_real(text) < 0)
+            return bf_fail(BF_INVALID, "--plan-time takes seconds or inf, not '%s'", text);
+        bigfft_set_plan_time(options, parse_real(text));
+        return BF_OK;
+    case IN_PLACE:
+    case OUT_OF_PLACE:
+        settings->placement = flag == IN_PLACE ? BF_IN_PLACE : BF_OUT_OF_PLACE;
+        bigfft_set_in_place(options, flag == IN_PLACE);
+        bigfft_job_set_in_place_fallback(settings->job, 0);
+        return BF_OK;
+    case THREADS:
+        status = parse_integer(flag, text, 1, BIGFFT_MAX_THREADS, &number);
+        settings->threads = (int)number;
+        bigfft_set_threads(options, settings->threads);
+        return status;
+    case KERNELS:
+        bigfft_set_kernels(options, text);
+        return BF_OK;
+    default:
+        bigfft_set_shared_memory(options, 0);
+        return BF_OK;
+    }
+}
+
+/* The flags that say what the job does beside the transform. */
+static bf_status parse_job_flag(bf_settings *settings, int flag, const char *text)
+{
+    bf_status status = BF_OK;
+    double number = parse_real(text);
+    int64_t runs;
+    int choice;
+    switch (flag) {
+    case VERIFY:
+        bigfft_job_set_verify(settings->job, text);
+        return parse_choice(flag, text, strlen(text),
+                            (const char *[]){"full", "bins", "none", NULL}, &choice);
+    case TOLERANCE:
+        if (number <= 0 || number >= 1)
+            return bf_fail(BF_INVALID, "--tolerance takes a number between 0 and 1, not '%s'",
+                           text);
+        bigfft_set_tolerance(bigfft_job_options(settings->job), number);
+        return BF_OK;
+    case REPEAT:
+        status = parse_integer(flag, text, 1, MAX_REPEAT, &runs);
+        bigfft_job_set_repeat(settings->job, (int)runs);
+        return status;
+    case HIGHPASS:
+    case LOWPASS:
+        if (number < 0)
+            return bf_fail(BF_INVALID, "--%s takes a radius of 0 or more bins, not '%s'",
+                           bf_flag_name(flag), text);
+        bigfft_job_set_filter(settings->job, flag == HIGHPASS, number, settings->spectrum);
+        return BF_OK;
+    default:
+        return BF_OK;
+    }
+}
+
+/* The groups are those in which flags.h lists the flags. */
+static bf_status parse_flag(bf_settings *settings, int flag, const char *text)
+{
+    if (flag < LAYOUT)
+        return parse_problem_flag(settings, flag, text);
+    if (flag < ACCEL)
+        return parse_method_flag(settings, flag, text);
+    if (flag < VERIFY)
+        return parse_accel_flag(bigfft_job_options(settings->job), flag, text);
+    if (flag >= RANKS && flag < MACHINE)
+        return parse_machine_flag(settings, flag, text);
+    return parse_job_flag(settings, flag, text);
 }
 
 static bool asks_for_matrices(const char *const given[FLAGS])
@@ -247,66 +366,36 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
                                                           : BF_TRANSFORM;
     int skipped = command != BF_TRANSFORM;
     bf_status status = bf_flags_collect(argc - skipped, argv + skipped, given);
-    *settings = (bf_settings){.help = given[HELP],
+    *settings = (bf_settings){.command = command,
+                              .help = given[HELP],
                               .version = given[VERSION],
-                              .command = command,
                               .dry_run = given[DRY_RUN],
-                              .machine = given[MACHINE],
-                              .spectrum = given[SPECTRUM],
-                              .highpass = given[HIGHPASS],
+                              .job = bigfft_job_create(given[INPUT], given[OUTPUT]),
                               .json = given[JSON],
                               .verbose = given[VERBOSE],
-                              .inverse = given[INVERSE],
-                              .real = given[REAL],
-                              .tune = given[TUNE],
-                              .dtype = given[DTYPE],
-                              .channel = -1,
-                              .precision = -1,
                               .compare = given[COMPARE],
-                              .shared_memory = !given[NO_SHARED_MEMORY],
-                              .input = given[INPUT],
                               .output = given[OUTPUT],
+                              .spectrum = given[SPECTRUM],
+                              .algorithm = "auto",
+                              .machine = given[MACHINE],
                               .kernels = given[KERNELS],
-                              .contenders = 1,
-                              .algorithm = {"auto"},
-                              .verify = given[INPUT] ? BF_VERIFY_BINS : BF_VERIFY_FULL,
-                              .plan_seconds = 30,
                               .accel = given[ACCEL]               ? given[ACCEL]
                                        : asks_for_matrices(given) ? "opencl"
-                                                                  : "auto",
-                              .accel_kernel = given[ACCEL_KERNEL],
-                              .accel_arithmetic = given[ACCEL_ARITHMETIC],
-                              .schedule = given[SCHEDULE],
-                              .accel_share = -1,
-                              .accel_timeout = -1};
+                                                                  : "auto"};
+    bigfft_set_accel(bigfft_job_options(settings->job), settings->accel);
+    if (command == BF_FILTER_IMAGE) /* a filter that only writes the spectrum has no radius */
+        bigfft_job_set_filter(settings->job, 0, 0, settings->spectrum);
     bf_describe_unused_flags(given, command, settings->unused_flags);
-    if (given[IN_PLACE] || given[OUT_OF_PLACE])
-        settings->placement = given[IN_PLACE] ? BF_IN_PLACE : BF_OUT_OF_PLACE;
     for (int flag = 0; flag < FLAGS && !status; flag++)
         if (given[flag])
             status = parse_flag(settings, flag, given[flag]);
-    const char *usual =
-        strcmp(settings->algorithm[0], "auto") == 0 ? "sixstep,fftw" : "pipeline,sixstep,fftw";
-    if (!status && given[COMPARE])
-        status = parse_contenders(settings, *given[COMPARE] ? given[COMPARE] : usual);
     return status ? status : bf_flags_check(given, command);
 }
 
-/* Ranks may differ in threads, kernels and devices, but not in what makes them call MPI. */
-bf_status bf_check_same_settings(const bf_settings *s, MPI_Comm comm)
+bf_status bf_check_same_command(const bf_settings *settings, MPI_Comm comm)
 {
-    const char *const files[] = {s->input, s->output, s->spectrum};
-    struct {
-        double numbers[16];
-        int64_t formats[BF_COUNT(files)], algorithms[BF_MAX_CASES];
-    } summary = {.numbers = {s->command, s->help, s->version, s->placement, s->verify, s->repeat,
-                             s->tolerance, (double)s->channel, s->highpass, s->radius,
-                             (double)s->rows, (double)s->batch}};
-    for (int i = 0; i < BF_COUNT(files); i++)
-        summary.formats[i] = files[i] ? (int)bf_format_of(files[i]) : -1;
-    for (int i = 0; i < s->contenders; i++)
-        summary.algorithms[i] = (int64_t)bf_hash(s->algorithm[i], strlen(s->algorithm[i]));
-    if (bf_same_everywhere(comm, &summary, sizeof summary))
+    const int summary[] = {(int)settings->command, settings->help, settings->version};
+    if (bf_same_everywhere(comm, summary, sizeof summary))
         return BF_OK;
     return bf_fail(BF_INVALID, "the ranks were given different flags; give them all the same");
 }

@@ -1,52 +1,48 @@
-/* What the command line asks for. */
+/* What the command line asks for. The flags that describe the transform and its files go straight
+ * into a job of the library, and the others are kept here. */
 #ifndef BF_SETTINGS_H
 #define BF_SETTINGS_H
 
+#include "bigfft_file.h"
 #include "src/cli/flags.h"
 #include "src/cli/unused_flags.h"
 
-#include <mpi.h>
 #include <stdbool.h>
-#include <stdint.h>
-
-enum { BF_MAX_CASES = 5, BF_MAX_REPEAT = 1000000 };
 
 typedef enum { BF_FASTEST_THAT_FITS, BF_IN_PLACE, BF_OUT_OF_PLACE } bf_placement;
-typedef enum { BF_VERIFY_FULL, BF_VERIFY_BINS, BF_VERIFY_NONE } bf_verify_mode;
-
-extern const char *const bf_verify_names[], *const bf_layout_names[], *const bf_precision_names[];
 
 typedef struct {
     bf_command command;
-    bool help, version, dry_run, json, verbose, inverse, real, compare, tune, shared_memory;
-    int64_t points, rows, batch; /* 0: not given. Under --shape, the points are those of a row */
-    int64_t channel;             /* -1: not given */
-    int precision;               /* likewise, or a bigfft_precision */
-    const char *input, *output, *dtype, *kernels;
-    int contenders;
-    const char *algorithm[BF_MAX_CASES]; /* the first is the one asked for */
-    int layout;                          /* a bigfft_layout */
+    bool help, version, dry_run;
+    bigfft_job *job; /* for bigfft_job_destroy, after a failure to parse too */
+    bool measures;   /* whether planning will measure, and so has something for the cache */
+
+    /* How the report is printed, and the files that it names. */
+    bool json, verbose, compare;
+    const char *output, *spectrum;
+
+    /* A dry run varies these two, as a real run does when memory is short. */
+    const char *algorithm;
     bf_placement placement;
-    bf_verify_mode verify;
-    int threads, repeat; /* 0: the default */
-    double tolerance;    /* likewise */
-    double plan_seconds;
-    const char *accel, *accel_kernel, *accel_arithmetic, *schedule;
-    int64_t accel_length;
-    double accel_share, accel_timeout; /* negative: the default */
-    const char *spectrum;              /* this and the next two are of a filter */
-    bool highpass;
-    double radius;
+
+    /* The machine of a dry run. A number that was not given is 0. */
     const char *machine;
-    int ranks, ranks_per_node;      /* 0: the default */
-    double memory_bytes, link_gbit; /* likewise */
+    int ranks, ranks_per_node;
+    double memory_bytes, link_gbit;
+
+    /* The subcommands devices and calibrate run no job, and need these flags themselves. */
+    int threads; /* 0 if not given */
+    const char *kernels, *accel;
+    int device_precision;       /* the bigfft_precision for which devices are matched */
+    int64_t calibration_points; /* 0 if not given */
 
     char unused_flags[BF_UNUSED_FLAGS_BYTES]; /* a warning, or empty */
 } bf_settings;
 
 bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv);
 
-/* Collective. */
-bf_status bf_check_same_settings(const bf_settings *settings, MPI_Comm comm);
+/* Collective. Refuses ranks that were given different subcommands. A job checks its own settings.
+ */
+bf_status bf_check_same_command(const bf_settings *settings, MPI_Comm comm);
 
 #endif

@@ -1,6 +1,8 @@
-/* The report for people. */
-#include "src/cli/report.h"
+#include "src/cli/table.h"
 
+#include "core/arith.h"
+
+#include <errno.h>
 #include <string.h>
 
 static bool has_status(const json_t *record, const char *status)
@@ -14,12 +16,34 @@ static void print_count(const json_t *record, const char *key, const char *noun,
            then);
 }
 
+double bf_array_bytes(const json_t *record)
+{
+    int real_bytes = strcmp(bf_text(record, "precision"), "single") == 0 ? 4 : 8;
+    return (bf_is_true(record, "real") ? 1 : 2) * real_bytes * bf_number(record, "batch") *
+           bf_number(record, "n");
+}
+
+/* Says where the transform's axes lie in the array, unless they are all of its axes, or the rows of
+ * a 2-D array. */
+static void print_axes(const json_t *record)
+{
+    const json_t *axes = json_object_get(record, "axes");
+    const json_t *lengths = json_object_get(record, "array_shape");
+    size_t count = json_array_size(axes), dimensions = json_array_size(lengths);
+    if (count == dimensions ||
+        (dimensions == 2 && json_integer_value(json_array_get(axes, 0)) == 1))
+        return;
+    printf(" along ax%cs ", count == 1 ? 'i' : 'e');
+    for (size_t a = 0; a < count; a++)
+        printf("%s%lld", a ? "," : "", json_integer_value(json_array_get(axes, a)));
+    for (size_t a = 0; a < dimensions; a++)
+        printf("%s%lld", a ? " x " : " of ", json_integer_value(json_array_get(lengths, a)));
+}
+
 static void print_problem(const json_t *first)
 {
     const json_t *shape = json_object_get(first, "shape");
     double batch = bf_number(first, "batch");
-    bool real = bf_is_true(first, "real"),
-         single = strcmp(bf_text(first, "precision"), "single") == 0;
     if (batch > 1)
         printf("%.0f ", batch);
     printf("%s FFT%s of ", bf_text(first, "direction"), batch > 1 ? "s" : "");
@@ -30,9 +54,11 @@ static void print_problem(const json_t *first)
         else
             printf("%s%lld", d ? " x " : "", length);
     }
-    printf(" %s %ss (%s), %s, %s layout\n", real ? "real" : "complex", bf_text(first, "precision"),
-           bf_format_bytes((real ? 1 : 2) * (single ? 4 : 8) * batch * bf_number(first, "n")).text,
-           bf_is_true(first, "in_place") ? "in place" : "out of place", bf_text(first, "layout"));
+    printf(" %s %ss (%s)", bf_is_true(first, "real") ? "real" : "complex",
+           bf_text(first, "precision"), bf_format_bytes(bf_array_bytes(first)).text);
+    print_axes(first);
+    printf(", %s, %s layout\n", bf_is_true(first, "in_place") ? "in place" : "out of place",
+           bf_text(first, "layout"));
     print_count(first, "ranks", "rank", " of ");
     print_count(first, "threads", "thread", " on ");
     print_count(first, "nodes", "node", ", ");
@@ -112,12 +138,12 @@ static void print_details(const json_t *record)
     printf("\n%s, planned in %.3g s (%s):\n%s", bf_text(record, "algorithm"),
            bf_number(record, "plan_seconds"), bf_text(record, "choice"), bf_text(record, "plan"));
     const char *name;
-    json_t *spread;
+    json_t *times;
     printf("  %-10s %10s %10s %10s  %s\n", "seconds", "least", "mean", "most", "most on");
-    json_object_foreach (json_object_get(record, "phase_spread"), name, spread)
-        printf("  %-10s %10.4f %10.4f %10.4f  rank %.0f, node %s\n", name, bf_number(spread, "min"),
-               bf_number(spread, "mean"), bf_number(spread, "max"), bf_number(spread, "rank"),
-               bf_text(spread, "node"));
+    json_object_foreach (json_object_get(record, "phase_spread"), name, times)
+        printf("  %-10s %10.4f %10.4f %10.4f  rank %.0f, node %s\n", name, bf_number(times, "min"),
+               bf_number(times, "mean"), bf_number(times, "max"), bf_number(times, "rank"),
+               bf_text(times, "node"));
     printf("  %-10s %10.4f s, not timed\n", "verifying", bf_number(record, "verify_seconds"));
 }
 
@@ -188,4 +214,16 @@ void bf_print_prediction(const json_t *record)
         printf("%s%s", i ? ", " : "\nAssumed: ", json_string_value(json_array_get(assumed, i)));
     if (json_array_size(assumed))
         puts(".\nMeasure them with bigfft calibrate --machine FILE.");
+}
+
+bf_status bf_print_json_lines(const json_t *records)
+{
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_dumpf(json_array_get(records, i), stdout, JSON_REAL_PRECISION(9));
+        putchar('\n');
+    }
+    if (fflush(stdout) || ferror(stdout))
+        return bf_fail(BF_FAILED, "cannot print the report: %s; check where standard output goes",
+                       strerror(errno));
+    return BF_OK;
 }

@@ -1,4 +1,5 @@
-/* Flags that are accepted, so that one set serves several commands, but have no effect on one. */
+/* A subcommand accepts flags that it does not use, so that a script can give the same flags to all
+ * of them. It warns of those flags. */
 #ifndef BF_UNUSED_FLAGS_H
 #define BF_UNUSED_FLAGS_H
 
@@ -6,7 +7,7 @@
 
 enum { BF_UNUSED_FLAGS_BYTES = 768 };
 
-/* Writes a warning that names them, or "" if there are none. */
+/* Writes a warning that names the unused flags, or "" if there are none. */
 void bf_describe_unused_flags(const char *const given[FLAGS], bf_command command,
                               char warning[BF_UNUSED_FLAGS_BYTES]);
 

@@ -37,14 +37,15 @@ static bool has_zip_header(const unsigned char *head, size_t count)
 /* A Zstandard frame's descriptor has two bits that are always 0. */
 static bool has_zstd_header(const unsigned char *head, size_t count)
 {
-    enum { UNUSED_BITS = 0x18, CHECKSUM = 0x04 }; /* the zstd command always sets the latter */
+    enum { UNUSED_BITS = 0x18, CHECKSUM = 0x04 }; /* the zstd command always sets CHECKSUM */
     return count >= 13 && (head[4] & (UNUSED_BITS | CHECKSUM)) == CHECKSUM;
 }
 
 #define SIGNATURE(text) (text), sizeof(text) - 1
 
-/* In a signature, '?' stands for any byte. One without `extensions` is too long for samples to have
- * it by chance. A shorter one needs one of those extensions, or a header that `is_sound`. */
+/* In a signature, '?' stands for any byte. A format without `extensions` has a signature too long
+ * for samples to match by chance. A shorter signature counts only if the file has one of those
+ * extensions, or if `is_sound` accepts the rest of its header. */
 static const struct {
     const char *what, *remedy, *signature;
     size_t length;

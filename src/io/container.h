@@ -1,4 +1,5 @@
-/* Recognising files of other formats, whose headers must not be transformed as samples. */
+/* Recognises files of formats that bigfft cannot read, so that their headers are not taken for
+ * samples. In both functions, `head` has the first `count` bytes of the file. */
 #ifndef BF_CONTAINER_H
 #define BF_CONTAINER_H
 
@@ -7,7 +8,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Here and below, `head` has the first `count` bytes of a file. */
 bool bf_is_tar(const char *head, size_t count);
 
 /* Fails for a known format, and says what to do with it. Samples may start with any bytes, so where

@@ -87,8 +87,7 @@ bf_status bf_count_elements(bf_contents *contents, const char *path, int64_t byt
 {
     int64_t frame = bf_type_bytes(contents->type) * contents->channels;
     contents->dimensions = 1;
-    contents->rows = 1;
-    contents->columns = bytes / frame;
+    contents->length[0] = bytes / frame;
     if (bytes <= 0)
         return bf_fail(BF_INVALID, "'%s' is empty; save the data again", path);
     if (bytes % frame)

@@ -1,7 +1,9 @@
-/* What a file holds and where, whatever its format. */
+/* Describes the array that a file holds, in the same terms for every format. Also has the functions
+ * on file names that all formats need. */
 #ifndef BF_CONTENTS_H
 #define BF_CONTENTS_H
 
+#include "core/box.h"
 #include "core/pass.h"
 #include "core/status.h"
 #include "src/io/types.h"
@@ -18,23 +20,31 @@ typedef enum {
     BF_UNKNOWN_FORMAT
 } bf_format;
 
-/* An array of `rows` rows, which is 1 in 1-D. A .fft file stores one fewer than `columns`: its
- * element 0 has the real parts of the first bin and the last. */
+/* The lengths are those of the array in memory, outermost first. A PRESTO .fft file stores one
+ * element fewer, because its element 0 holds the real parts of both the first bin and the last. */
 typedef struct {
     bf_format format;
     bf_type type;
     int dimensions;
-    int64_t rows, columns;
-    bool by_columns;
-    int64_t offset;   /* of the data */
-    int64_t channels; /* interleaved */
-    int white;        /* the largest grey level of a PGM image */
+    int64_t length[BF_MAX_AXES];
+    bool column_major; /* the first axis varies fastest, as in Fortran */
+    int64_t offset;    /* the bytes in the file before the first element */
+    int64_t channels;  /* the number of arrays whose elements are interleaved in the file */
+    int white;         /* the largest grey level of a PGM image */
 } bf_contents;
 
-/* Elements as an array in memory has them. */
+static inline int64_t bf_contents_elements(const bf_contents *contents)
+{
+    int64_t elements = 1;
+    for (int a = 0; a < contents->dimensions; a++)
+        elements *= contents->length[a];
+    return elements;
+}
+
+/* The type of the elements of an array in memory. */
 typedef struct {
     bf_precision precision;
-    int parts; /* 1 real, 2 complex */
+    int parts; /* 1 for a real element, 2 for a complex one */
 } bf_element_kind;
 
 static inline int64_t bf_kind_bytes(bf_element_kind kind)
@@ -45,12 +55,12 @@ static inline int64_t bf_kind_bytes(bf_element_kind kind)
 /* The last dot of a file's name and what follows it; empty where there is no dot. */
 const char *bf_extension(const char *path);
 
-/* These two ignore the case of the extension. */
+/* Both functions ignore whether the extension is in upper or lower case. */
 bool bf_has_extension(const char *path, const char *extension);
 bf_format bf_format_of(const char *path);
 
-/* The same path with another extension, in the case in which such a file exists. Where both cases
- * exist, it is the case of the path's own extension; where neither does, it is as given. */
+/* Gives the path another extension, in lower or upper case according to which file exists. If both
+ * exist, it takes the letter case of the path's own extension, and if neither does, that given. */
 bf_status bf_sibling(const char *path, const char *extension, char sibling[PATH_MAX]);
 
 /* Whether replacing the file at one path replaces that at the other, which need not exist. That is
@@ -59,7 +69,8 @@ bool bf_same_target(const char *path, const char *other);
 
 const char *bf_base_name(const char *path);
 
-/* For data without a header, whose type and channels are set: counts the elements of `bytes`. */
+/* Makes the contents a 1-D array of as many elements as fill `bytes`. The type and the channels
+ * must be set. */
 bf_status bf_count_elements(bf_contents *contents, const char *path, int64_t bytes);
 
 #endif

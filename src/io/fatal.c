@@ -1,26 +1,23 @@
 #include "src/io/fatal.h"
 
-#include "core/arith.h"
+#include "src/common/handlers.h"
 
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The signals that end a process by default, without those of a crash. */
-static const int fatal[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGABRT, SIGUSR1,   SIGUSR2, SIGPIPE,
-                            SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGVTALRM, SIGPROF};
-
-/* A positive state is the number of a signal that arrived while signals were held. */
+/* The state is one of these values, or the number of a signal that arrived while signals were held.
+ */
 enum { RUNNING = 0, HOLDING = -1, ENDING = -2 };
 static atomic_int state;
 
 static struct {
+    bool allowed;
     void (*clean_up)(void); /* null unless watching */
-    pid_t process;          /* a forked child must not clean up */
-    struct sigaction before[BF_COUNT(fatal)];
+    pid_t process;          /* the one that watches; its forked children must not clean up */
+    struct sigaction before[BF_FATAL_SIGNALS];
     bool has_receiver;
     pthread_t receiver;
     sem_t finished;
@@ -44,8 +41,8 @@ static void on_fatal_signal(int number)
     if (seen == HOLDING || seen > 0)
         return;
     clean_up_now();
-    for (int i = 0; i < BF_COUNT(fatal); i++)
-        if (fatal[i] == number)
+    for (int i = 0; i < BF_FATAL_SIGNALS; i++)
+        if (bf_fatal_signals[i] == number)
             sigaction(number, &watch.before[i], NULL);
     raise(number);
     signal(number, SIG_DFL); /* another handler of SIGABRT may have returned */
@@ -53,7 +50,8 @@ static void on_fatal_signal(int number)
     _exit(128 + number); /* a container's first process survives its own signals */
 }
 
-/* This thread only sleeps, so there is always one that can run the handler at once. */
+/* The receiver is a thread that only sleeps, so that there is always a thread that can run the
+ * signal handler at once. */
 static void *receive_signals(void *unused)
 {
     while (sem_wait(&watch.finished))
@@ -61,33 +59,26 @@ static void *receive_signals(void *unused)
     return unused;
 }
 
-void bf_fatal_save(bf_fatal_handlers *handlers)
+void bf_fatal_allow_handlers(bool allowed)
 {
-    for (int i = 0; i < BF_COUNT(fatal); i++)
-        sigaction(fatal[i], NULL, &handlers->actions[fatal[i]]);
-}
-
-void bf_fatal_put_back(const bf_fatal_handlers *handlers)
-{
-    for (int i = 0; i < BF_COUNT(fatal); i++)
-        if (fatal[i] != SIGABRT) /* MPI's handler of it prints a backtrace */
-            sigaction(fatal[i], &handlers->actions[fatal[i]], NULL);
+    watch.allowed = allowed;
 }
 
 void bf_fatal_watch(void (*clean_up)(void))
 {
-    if (watch.clean_up)
+    if (watch.clean_up || !watch.allowed)
         return;
     if (!watch.process)
         atexit(clean_up_now);
     watch.process = getpid();
     watch.clean_up = clean_up;
     struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_RESTART | SA_NODEFER};
-    for (int i = 0; i < BF_COUNT(fatal); i++) {
-        sigaction(fatal[i], NULL, &watch.before[i]);
-        /* abort ends the process whoever handles it, and MPI's handler still runs after ours. */
-        if (watch.before[i].sa_handler == SIG_DFL || fatal[i] == SIGABRT)
-            sigaction(fatal[i], &action, NULL);
+    for (int i = 0; i < BF_FATAL_SIGNALS; i++) {
+        sigaction(bf_fatal_signals[i], NULL, &watch.before[i]);
+        /* SIGABRT is taken even if it has a handler, as MPI gives it, because abort ends the
+         * process anyway. That handler runs after ours. */
+        if (watch.before[i].sa_handler == SIG_DFL || bf_fatal_signals[i] == SIGABRT)
+            sigaction(bf_fatal_signals[i], &action, NULL);
     }
     sem_init(&watch.finished, 0, 0);
     watch.has_receiver = pthread_create(&watch.receiver, NULL, receive_signals, NULL) == 0;
@@ -97,10 +88,11 @@ void bf_fatal_unwatch(void)
 {
     if (!watch.clean_up)
         return;
-    for (int i = 0; i < BF_COUNT(fatal); i++) {
+    for (int i = 0; i < BF_FATAL_SIGNALS; i++) {
         struct sigaction current;
-        if (sigaction(fatal[i], NULL, &current) == 0 && current.sa_handler == on_fatal_signal)
-            sigaction(fatal[i], &watch.before[i], NULL);
+        if (sigaction(bf_fatal_signals[i], NULL, &current) == 0 &&
+            current.sa_handler == on_fatal_signal)
+            sigaction(bf_fatal_signals[i], &watch.before[i], NULL);
     }
     sem_post(&watch.finished);
     if (watch.has_receiver)
@@ -127,8 +119,8 @@ sigset_t bf_fatal_divert(void)
 {
     sigset_t diverted, mask;
     sigemptyset(&diverted);
-    for (int i = 0; i < BF_COUNT(fatal); i++)
-        sigaddset(&diverted, fatal[i]);
+    for (int i = 0; i < BF_FATAL_SIGNALS && watch.clean_up; i++)
+        sigaddset(&diverted, bf_fatal_signals[i]);
     pthread_sigmask(SIG_BLOCK, &diverted, &mask);
     return mask;
 }

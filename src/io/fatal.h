@@ -1,22 +1,15 @@
-/* Cleaning up when the process ends early: by a fatal signal, or by a library's call of exit. */
+/* Cleans up when the process ends early, by a fatal signal or by a library's call of exit. */
 #ifndef BF_FATAL_H
 #define BF_FATAL_H
 
 #include <signal.h>
+#include <stdbool.h>
 
-/* Libraries install handlers of their own. LLVM's, which come with some OpenCL drivers, even
- * through MPI_Init, swallow SIGUSR1 and end the process on SIGINT without cleaning up. So the
- * handlers of the fatal signals are saved before a call that may load a driver, and put back after
- * it. */
-typedef struct {
-    struct sigaction actions[NSIG];
-} bf_fatal_handlers;
+/* Unless this has allowed them, the calls below install no handler and block no signal. */
+void bf_fatal_allow_handlers(bool allowed);
 
-void bf_fatal_save(bf_fatal_handlers *handlers);
-void bf_fatal_put_back(const bf_fatal_handlers *handlers);
-
-/* From here on, `clean_up` runs before such an end. It must be safe in a signal handler, on any
- * thread. A signal that the host program handles or ignores is left alone. */
+/* Until bf_fatal_unwatch, `clean_up` runs before an early end. It must be safe in a signal handler,
+ * on any thread. A signal that the host program handles or ignores is left alone. */
 void bf_fatal_watch(void (*clean_up)(void));
 void bf_fatal_unwatch(void);
 

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* What an output is about to do. */
+/* The files that an output is about to write, and whether that alters what is there. */
 typedef struct {
     const char *data, *header;
     bool replaces_data, changes_header;
@@ -60,7 +60,8 @@ static bf_status check_pair(const change *output, const char *data, const char *
                    header, data);
 }
 
-/* Checks the pairs that a file is part of. Damaged metadata is taken to describe its namesake. */
+/* Checks each pair of data and header that the file at `path` belongs to. SigMF metadata that
+ * cannot be read is taken to describe the data file with the same stem. */
 static bf_status check_file(const change *output, const char *path)
 {
     char other[PATH_MAX];
@@ -82,7 +83,7 @@ static bf_status check_file(const change *output, const char *path)
     return check_pair(output, dataset.path, other);
 }
 
-/* A folder may hold thousands of series, and asking a parallel file system about each is slow. An
+/* A folder may hold thousands of files, and asking a parallel file system about each is slow. An
  * entry can concern the file at `path` only if it has the same stem, if it is a link, or if it is
  * metadata, whose core:dataset may name any file. */
 static bool may_concern(const change *output, const char *path, const struct dirent *entry)
@@ -124,7 +125,8 @@ static bf_status check_along_links(const change *output, const char *path)
     return status;
 }
 
-/* Whether the file that the header's name leads to is, under its own name, the data's header. */
+/* Whether the file at `header` really describes `data`. A symbolic link is judged by the file that
+ * it leads to, under that file's own name. */
 static bool is_header_of(const char *header, const char *data)
 {
     char target[PATH_MAX], namesake[PATH_MAX];

@@ -1,11 +1,11 @@
 /* A .inf or .sigmf-meta file is the header of a data file: it says what the data means. Writing an
- * output must not part another file from its header, under whatever name either is reached. */
+ * output must not separate another file from its header, under whatever name either is reached. */
 #ifndef BF_HEADERS_H
 #define BF_HEADERS_H
 
 #include "src/io/contents.h"
 
-/* The files of one output, by the paths that are given, before any link is followed. */
+/* The paths of one output's files, before any symbolic link is followed. */
 typedef struct {
     const char *data;
     const char *header;      /* null for a format without one */

@@ -22,7 +22,7 @@
 
 enum { BUFFER_BYTES = 4 << 20, DECODED = 512 };
 
-/* What must be equal on all ranks for the file to be the same one. */
+/* The ranks compare these facts about the file, to make sure that they all see the same one. */
 typedef struct {
     int64_t bytes, offset, channels, type;
     char head[BF_NPY_MAX_HEADER + 8];
@@ -117,7 +117,7 @@ static bf_status check_channel(const bf_input *input)
     return BF_OK;
 }
 
-/* The descriptor is open only on success. */
+/* Opens the file and reads its header. The descriptor stays open only on success. */
 static bf_status inspect(bf_input *input, bf_input_request request, fingerprint *found,
                          int *descriptor)
 {
@@ -126,7 +126,7 @@ static bf_status inspect(bf_input *input, bf_input_request request, fingerprint 
     bf_type type;
     if (format == BF_PRESTO_DAT && request.type && bf_type_from_numpy(request.type, &type) &&
         type.kind == 'f' && bf_type_bytes(type) == 4 && !type.big_endian)
-        request.type = NULL; /* it is what PRESTO has, so the .inf counts */
+        request.type = NULL; /* float32 is PRESTO's own type, so the file is not taken as raw */
     *input = (bf_input){.request = request,
                         .contents = {.format = request.type ? BF_RAW : format, .channels = 1}};
     if (request.type && (format == BF_NPY || format == BF_SIGMF || format == BF_PRESTO_FFT))
@@ -141,7 +141,7 @@ static bf_status inspect(bf_input *input, bf_input_request request, fingerprint 
     if (status)
         return status;
     *descriptor =
-        open(input->data_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe would block */
+        open(input->data_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* opening a pipe would block */
     if (*descriptor < 0)
         return bf_fail(BF_INVALID, "cannot read '%s': %s; check the path", input->data_path,
                        strerror(errno));
@@ -170,7 +170,7 @@ bf_status bf_input_open(bf_input *input, MPI_Comm comm, bf_input_request request
     int rank, descriptor = -1;
     MPI_Comm_rank(comm, &rank);
     bf_status status = inspect(input, request, &found, &descriptor);
-    if (status && rank) /* rank 0's own message wins */
+    if (status && rank) /* if rank 0 fails too, its message is the one reported */
         status = bf_file_unshared(request.path, bf_message());
     if (!status)
         input->file = bf_file_adopt(descriptor, input->data_path);
@@ -207,7 +207,8 @@ static bf_status refuse_number(const bf_input *input, int64_t element, double va
                    element, input->file.name, isnan(value) ? "NaN" : "infinite");
 }
 
-/* Stores the elements of `range`, which the buffer holds, from element `first` of the data on. */
+/* Converts the file's elements `range`, which are in the input's buffer, and stores them in `data`
+ * from its element `first` on. */
 static bf_status convert(bf_input *input, bf_range range, bf_element_kind kind, void *data,
                          int64_t first)
 {
@@ -250,11 +251,12 @@ static bf_status read_stored(bf_input *input, bf_range range, bf_element_kind ki
     return status;
 }
 
+/* A PRESTO .fft file keeps the last bin's real part in place of the first bin's imaginary part. */
 bf_status bf_input_read(bf_input *input, bf_range range, bf_element_kind kind, void *data)
 {
     if (input->contents.format != BF_PRESTO_FFT)
         return read_stored(input, range, kind, data);
-    int64_t last = input->contents.columns - 1;
+    int64_t last = input->contents.length[0] - 1;
     double ends[2];
     bf_status status = read_stored(input, bf_intersect(range, (bf_range){0, last}), kind, data);
     if (!status && range.end > last &&

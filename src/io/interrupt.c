@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-static struct sigaction hosts;
+static struct sigaction programs_handler;
 static atomic_bool interrupted;
 
 static void on_interrupt(int number)
@@ -17,12 +17,12 @@ static void on_interrupt(int number)
 void bf_interrupt_watch(void)
 {
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART},
-              &hosts);
+              &programs_handler);
 }
 
 void bf_interrupt_unwatch(void)
 {
-    sigaction(SIGINT, &hosts, NULL);
+    sigaction(SIGINT, &programs_handler, NULL);
     if (atomic_exchange(&interrupted, false))
         raise(SIGINT);
 }

@@ -1,11 +1,12 @@
-/* Ctrl-C in a host program that outlives it, as Python does. The work then fails at its next check,
- * and unwinds as after any failure. */
+/* Stops a job on Ctrl-C, in a program that survives that signal, as Python does. The job fails at
+ * its next check, and unwinds as after any failure. */
 #ifndef BF_INTERRUPT_H
 #define BF_INTERRUPT_H
 
 #include "core/status.h"
 
-/* Between these two calls SIGINT is only noted. The second passes it on to the host's handler. */
+/* Between these two calls SIGINT is only noted. The second call passes it on to the program's
+ * handler. */
 void bf_interrupt_watch(void);
 void bf_interrupt_unwatch(void);
 

@@ -15,9 +15,9 @@ typedef struct {
 
 typedef struct {
     char type[WORD_BYTES];
-    bool has_order, has_shape, structured, by_columns;
-    int dimensions;
-    int64_t rows, columns; /* the last two dimensions */
+    bool has_order, has_shape, structured, fortran_order;
+    int dimensions; /* may exceed BF_MAX_AXES, and only so many lengths are kept */
+    int64_t length[BF_MAX_AXES];
 } dictionary;
 
 static void skip_space(cursor *text)
@@ -53,19 +53,17 @@ static bool take_shape(cursor *text, dictionary *found)
     if (!take(text, "("))
         return false;
     found->dimensions = 0;
-    found->rows = found->columns = 1;
     while (!take(text, ")")) {
         if (text->at == text->end || !isdigit((unsigned char)*text->at))
             return false;
         char *after;
-        int64_t length = strtoll(text->at, &after, 10); /* saturates */
+        int64_t length = strtoll(text->at, &after, 10); /* too large a number gives the largest */
         if (after > text->end)
             return false;
         text->at = after;
-        found->dimensions++;
-        found->rows = found->columns;
-        found->columns = length;
-        take(text, "L"); /* Python 2's long integers */
+        if (found->dimensions++ < BF_MAX_AXES)
+            found->length[found->dimensions - 1] = length;
+        take(text, "L"); /* Python 2 wrote this after a long integer */
         take(text, ",");
     }
     return true;
@@ -84,8 +82,8 @@ static bool take_dictionary(cursor *text, dictionary *found)
             found->structured = take(text, "[");
             understood = !found->structured && take_string(text, found->type);
         } else if (strcmp(key, "fortran_order") == 0) {
-            found->by_columns = take(text, "True");
-            understood = found->has_order = found->by_columns || take(text, "False");
+            found->fortran_order = take(text, "True");
+            understood = found->has_order = found->fortran_order || take(text, "False");
         } else if (strcmp(key, "shape") == 0) {
             understood = found->has_shape = take_shape(text, found);
         }
@@ -128,6 +126,23 @@ static bf_status find_dictionary(const char *head, size_t count, cursor *text)
     return BF_OK;
 }
 
+/* Returns the number of elements, or INT64_MAX if that overflows. A scalar becomes an array of one
+ * element. The order of the axes matters only if at least two of them are longer than 1. */
+static int64_t copy_shape(const dictionary *found, bf_contents *contents)
+{
+    int64_t elements = 1;
+    int long_axes = 0;
+    contents->dimensions = found->dimensions ? found->dimensions : 1;
+    for (int a = 0; a < contents->dimensions; a++) {
+        contents->length[a] = found->dimensions ? found->length[a] : 1;
+        long_axes += contents->length[a] > 1;
+        if (__builtin_mul_overflow(elements, contents->length[a], &elements))
+            elements = INT64_MAX;
+    }
+    contents->column_major = found->fortran_order && long_axes > 1;
+    return elements;
+}
+
 bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_contents *contents)
 {
     cursor text;
@@ -139,21 +154,16 @@ bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_co
         return bf_fail(BF_INVALID, found.structured
                                        ? "holds records; save one field as a plain array"
                                        : "has a damaged .npy header; save the data again");
-    contents->dimensions = found.dimensions == 2 ? 2 : 1;
-    contents->rows = found.rows;
-    contents->columns = found.columns;
-    contents->by_columns = found.by_columns && found.rows > 1 && found.columns > 1;
     contents->offset = text.end - head;
     if (!bf_type_from_numpy(found.type, &contents->type))
         return bf_fail(BF_INVALID,
                        "holds type '%s', which is no number; convert it with astype(numpy.float64)",
                        found.type);
-    if (found.dimensions > 2)
-        return bf_fail(BF_INVALID, "has %d dimensions; save one or two, with reshape() if need be",
-                       found.dimensions);
-    int64_t elements, size = bf_type_bytes(contents->type), bytes = file_bytes - contents->offset;
-    if (__builtin_mul_overflow(found.rows, found.columns, &elements))
-        elements = INT64_MAX;
+    if (found.dimensions > BF_MAX_AXES)
+        return bf_fail(BF_INVALID, "has %d dimensions; save at most %d, with reshape() if need be",
+                       found.dimensions, BF_MAX_AXES);
+    int64_t elements = copy_shape(&found, contents);
+    int64_t size = bf_type_bytes(contents->type), bytes = file_bytes - contents->offset;
     if (elements == 0)
         return bf_fail(BF_INVALID, "holds no elements; a transform needs at least one");
     if (bytes / size < elements)
@@ -171,11 +181,10 @@ bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_co
 
 void bf_npy_format(char header[BF_NPY_WRITTEN_HEADER], const bf_contents *contents)
 {
-    char shape[48];
-    if (contents->dimensions == 2)
-        snprintf(shape, sizeof shape, "%" PRId64 ", %" PRId64, contents->rows, contents->columns);
-    else
-        snprintf(shape, sizeof shape, "%" PRId64 ",", contents->columns);
+    char shape[48] = ""; /* BF_MAX_AXES lengths whose product is at most 2^48 need 37 bytes */
+    for (int a = 0; a < contents->dimensions; a++)
+        snprintf(shape + strlen(shape), sizeof shape - strlen(shape), "%s%" PRId64 "%s",
+                 a ? ", " : "", contents->length[a], contents->dimensions == 1 ? "," : "");
     int length =
         snprintf(header, BF_NPY_WRITTEN_HEADER,
                  "%s%c%c%c%c{'descr': '<%c%d', 'fortran_order': False, 'shape': (%s), }", magic, 1,

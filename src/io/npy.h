@@ -1,4 +1,5 @@
-/* The header of NumPy's .npy format: magic, version, length, and a Python dictionary. */
+/* The header of NumPy's .npy format. It has a signature, a version, its own length, and a Python
+ * dictionary that gives the array's type, order and shape. */
 #ifndef BF_NPY_H
 #define BF_NPY_H
 
@@ -9,7 +10,7 @@
 #include <stdint.h>
 
 enum {
-    BF_NPY_MAX_HEADER = 65536 + 12, /* all that version 1 can hold; NumPy reads 10,000 */
+    BF_NPY_MAX_HEADER = 65536 + 12, /* the longest header that version 1 can have */
     BF_NPY_WRITTEN_HEADER = 128,
 };
 
@@ -19,7 +20,7 @@ bool bf_npy_has_magic(const char *head, size_t count);
  * that follows the file's name. */
 bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_contents *contents);
 
-/* The header of little-endian floating-point numbers, row by row. */
+/* Writes the header for an array of little-endian floating-point numbers in C order. */
 void bf_npy_format(char header[BF_NPY_WRITTEN_HEADER], const bf_contents *contents);
 
 #endif

@@ -43,7 +43,7 @@ static bf_status check_room(const bf_file *file, int64_t bytes)
 static bf_status create_data_file(bf_output *output)
 {
     bf_contents *contents = &output->contents;
-    int64_t elements = contents->rows * contents->columns - (contents->format == BF_PRESTO_FFT);
+    int64_t elements = bf_contents_elements(contents) - (contents->format == BF_PRESTO_FFT);
     int64_t bytes = contents->offset + elements * bf_type_bytes(contents->type);
     char header[BF_NPY_WRITTEN_HEADER];
     int descriptor;
@@ -83,7 +83,8 @@ static bf_status name_file(const char *path, const char *extension, char name[PA
                : bf_fail(BF_INVALID, "the output's path is too long; use a shorter one");
 }
 
-/* The .inf of a PRESTO input is carried along, and a recording gets its metadata. */
+/* Creates the data file, and the header file if the format has one. A PRESTO output gets a copy of
+ * the input's .inf, and a SigMF recording gets its metadata. */
 static bf_status create_files(bf_output *output, const char *path, const bf_input *input)
 {
     bf_format format = output->contents.format;
@@ -129,7 +130,8 @@ bf_status bf_output_create(bf_output *output, MPI_Comm comm, bf_partial which, c
     return bf_agree(comm, status);
 }
 
-/* Writes `count` reals of the data, from its real `first` on, at the file's real `place`. */
+/* Writes `count` real numbers of `data`, from number `first` on, to the file from number `place`
+ * on. A complex element counts as two. They are converted if the file's type is narrower. */
 static bf_status write_reals(const bf_output *output, int64_t place, bf_precision precision,
                              const void *data, int64_t first, int64_t count)
 {
@@ -168,8 +170,9 @@ bf_status bf_output_write(const bf_output *output, bf_range range, bf_precision 
     bf_range reals = bf_scaled(range, contents->type.parts);
     if (contents->format != BF_PRESTO_FFT)
         return write_reals(output, reals.begin, precision, data, 0, bf_length(reals));
-    /* The last bin's real part takes the place of the first one's imaginary part. */
-    int64_t last = 2 * (contents->columns - 1);
+    /* In a .fft file, the last bin's real part takes the place of the first bin's imaginary part.
+     */
+    int64_t last = 2 * (bf_contents_elements(contents) - 1);
     const bf_range parts[] = {{0, 1}, {2, last}, {last, last + 1}};
     bf_status status = BF_OK;
     for (int i = 0; i < BF_COUNT(parts) && !status; i++) {

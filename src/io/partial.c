@@ -16,8 +16,8 @@
 
 static struct {
     char path[PATH_MAX + 32];
-    char target[PATH_MAX]; /* with symbolic links followed */
-    bool made_writable;    /* for its owner, so that the other ranks can open it */
+    char target[PATH_MAX]; /* the output's path, with symbolic links followed */
+    bool made_writable;    /* the owner's write permission was added, for the other ranks */
     atomic_bool exists;
 } files[BF_PARTIAL_FILES];
 
@@ -30,7 +30,8 @@ static void unlink_files(void)
     }
 }
 
-/* Every rank does this: a launcher may kill the rest outright once the first has died. */
+/* Every rank removes the files on a fatal signal, because a launcher may kill the other ranks
+ * outright once the first has died. */
 static void guard(bf_partial which)
 {
     files[which].exists = true;
@@ -90,7 +91,7 @@ bf_status bf_partial_create(bf_partial which, const char *path, int64_t bytes, i
     snprintf(hidden + (bf_base_name(target) - target), 32, ".bigfft-partial-XXXXXX");
     files[which].made_writable = false;
     bf_fatal_watch(unlink_files);
-    bf_fatal_hold(); /* the file must not exist unguarded */
+    bf_fatal_hold(); /* no signal may come between creating the file and noting that it exists */
     *descriptor = bf_create_unique(hidden, replaces ? 0600 : 0666);
     files[which].exists = *descriptor >= 0;
     if (files[which].exists)
@@ -122,7 +123,8 @@ bf_status bf_partial_join(MPI_Comm comm, bf_partial joined, const char *path, in
     return BF_OK;
 }
 
-/* The data comes first: if that fails, nothing has changed. */
+/* The data file is renamed before its header, so that nothing has changed if the first rename
+ * fails. */
 static int rename_files(void)
 {
     for (int which = 0; which < BF_PARTIAL_FILES; which++) {
@@ -139,7 +141,8 @@ static int rename_files(void)
 }
 
 /* A signal between two renames would leave new data with an old header, so every rank holds signals
- * back until both are done. A rank that died would have the launcher kill rank 0. */
+ * back until both are done. All ranks do so, because the launcher would kill rank 0 if another
+ * died. */
 int bf_partial_rename(MPI_Comm comm)
 {
     int rank;

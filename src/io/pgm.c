@@ -14,7 +14,7 @@ void bf_pgm_format(char *header, size_t room, bf_contents *contents)
 {
     contents->type = type_for(contents->white);
     contents->offset = snprintf(header, room, "P5\n%" PRId64 " %" PRId64 "\n%d\n",
-                                contents->columns, contents->rows, contents->white);
+                                contents->length[1], contents->length[0], contents->white);
 }
 
 void bf_pgm_encode(const bf_contents *contents, double value, unsigned char *samples, int64_t index)
@@ -33,8 +33,9 @@ static void keep_message(const char *text)
     bf_set_message("%s", text);
 }
 
-/* One space ends the header. After CR, an LF is therefore a pixel, unless the file has a byte too
- * many; with more, the pixels too were saved as text. */
+/* A single white-space character ends a PGM header. If that is a carriage return, a line feed after
+ * it is the first pixel, unless the file has one byte too many. If it has more than one too many,
+ * line ends were converted among the pixels too, which has damaged them. */
 static bf_status skip_line_feed(FILE *file, int64_t surplus, bf_contents *contents)
 {
     if (!surplus || fseeko(file, -1, SEEK_CUR) || getc(file) != '\r' || getc(file) != '\n')
@@ -44,8 +45,9 @@ static bf_status skip_line_feed(FILE *file, int64_t surplus, bf_contents *conten
                         : bf_fail(BF_INVALID, "its line ends were converted; copy it as binary");
 }
 
-/* Editors put a byte order mark before a plain image, and may end it without the space that the
- * library wants after a number. Such an image is read from `text`, which is for free(). */
+/* A plain PGM image is text. Editors may put a byte order mark before it, and may omit the white
+ * space that Netpbm needs after the last number. So it is read from a mended copy, `text`, for
+ * free(). */
 static FILE *open_image(const char *path, char **text)
 {
     FILE *volatile file = fopen(path, "rbe");
@@ -64,7 +66,7 @@ static FILE *open_image(const char *path, char **text)
     return fmemopen(*text, (size_t)length + 1, "r");
 }
 
-/* The library jumps out of this on an error, so what it allocates is the caller's. */
+/* On an error, Netpbm leaves this function by longjmp. So the caller frees `samples` and `row`. */
 static bf_status read_image(FILE *file, int64_t bytes, bf_contents *contents, char **samples,
                             tuple *volatile *row)
 {
@@ -76,10 +78,10 @@ static bf_status read_image(FILE *file, int64_t bytes, bf_contents *contents, ch
     contents->white = (int)image.maxval;
     contents->type = type_for(contents->white);
     contents->dimensions = 2;
-    contents->rows = image.height;
-    contents->columns = image.width;
+    contents->length[0] = image.height;
+    contents->length[1] = image.width;
     contents->offset = ftello(file);
-    int64_t count = contents->rows * contents->columns;
+    int64_t count = contents->length[0] * contents->length[1];
     bool plain = image.format == PGM_FORMAT;
     if (count > (bytes - contents->offset) / (plain ? 1 : contents->type.bytes))
         return bf_fail(BF_INVALID, "it is too short for its %d x %d pixels", image.width,

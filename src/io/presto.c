@@ -9,7 +9,7 @@
 
 static const char length_key[] = "Number of bins in the time series";
 
-/* Null where there is no such file. */
+/* Reads a whole .inf file into `text`, for free(). The text is null if the file does not exist. */
 static bf_status read_inf(const char *path, char **text)
 {
     struct stat about;
@@ -30,7 +30,7 @@ static bf_status read_inf(const char *path, char **text)
                    path);
 }
 
-/* Lines read "key (remark) = value". Null where there is none with this key. */
+/* The lines of a .inf file read "key (remark) = value". Returns null if no line has this key. */
 static const char *value_of(const char *text, const char *key)
 {
     const char *line = strcasestr(text, key);
@@ -69,7 +69,7 @@ bf_status bf_presto_describe(const char *path, int64_t bytes, bf_contents *conte
     char inf[PATH_MAX], *text = NULL;
     contents->type = (bf_type){'f', sizeof(float), 1 + spectrum, false};
     bf_status status = bf_count_elements(contents, path, bytes);
-    contents->columns += spectrum;
+    contents->length[0] += spectrum;
     if (!status && !(status = bf_sibling(path, ".inf", inf)) && !(status = read_inf(inf, &text)) &&
         text)
         status = check_length(inf, text, path, bytes / (int64_t)sizeof(float));
@@ -77,8 +77,9 @@ bf_status bf_presto_describe(const char *path, int64_t bytes, bf_contents *conte
     return status;
 }
 
-/* PRESTO's programs find a series' other files by the name in its .inf. */
-static bf_status carry_inf(const char *input, const char *output, char **text)
+/* Copies the input's .inf text, with the output's name in place of the input's. PRESTO's programs
+ * find the other files of a time series by that name. */
+static bf_status copy_inf(const char *input, const char *output, char **text)
 {
     char from[PATH_MAX], to[PATH_MAX], *original = NULL;
     struct stat one, other;
@@ -113,12 +114,13 @@ bf_status bf_presto_inf_for(const char *input, const char *output, const bf_cont
                             char **text)
 {
     bool spectrum = contents->format == BF_PRESTO_FFT;
-    int64_t samples = spectrum ? 2 * (contents->columns - 1) : contents->columns;
+    int64_t elements = bf_contents_elements(contents);
+    int64_t samples = spectrum ? 2 * (elements - 1) : elements;
     char inf[PATH_MAX], *older = NULL;
     bf_status status;
     *text = NULL;
     if ((status = bf_sibling(output, ".inf", inf)) ||
-        (input && (status = carry_inf(input, output, text))) || (status = read_inf(inf, &older)))
+        (input && (status = copy_inf(input, output, text))) || (status = read_inf(inf, &older)))
         return status;
     if (older && !*text && check_length(inf, older, output, samples))
         status = bf_fail(BF_INVALID,

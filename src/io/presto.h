@@ -1,4 +1,5 @@
-/* PRESTO's files: float32 samples in .dat, their spectrum in .fft, and optional text in .inf. */
+/* The files of PRESTO, a pulsar search package. A .dat file has float32 samples, a .fft file has
+ * their spectrum, and an optional .inf text file describes either. */
 #ifndef BF_PRESTO_H
 #define BF_PRESTO_H
 
@@ -7,12 +8,13 @@
 /* Whether a file is text that states the length of a series, as every .inf does. */
 bool bf_presto_is_inf(const char *path);
 
-/* For a file of so many bytes, whose format is set. Checks the length that its .inf states. */
+/* Describes a .dat or .fft file of so many bytes, and checks the length that its .inf states. The
+ * contents' format must be set. */
 bf_status bf_presto_describe(const char *path, int64_t bytes, bf_contents *contents);
 
-/* The .inf that an output is to get, for free(): that of `input`, which may be null, under the
- * output's name. It is null where there is none, or both files have the same one. An .inf that is
- * there already, and is to stay, must not contradict the output. */
+/* Gives `text`, for free(), the .inf file that an output is to get, which is the input's with the
+ * name changed. The text is null if `input` is null, has no .inf, or shares its .inf with the
+ * output. In those cases, this fails if the output has an older .inf that states another length. */
 bf_status bf_presto_inf_for(const char *input, const char *output, const bf_contents *contents,
                             char **text);
 

@@ -11,9 +11,9 @@ enum { BF_MAX_CHANNELS = 65536 };
 /* What the metadata says of its dataset, the file with the samples. */
 typedef struct {
     char path[PATH_MAX];
-    bool named;             /* by core:dataset; otherwise it has the metadata's stem */
+    bool named;             /* core:dataset gives the path; otherwise it has the metadata's stem */
     bool metadata_only;     /* the recording is meant to have no dataset */
-    int64_t trailing_bytes; /* after the samples */
+    int64_t trailing_bytes; /* the bytes in the dataset after the last sample */
 } bf_sigmf_dataset;
 
 /* Reads the open metadata file `meta`. Sets the type, the channels and the offset, and the
@@ -26,8 +26,8 @@ bf_status bf_sigmf_parse(FILE *file, const char *meta, bf_contents *contents,
 bf_status bf_sigmf_check_has_samples(const char *meta, const bf_sigmf_dataset *dataset,
                                      bool exists);
 
-/* From the name of either file. Sets the type, the channels and the offset, names the file with
- * the samples, and gives the bytes that follow them there. */
+/* Describes a recording, given the name of either of its files. Sets the type, the channels and the
+ * offset. `data` gets the dataset's path, and `trailing_bytes` the bytes after its samples. */
 bf_status bf_sigmf_describe(const char *path, bf_contents *contents, char data[PATH_MAX],
                             int64_t *trailing_bytes);
 
@@ -35,7 +35,7 @@ bf_status bf_sigmf_describe(const char *path, bf_contents *contents, char data[P
  * read too. Fails for what is not SigMF metadata. */
 bf_status bf_sigmf_find_dataset(const char *meta, bf_sigmf_dataset *dataset);
 
-/* The metadata of an output, for free(); null when memory runs out. */
+/* Returns the JSON metadata of an output recording, for free(), or null when memory runs out. */
 char *bf_sigmf_format(bf_type type);
 
 #endif

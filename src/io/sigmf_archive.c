@@ -53,7 +53,7 @@ static bf_status take_member(const tar_file *tar, struct archive *reader,
     return BF_OK;
 }
 
-/* Finds the member of this name, or without a name the metadata. */
+/* Finds the archive's member named `wanted`, or its .sigmf-meta file if `wanted` is null. */
 static bf_status find_member(const tar_file *tar, const char *wanted, member *found)
 {
     struct archive *reader = archive_read_new();
@@ -95,7 +95,7 @@ static bf_status read_metadata(const tar_file *tar, const member *meta, bf_conte
     return status ? bf_fail(status, "in '%s', %s", tar->path, bf_message()) : BF_OK;
 }
 
-/* The dataset's usual name is the metadata's, with its last four letters changed in their case. */
+/* The dataset usually has the metadata's name with "data" for "meta", in the same letter case. */
 static void name_dataset(const char *meta, char name[PATH_MAX])
 {
     int stem = (int)(strlen(meta) - strlen("meta"));

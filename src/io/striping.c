@@ -12,9 +12,10 @@
 
 enum { BYTES_PER_STRIPE = 128 << 20, MAX_STRIPES = 32 };
 
-/* MPI gets the folder by its descriptor, since ROMIO takes what precedes a colon in a path for the
- * name of a file system. The path's last part is no symbolic link, which Open MPI 4.1 cannot open
- * on Lustre. It creates a striped file there and then opens it, so MPI_MODE_EXCL would fail. */
+/* This avoids three faults of MPI libraries. ROMIO takes what precedes a colon in a path for the
+ * name of a file system, so MPI is given the folder through /proc/self/fd. On Lustre, Open MPI 4.1
+ * cannot open a symbolic link, so the file keeps its own name. It also creates a striped file
+ * before it opens it, so MPI_MODE_EXCL would fail. */
 static void create_with_hints(const char *path, int stripes)
 {
     char folder[PATH_MAX + 32], alias[128], count[16];

@@ -1,4 +1,4 @@
-/* Striping spreads a file over the servers of a parallel file system. It is fixed when the file is
+/* Striping divides a file among the servers of a parallel file system. It is fixed when the file is
  * created, and MPI-IO's hints are the portable way to ask for it. */
 #ifndef BF_STRIPING_H
 #define BF_STRIPING_H

@@ -8,7 +8,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "only big-endian files are swapped");
 
-/* Each type's code, and then its other names. */
+/* Each row has a type's NumPy code, followed by its other names. */
 static const char *const numpy_names[][4] = {
     {"b1", "bool"},
     {"i1", "int8", "byte"},
@@ -49,7 +49,7 @@ bool bf_type_from_numpy(const char *name, bf_type *type)
     return false;
 }
 
-/* A type of one byte needs no order, but some writers give one. */
+/* A SigMF type of one byte needs no byte order, but some programs write one. */
 bool bf_type_from_sigmf(const char *name, bf_type *type)
 {
     static const char *const codes[] = {"f4", "f8", "i4", "i2", "i1", "u4", "u2", "u1"};

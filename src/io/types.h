@@ -7,8 +7,8 @@
 
 typedef struct {
     char kind; /* as in NumPy: b, i, u or f */
-    int bytes; /* of one part */
-    int parts; /* 1 real, 2 complex */
+    int bytes; /* of a real number, or of one part of a complex number */
+    int parts; /* 1 for a real element, 2 for a complex one */
     bool big_endian;
 } bf_type;
 
@@ -17,12 +17,13 @@ static inline int64_t bf_type_bytes(bf_type type)
     return (int64_t)type.bytes * type.parts;
 }
 
-/* As "<c8", "f4" or "float32"; and as "ci16_le". False for any other. */
+/* NumPy's names are like "<c8", "f4" or "float32", and SigMF's are like "ci16_le". Both functions
+ * return false for an unknown name. */
 bool bf_type_from_numpy(const char *name, bf_type *type);
 bool bf_type_from_sigmf(const char *name, bf_type *type);
 
-/* Writes `count` elements, which lie `stride` bytes apart, as pairs of doubles. Their bytes may be
- * left swapped. */
+/* Converts `count` elements, which lie `stride` bytes apart, to complex doubles. Big-endian
+ * elements are byte-swapped in place. */
 void bf_decode(bf_type type, char *bytes, int64_t stride, int64_t count, double *pairs);
 
 #endif

@@ -32,6 +32,16 @@ void bigfft_set_direction(bigfft_options *options, int direction)
     real(options, fault_is("sign") ? -direction : direction);
 }
 
+/* Under "axis", every plan transforms the axes 1 and 2, whichever were asked for. */
+int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *shape,
+                       const bigfft_options *options, bigfft_plan **plan)
+{
+    __typeof__(bigfft_plan_create) *real = dlsym(RTLD_NEXT, "bigfft_plan_create");
+    if (fault_is("axis"))
+        bigfft_set_axes((bigfft_options *)options, 2, (int[]){1, 2});
+    return real(comm, dimensions, shape, options, plan);
+}
+
 static int is_rank_1(void)
 {
     int rank;

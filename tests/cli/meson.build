@@ -2,6 +2,7 @@ preloaded += ['cli/faults', 'cli/lost_bin', 'cli/serial_plan', 'cli/starve']
 command_tests += [
   'cli/test_report',
   'cli/test_kinds',
+  'cli/test_dimensions',
   'cli/test_verification',
   'cli/test_wisdom',
   'cli/test_from_fftw',

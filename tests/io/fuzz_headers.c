@@ -24,9 +24,12 @@ static void save(const char *path, const char *text, size_t size)
 
 static void check_size(const bf_contents *contents, int64_t spare)
 {
-    require(contents->rows > 0 && contents->columns > 0 && contents->offset >= 0);
+    require(contents->dimensions > 0 && contents->dimensions <= BF_MAX_AXES &&
+            contents->offset >= 0);
+    for (int a = 0; a < contents->dimensions; a++)
+        require(contents->length[a] > 0);
     require(contents->offset +
-                (contents->rows * contents->columns - spare) * bf_type_bytes(contents->type) <=
+                (bf_contents_elements(contents) - spare) * bf_type_bytes(contents->type) <=
             FILE_BYTES);
 }
 

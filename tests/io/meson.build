@@ -1,5 +1,6 @@
 command_tests += ['cli/test_files', 'cli/test_failures', 'cli/test_filter', 'python/test_formats']
-command_tests += ['io/test_outputs']
+api_tests += {'io/test_job': [2, 1, 7]}
+command_tests += ['io/test_outputs', 'io/test_programs']
 if libarchive.found()
   command_tests += ['io/test_archives']
 endif

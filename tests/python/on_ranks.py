@@ -15,6 +15,7 @@ rng = np.random.default_rng(1)
 CASES = [
     ((3600,), 1, "block cyclic transposed"),
     ((11, 14), 1, "block transposed"),
+    ((3, 4), 4, "block"),
     ((9,), 2, "block"),
 ]
 for (shape, batch, layouts), real in itertools.product(CASES, (False, True)):
@@ -29,6 +30,45 @@ for (shape, batch, layouts), real in itertools.product(CASES, (False, True)):
             got = plan(np.ascontiguousarray(source[plan.input_indices()]))
             assert np.allclose(got, target[plan.output_indices()], rtol=0, atol=1e-12)
             assert comm.allreduce(got.size) == target.size
+
+
+def check(got, expected, whole):
+    """The ranks' parts together have the whole result's size, and its values to 2e-15."""
+    assert got.shape == expected.shape
+    assert comm.allreduce(got.size) == whole.size
+    assert comm.allreduce(np.linalg.norm(got - expected) ** 2) ** 0.5 <= 2e-15 * np.linalg.norm(
+        whole
+    )
+
+
+def slab(shape, axis):
+    """A box of this rank, in which one axis is divided among the ranks in reverse order."""
+    place = comm.size - 1 - comm.rank
+    part = slice(*(shape[axis] * border // comm.size for border in (place, place + 1)))
+    return tuple(part if a == axis else slice(None) for a in range(len(shape)))
+
+
+def check_dimensions(shape, axes, real):
+    x = rng.standard_normal(shape) + (0 if real else 1j * rng.standard_normal(shape))
+    y = (np.fft.rfftn if real else np.fft.fftn)(x, axes=axes)
+    for layout, inverse in itertools.product(("block", "transposed"), (False, True)):
+        keywords = {"comm": comm, "axes": axes, "layout": layout, "inverse": inverse}
+        with bigfft.Plan(shape, x.dtype, **keywords) as plan:
+            boxes = plan.input_box, plan.output_box
+            samples, bins = x[boxes[inverse]], y[boxes[not inverse]]
+            bins = bins.swapaxes(0, 1) if layout == "transposed" else bins
+            source, target = (bins, samples) if inverse else (samples, bins)
+            check(plan(np.ascontiguousarray(source)), target, x if inverse else y)
+    boxes = {"input_box": slab(x.shape, 1), "output_box": slab(y.shape, y.ndim - 1)}
+    with bigfft.Plan(shape, x.dtype, comm=comm, axes=axes, **boxes) as plan:
+        got = plan(np.ascontiguousarray(x[boxes["input_box"]]))
+        check(got, y[boxes["output_box"]], y)
+        assert np.array_equal(y[plan.output_box], y[boxes["output_box"]])
+
+
+check_dimensions((5, 6, 17), None, real=False)
+check_dimensions((2, 7, 1, 4), (0, -1), real=True)
+check_dimensions((3, 2, 1, 2, 5, 2, 2, 3), (4, 0, 1), real=False)
 
 with bigfft.Plan(30, comm=comm) as plan, pytest.raises(bigfft.InvalidError):
     plan(np.ones(9 if comm.rank == 1 else 10, complex))

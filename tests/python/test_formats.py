@@ -1,4 +1,4 @@
-"""Every format and type, through transform_file, which runs the command's code in this process."""
+"""Every format and type, through transform_file, which runs a job in this process."""
 
 import bz2
 import gzip
@@ -82,10 +82,34 @@ def test_two_dimensions_and_batches(order, layout):
         check(transformed(path, layout=layout, **keywords), expected, False)
 
 
-def test_flags_give_a_series_rows():
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("layout", ["block", "transposed"])
+@pytest.mark.parametrize(
+    "shape",
+    [(4, 6, 10), (17, 1, 5), (1, 3, 19, 1), (3, 150, 2), (2, 5, 1, 7, 3), (3, 2, 1, 2, 5, 2, 2, 3)],
+)
+def test_many_dimensions(order, layout, shape):
+    x = noise(shape)
+    np.save("x.npy", np.asarray(x, order=order))
+    np.save("real.npy", np.asarray(x.real, order=order))
+    for axes in None, (0, -1), (1,), (-2, 0), (-1,):
+        keywords = {"axes": axes, "layout": layout}
+        check(transformed("x.npy", **keywords), np.fft.fftn(x, axes=axes), False)
+        check(transformed("x.npy", inverse=True, **keywords), np.fft.ifftn(x, axes=axes), False)
+        if axes is None or axes[-1] == -1:
+            half = np.fft.rfftn(x.real, axes=axes)
+            check(transformed("real.npy", real=True, **keywords), half, False)
+            np.save("half.npy", np.asarray(half, order=order))
+            back = transformed("half.npy", real=True, inverse=True, size=shape[-1], **keywords)
+            check(back, x.real, False)
+
+
+def test_flags_give_a_flat_file_its_axes():
     x = samples("i2")
     x.tofile("x.dat")
     check(transformed("x.dat", dtype="i2", shape=(9, 10)), np.fft.fft2(x.reshape(9, 10)), False)
+    got = transformed("x.dat", dtype="i2", shape=(3, 5, 6), axes=(0, 2))
+    check(got, np.fft.fftn(x.reshape(3, 5, 6), axes=(0, 2)), False)
     got = transformed("x.dat", dtype="i2", batch=3, precision="single")
     check(got, np.fft.fft(x.reshape(3, 30)), True)
 
@@ -318,6 +342,39 @@ def test_flags_that_contradict_the_file():
     refused("not for rows", "x.npy", "y.sigmf-data")
     Path("x.npy").rename("x.raw")
     refused("NumPy's header", "x.raw", dtype="f8")
+
+
+@pytest.mark.parametrize(
+    ("cause", "keywords"),
+    [
+        ("no axis 3", {"axes": [3]}),
+        ("no axis -4", {"axes": [-4]}),
+        ("axis 2 is named twice", {"axes": [2, -1]}),
+        ("from 1 to 3 axes", {"axes": []}),
+        ("array's last", {"axes": [0, 1], "real": True}),
+        ("array's last", {"axes": [2, 0], "real": True}),
+        ("exclude each other", {"axes": [0], "batch": 2}),
+        ("use --axes", {"batch": 2}),
+        ("not the 3 x 2 rows of --shape", {"shape": (3, 2, 4)}),
+        ("not the 6 rows of --shape", {"shape": (6, 4)}),
+        ("a length of 5 has 5", {"shape": (2, 3, 5)}),
+        ("from 1 to 8 lengths", {"shape": (1,) * 9}),
+        ("exclude each other", {"shape": (2, 3, 4), "size": 4}),
+        ("not 0", {"size": 0}),
+        ("batch must be at least 1", {"batch": 0}),
+        ("channel must be at least 0", {"channel": -1}),
+        ("precision must be one of", {"precision": "half"}),
+        ("layout must be one of", {"layout": "diagonal"}),
+        ("full, bins or none", {"verify": "some"}),
+        ("'fastest'", {"algorithm": "fastest"}),
+        ("thread count", {"threads": -1}),
+        ("tolerance", {"tolerance": 2}),
+        ("null character", {"accel": "none\0"}),
+    ],
+)
+def test_bad_keywords(cause, keywords):
+    np.save("x.npy", np.ones((2, 3, 4)))
+    refused(cause, "x.npy", **keywords)
 
 
 def test_a_failed_check_is_an_exception_and_writes_nothing():

@@ -3,6 +3,7 @@
 import gc
 import sys
 import threading
+import tracemalloc
 from importlib.util import find_spec
 
 import bigfft as bf
@@ -12,6 +13,8 @@ from conftest import ROOT, error, noise
 
 ONE = ["fft", "ifft", "rfft", "irfft"]
 TWO = ["fft2", "ifft2", "rfft2", "irfft2"]
+MANY = ["fftn", "ifftn", "rfftn", "irfftn"]
+SHAPES = [(4, 6, 10), (17, 1, 5), (1, 3, 19, 1), (2, 5, 1, 7, 3), (3, 2, 1, 2, 5, 2, 2, 3)]
 
 
 def data_for(name, shape):
@@ -59,6 +62,45 @@ def test_a_length_of_minus_one_is_the_inputs_own(name):
         assert error(got, expected) <= 2e-15
 
 
+@pytest.mark.parametrize("name", MANY)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_many_dimensions(name, shape):
+    x = data_for(name, shape)
+    if name == "irfftn" and shape[-1] == 1:
+        x = data_for(name, (*shape[:-1], 2))
+    check(name, x)
+    for axes in (0, -1), (-2, 0), (1,), range(0, x.ndim, 2):
+        s = [x.shape[axis] for axis in axes]
+        check(name, x, s=s, axes=axes, norm="ortho")
+        check(name, np.asfortranarray(x), s=[s[0] + 1, *s[1:]], axes=axes, norm="forward")
+
+
+@pytest.mark.parametrize("name", MANY)
+def test_more_dimensions_than_a_plan_has(name):
+    x = data_for(name, (2, 3, 2, 1, 2, 2, 3, 2, 2, 2, 3))
+    check(name, x)
+    check(name, x, axes=range(0, 11, 2), norm="ortho")
+    check(name, x.astype("F" if x.dtype.kind == "c" else "f"), axes=(9, 4))
+
+
+def test_lengths_without_axes_are_those_of_the_last_axes():
+    x = noise((3, 4, 5))
+    assert error(bf.fftn(x, (6, -1)), np.fft.fftn(x, (6, 5), (1, 2))) <= 2e-15
+    assert np.array_equal(bf.fftn(x, axes=()), x)
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (1, 2, 0)])
+def test_a_contiguous_array_is_not_copied_for_any_axes(order):
+    x = noise((32, 40, 48)).transpose(order)
+    for axes in (0,), (1,), (0, 2), None:
+        tracemalloc.start()
+        y = bf.fftn(x, axes=axes)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert y.nbytes <= peak < 1.5 * y.nbytes
+        assert y.strides == x.strides
+
+
 @pytest.mark.parametrize("dtype", ["?", "u1", ">i4", "f2", "f4", ">f8", "c8", ">c16"])
 def test_types_and_strides(dtype):
     x = (np.abs(noise(600)) * 9).astype(dtype)[::-2]
@@ -83,7 +125,14 @@ def test_lists_and_empty_batches():
         (lambda: bf.fft2([[1, 2]], axes=(0, 0)), ValueError, "repeated axis"),
         (lambda: bf.rfft([1j]), TypeError, "complex"),
         (lambda: bf.fft(["a"]), TypeError, "cannot transform"),
-        (lambda: bf.Plan((2, 2, 2)), bf.InvalidError, "one or two dimensions"),
+        (lambda: bf.fftn([[1, 2]], s=(2,), axes=(0, 1)), ValueError, "2 axes"),
+        (lambda: bf.rfftn([1, 2], axes=()), ValueError, "at least one axis"),
+        (lambda: bf.Plan((2,) * 9), bf.InvalidError, "dimensions"),
+        (lambda: bf.Plan((2, 2), axes=[2]), bf.InvalidError, "axis"),
+        (lambda: bf.Plan((2, 2), axes=[]), bf.InvalidError, "from 1 to 2 axes"),
+        (lambda: bf.Plan((2, 2), float, axes=[1, 0]), bf.InvalidError, "array's last"),
+        (lambda: bf.Plan((4, 4), input_box=np.s_[::2, :]), bf.InvalidError, "step"),
+        (lambda: bf.Plan((4, 4), input_box=np.s_[:,]), bf.InvalidError, "each axis"),
         (lambda: bf.Plan(2**64 + 8), bf.InvalidError, "from 1 to 2"),
         (lambda: bf.Plan(8, int), bf.InvalidError, "int64"),
         (lambda: bf.Plan(8, accel="tpu"), bf.InvalidError, "'tpu'"),

@@ -1,0 +1,18 @@
+job_sources = files(
+  'benchmark_case.c',
+  'calls.c',
+  'counters.c',
+  'events.c',
+  'filter.c',
+  'imbalance.c',
+  'meter.c',
+  'plans.c',
+  'prediction.c',
+  'probe.c',
+  'problem.c',
+  'report.c',
+  'settings.c',
+  'source.c',
+  'transform.c',
+  'verify.c',
+)

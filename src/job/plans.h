@@ -1,0 +1,25 @@
+/* Makes the plans of a job, for a run or for a prediction. */
+#ifndef BF_JOB_PLANS_H
+#define BF_JOB_PLANS_H
+
+#include "src/job/problem.h"
+
+bool bf_is_baseline(const char *algorithm);
+
+/* The bigfft_layout in which an algorithm runs. A baseline that is only there for comparison keeps
+ * the block layout. */
+int bf_layout_of_algorithm(const bigfft_job *job, const char *algorithm);
+
+/* The options of a plan for a problem. With `undoes`, the plan is for the second half of a round
+ * trip, which is not timed. */
+bigfft_options bf_plan_options(const bigfft_job *job, const bf_problem *problem,
+                               const char *algorithm, bool undoes);
+
+/* How many leading axes of the problem's shape the options give as a batch, 0 or 1. A plan's shape
+ * has the others. */
+static inline int bf_batch_axes(const bigfft_job *job)
+{
+    return bf_is_batch(job);
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* Probes are a few values of the DFT of a distributed array, summed directly from the definition.
+ * They share no arithmetic with the transform that they check.
+ *
+ * Each domain has BF_PROBES fixed points, which are positions along the transformed axes. Where the
+ * array holds many transforms, they are added up with fixed random weights, and the probes are
+ * those of the sum. Half a spectrum counts as the whole spectrum that it stands for. */
+#ifndef BF_PROBE_H
+#define BF_PROBE_H
+
+#include "src/job/view.h"
+
+#include <complex.h>
+
+enum { BF_PROBES = 5 };
+
+typedef struct {
+    /* The sum over n of x[n] exp(s 2 pi i n k / N), for each of the other domain's points k. The
+     * sign s is -1 if x is in the time domain, and 1 if x is a spectrum. */
+    long double complex sum[BF_PROBES];
+    long double complex value[BF_PROBES]; /* x[k] for each of this domain's points k */
+    long double norm;                     /* the L2 norm of x */
+    double median; /* the median magnitude of an element, estimated from a sample */
+} bf_probes;
+
+/* Collective. */
+bf_probes bf_probe(const bf_array_view *array);
+
+#endif

@@ -1,0 +1,226 @@
+#include "src/job/report.h"
+
+#include "core/headroom.h"
+#include "core/median.h"
+#include "mpi/agree.h"
+#include "src/common/gather.h"
+#include "src/common/record.h"
+#include "src/job/imbalance.h"
+#include "src/job/plans.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+/* Collective. The largest of the ranks' values. */
+static json_int_t largest(const bf_run *run, int64_t value)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MAX, run->comm);
+    return value;
+}
+
+/* A value that was not measured is negative or NaN, and becomes null. So does infinity, which JSON
+ * cannot express. */
+static json_t *measured(double value)
+{
+    return value >= 0 && isfinite(value) ? json_real(value) : json_null();
+}
+
+double bf_teraflop(const bf_shape *shape)
+{
+    return (bf_is_real(shape) ? 2.5 : 5) * (double)bf_shape_elements(shape, false) *
+           log2((double)bf_transform_points(shape)) / 1e12;
+}
+
+/* The keys "n" and "shape" describe one transform, and "batch" counts the transforms. The key
+ * "axes" says where the transform's axes are in "array_shape". */
+static json_t *describe_shape(const bf_shape *shape)
+{
+    json_t *lengths = json_array(), *axes = json_array(), *all_lengths = json_array();
+    for (int a = 0; a < shape->axes; a++) {
+        json_array_append_new(all_lengths, json_integer(shape->length[a]));
+        if (shape->kind[a] != BF_NO_TRANSFORM) {
+            json_array_append_new(lengths, json_integer(shape->length[a]));
+            json_array_append_new(axes, json_integer(a));
+        }
+    }
+    return json_pack("{sI so sI so so sb}", "n", (json_int_t)bf_transform_points(shape), "shape",
+                     lengths, "batch", (json_int_t)bf_transform_count(shape), "array_shape",
+                     all_lengths, "axes", axes, "real", bf_is_real(shape));
+}
+
+json_t *bf_describe_run(const bf_problem *problem, const bf_run_facts *facts)
+{
+    static const char *const layouts[] = {"block", "cyclic", "transposed"};
+    const char *direction = facts->transforms_back ? "forward and inverse"
+                            : problem->inverse     ? "inverse"
+                                                   : "forward";
+    json_t *record =
+        json_pack("{si ss ss ss? ss}", "schema", BF_SCHEMA, "version", bigfft_version(), "status",
+                  facts->status, "reason", facts->reason, "algorithm", facts->algorithm);
+    json_object_update_new(record, describe_shape(&problem->shape));
+    json_object_update_new(
+        record, json_pack("{ss ss ss sb si si si}", "direction", direction, "precision",
+                          problem->precision == BF_SINGLE ? "single" : "double", "layout",
+                          layouts[facts->layout], "in_place", problem->in_place, "ranks",
+                          facts->ranks, "nodes", facts->nodes, "threads", facts->threads));
+    return record;
+}
+
+/* A skipped case has no plan of its own, so the nodes and threads are those of `any_plan`. */
+static json_t *describe_case(const bf_run *run, const bf_benchmark_case *benchmark,
+                             const bigfft_plan *any_plan)
+{
+    static const char *const statuses[] = {"ok", "failed", "skipped"};
+    bf_run_facts facts = {.status = statuses[benchmark->verdict],
+                          .reason = benchmark->reason[0] ? benchmark->reason : NULL,
+                          .algorithm = benchmark->algorithm,
+                          .layout = bf_layout_of_algorithm(run->job, benchmark->algorithm),
+                          .transforms_back = run->transforms == 2,
+                          .nodes = bigfft_plan_nodes(any_plan),
+                          .threads = (int)largest(run, bigfft_plan_threads(any_plan))};
+    MPI_Comm_size(run->comm, &facts.ranks);
+    return bf_describe_run(&run->problem, &facts);
+}
+
+static double teraflop_of_run(const bf_run *run)
+{
+    return run->transforms * bf_teraflop(&run->problem.shape);
+}
+
+static json_t *describe_speed(const bf_run *run, const bf_benchmark_case *benchmark)
+{
+    json_t *all = json_array();
+    for (int i = 0; i < benchmark->runs; i++)
+        json_array_append_new(all, json_real(benchmark->seconds[i]));
+    double seconds = bf_median(benchmark->seconds, benchmark->runs);
+    return json_pack(
+        "{sf sf so so sf sb ss ss sf}", "seconds", seconds, "seconds_best", benchmark->seconds[0],
+        "seconds_all", all, "tflops", measured(teraflop_of_run(run) / seconds), "plan_seconds",
+        benchmark->plan_seconds, "plan_cut_short", bigfft_plan_cut_short(benchmark->plan),
+        "kernels", bigfft_plan_kernels(benchmark->plan), "choice",
+        bigfft_plan_choice(benchmark->plan), "oversampling",
+        bigfft_plan_oversampling(benchmark->plan));
+}
+
+static json_t *describe_checks(const bf_run *run, const bf_benchmark_case *benchmark)
+{
+    const bf_errors *errors = &benchmark->errors;
+    bf_verify_mode mode = run->job->verify;
+    return json_pack("{ss sb so sf so s{so so so} sf}", "verify", bf_verify_names[mode], "verified",
+                     mode != BF_VERIFY_NONE && benchmark->verdict == BF_PASSED, "rel_error",
+                     measured(bf_worst_error(errors)), "error_limit", benchmark->error_limit,
+                     "hpcc_residual", measured(errors->hpcc_residual), "errors", "bins",
+                     measured(errors->bins), "samples", measured(errors->samples), "round_trip",
+                     measured(errors->round_trip), "verify_seconds", benchmark->verify_seconds);
+}
+
+/* This process's peak resident size. Pages that it shares with other ranks count only in
+ * proportion, so that they are counted once in a sum over the node. */
+static int64_t peak_bytes(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    int64_t resident = bf_read_number("/proc/self", "status", "RssShmem:", 0);
+    int64_t own = bf_read_number("/proc/self", "smaps_rollup", "Pss_Shmem:", resident);
+    return (usage.ru_maxrss - resident + own) * BF_KIB;
+}
+
+static json_t *count_or_null(json_int_t count)
+{
+    return count < 0 ? json_null() : json_integer(count);
+}
+
+static json_t *describe_resources(const bf_run *run, const bf_benchmark_case *benchmark)
+{
+    json_int_t peak = largest(run, peak_bytes());
+    int transforms = run->transforms;
+    json_int_t sent = transforms * largest(run, bigfft_sent_bytes(benchmark->plan));
+    return json_pack("{sI so so}", "peak_bytes_per_rank", peak, "sent_bytes_per_rank",
+                     count_or_null(sent), "exchanges",
+                     count_or_null((json_int_t)transforms * bigfft_exchanges(benchmark->plan)));
+}
+
+/* Collective. On rank 0, the names of all ranks' devices without repetitions. */
+static json_t *device_names(const bf_run *run, const bigfft_plan *plan)
+{
+    json_t *own = json_array(), *seen = json_object(), *names = json_array(), *list, *name;
+    for (int d = 0; d < bigfft_device_count(plan); d++)
+        json_array_append_new(own, json_string(bigfft_device_name(plan, d)));
+    json_t *lists = bf_gather_json(run->comm, own);
+    size_t rank, d;
+    json_array_foreach (lists, rank, list) {
+        json_array_foreach (list, d, name) {
+            if (!json_object_get(seen, json_string_value(name)))
+                json_array_append(names, name);
+            json_object_set(seen, json_string_value(name), name);
+        }
+    }
+    json_decref(lists);
+    json_decref(seen);
+    return names;
+}
+
+static json_t *describe_devices(const bf_run *run, const bf_benchmark_case *benchmark)
+{
+    int64_t sums[] = {
+        benchmark->offered_dfts, benchmark->device_dfts,
+        bigfft_device_failures(benchmark->plan) +
+            (benchmark->second_plan ? bigfft_device_failures(benchmark->second_plan) : 0)};
+    MPI_Allreduce(MPI_IN_PLACE, sums, BF_COUNT(sums), MPI_INT64_T, MPI_SUM, run->comm);
+    return json_pack("{so ss sf sI ss ss sI}", "devices", device_names(run, benchmark->plan),
+                     "schedule", bigfft_plan_schedule(benchmark->plan), "accel_share",
+                     (double)sums[1] / (double)bf_max(sums[0], 1), "device_failures",
+                     (json_int_t)sums[2], "accel_kernel", bigfft_plan_accel_kernel(benchmark->plan),
+                     "accel_arithmetic", bigfft_plan_accel_arithmetic(benchmark->plan),
+                     "accel_slices", largest(run, bigfft_plan_accel_slices(benchmark->plan)));
+}
+
+/* If the counters did not advance during the runs, the energy is unknown rather than 0. */
+static json_t *describe_energy(const bf_run *run, const bf_benchmark_case *benchmark)
+{
+    static const char *const names[BF_ENERGY_SOURCES] = {"rapl", "nvml"};
+    bf_cost cost = benchmark->cost;
+    double joules = cost.joules > 0 ? cost.joules / benchmark->runs : NAN;
+    double idle = run->meter->idle_watts;
+    json_t *sources = json_array();
+    for (int source = 0; source < BF_ENERGY_SOURCES; source++)
+        if (run->meter->uses[source])
+            json_array_append_new(sources, json_string(names[source]));
+    return json_pack("{so so so so so}", "joules", measured(joules), "watts",
+                     measured(joules * benchmark->runs / cost.seconds), "idle_watts",
+                     measured(idle > 0 ? idle : NAN), "gflops_per_watt",
+                     measured(1e3 * teraflop_of_run(run) / joules), "energy_sources", sources);
+}
+
+static json_t *make_record(const bf_run *run, const bf_benchmark_case *benchmark,
+                           const bigfft_plan *any_plan)
+{
+    json_t *record = describe_case(run, benchmark, any_plan);
+    if (benchmark->verdict == BF_SKIPPED)
+        return record;
+    json_object_update_new(record, describe_speed(run, benchmark));
+    json_object_update_new(record, bf_describe_imbalance(run, benchmark));
+    json_object_update_new(record, describe_checks(run, benchmark));
+    json_object_update_new(record, describe_resources(run, benchmark));
+    json_object_update_new(record, describe_devices(run, benchmark));
+    json_object_update_new(record, describe_energy(run, benchmark));
+    json_object_set_new(record, "plan", json_string(bigfft_plan_text(benchmark->plan)));
+    return record;
+}
+
+bf_status bf_format_report(json_t *records, int count, char **report)
+{
+    *report = json_array_size(records) == (size_t)count ? json_dumps(records, 0) : NULL;
+    json_decref(records);
+    return *report ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate the report");
+}
+
+bf_status bf_make_report(const bf_run *run, const bf_benchmark_case *cases, int count,
+                         char **report)
+{
+    json_t *records = json_array();
+    for (int i = 0; i < count; i++)
+        json_array_append_new(records, make_record(run, &cases[i], cases[0].plan));
+    return bf_agree(run->comm, bf_format_report(records, count, report));
+}
