@@ -35,7 +35,7 @@ static bigfft_plan *plan_for(int64_t n, int direction, const char *accel)
     bigfft_set_scale(options, inverse ? 1 / (double)n : 1);
     bigfft_set_in_place(options, 1);
     bigfft_set_accel(options, accel);
-    bigfft_set_accel_share(options, 0.5); /* or leave it to the schedule */
+    bigfft_set_accel_share(options, 0.5); /* without this call, the scheduler picks the share */
     check(bigfft_plan_create(MPI_COMM_WORLD, 1, &n, options, &plan));
     bigfft_options_destroy(options);
     return plan;

@@ -1,4 +1,4 @@
-"""Finds a pulsar's frequency in a real single-precision series.
+"""Finds a pulsar's frequency in a real single-precision time series.
 
 Run it as `python pulsar.py`, or with mpi4py installed as `mpirun -n 4 python pulsar.py`.
 """

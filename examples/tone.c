@@ -1,4 +1,4 @@
-/* Finds a tone in 2^K points spread over the ranks, on arrays from plain malloc.
+/* Finds a tone in 2^K points distributed over the ranks, on arrays from plain malloc.
  *
  *   mpicc tone.c $(pkg-config --cflags --libs bigfft) -lm -o tone && mpirun -n 4 ./tone 24 */
 #include <bigfft.h>

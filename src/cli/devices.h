@@ -1,4 +1,4 @@
-/* bigfft devices: the cores, binding and devices of each node, and which rank gets which. */
+/* bigfft devices lists each node's cores and devices, and which of them each rank gets. */
 #ifndef BF_DEVICES_H
 #define BF_DEVICES_H
 

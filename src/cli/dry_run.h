@@ -4,8 +4,7 @@
 
 #include "src/cli/settings.h"
 
-/* `copies` is the number of processes that the launcher started, which is the default of --ranks.
- */
+/* `copies`, the number of processes that the launcher started, is the default of --ranks. */
 bf_status bf_dry_run(const bf_settings *settings, int copies);
 
 #endif

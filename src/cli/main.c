@@ -93,8 +93,7 @@ static int run_command(bf_settings *settings, int argc, char **argv)
     bool informing = settings->help || settings->version;
     if (settings->dry_run && launch.rank > 0)
         return EXIT_SUCCESS;
-    /* A dry run, the help and the version do without MPI, which may fail to start on a login node.
-     */
+    /* A dry run, the help and the version avoid MPI, which may not start on a login node. */
     if (settings->dry_run || (launch.copies == 1 && informing)) {
         if (!status)
             status = informing ? inform(settings) : bf_dry_run(settings, launch.copies);

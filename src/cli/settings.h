@@ -41,8 +41,7 @@ typedef struct {
 
 bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv);
 
-/* Collective. Refuses ranks that were given different subcommands. A job checks its own settings.
- */
+/* Collective. Refuses ranks that were given different subcommands. */
 bf_status bf_check_same_command(const bf_settings *settings, MPI_Comm comm);
 
 #endif

@@ -1,7 +1,6 @@
 #include "src/common/gather.h"
 
-/* The most text that a rank sends. The longest value, a list of 16 devices, needs a quarter of it.
- */
+/* The most text that a rank sends. A list of 16 devices, the longest value, needs a quarter. */
 enum { MAX_BYTES = 32 * 1024 };
 
 json_t *bf_gather_json(MPI_Comm comm, json_t *own)

@@ -8,15 +8,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The state is one of these values, or the number of a signal that arrived while signals were held.
- */
+/* The state is one of these values, or the number of a signal that is being held back. */
 enum { RUNNING = 0, HOLDING = -1, ENDING = -2 };
 static atomic_int state;
 
 static struct {
     bool allowed;
-    void (*clean_up)(void); /* null unless watching */
-    pid_t process;          /* the one that watches; its forked children must not clean up */
+    void (*clean_up)(void); /* null except between bf_fatal_watch and bf_fatal_unwatch */
+    pid_t process;          /* the watching process, whose forked children must not clean up */
     struct sigaction before[BF_FATAL_SIGNALS];
     bool has_receiver;
     pthread_t receiver;
@@ -30,8 +29,8 @@ static void clean_up_now(void)
         clean_up();
 }
 
-/* The handler stays in place until it has cleaned up, so that a second Ctrl-C cannot cut it short.
- */
+/* This handler stays installed until it has cleaned up, so that a second Ctrl-C cannot end the
+ * process halfway. It then raises the signal again, for the previous handler. */
 static void on_fatal_signal(int number)
 {
     int seen = atomic_load(&state);
@@ -45,9 +44,9 @@ static void on_fatal_signal(int number)
         if (bf_fatal_signals[i] == number)
             sigaction(number, &watch.before[i], NULL);
     raise(number);
-    signal(number, SIG_DFL); /* another handler of SIGABRT may have returned */
+    signal(number, SIG_DFL); /* MPI's handler of SIGABRT may return instead of ending the process */
     raise(number);
-    _exit(128 + number); /* a container's first process survives its own signals */
+    _exit(128 + number); /* the kernel does not let a signal end process 1 of a container */
 }
 
 /* The receiver is a thread that only sleeps, so that there is always a thread that can run the

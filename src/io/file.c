@@ -58,7 +58,7 @@ bf_status bf_file_read(const bf_file *file, int64_t offset, void *data, int64_t 
     return transfer(file, offset, data, bytes, false);
 }
 
-/* `type` is F_WRLCK or F_UNLCK. Unlocking waits until the server has the bytes. */
+/* `type` is F_WRLCK or F_UNLCK. Unlocking waits until the NFS server has the written bytes. */
 static bf_status lock_range(const bf_file *file, short type, int64_t offset, int64_t bytes)
 {
     struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = offset, .l_len = bytes};

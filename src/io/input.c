@@ -238,15 +238,15 @@ static bf_status read_stored(bf_input *input, bf_range range, bf_element_kind ki
     int64_t frame = bf_type_bytes(contents->type) * contents->channels, room = BUFFER_BYTES / frame;
     bf_status status = BF_OK;
     for (int64_t done = 0; done < bf_length(range) && !status; done += room) {
-        bf_range piece = bf_part(range, room, done / room);
+        bf_range chunk = bf_part(range, room, done / room);
         if (input->decoded)
-            memcpy(input->buffer, input->decoded + piece.begin * frame,
-                   (size_t)(bf_length(piece) * frame));
+            memcpy(input->buffer, input->decoded + chunk.begin * frame,
+                   (size_t)(bf_length(chunk) * frame));
         else
-            status = bf_file_read(&input->file, contents->offset + piece.begin * frame,
-                                  input->buffer, bf_length(piece) * frame);
+            status = bf_file_read(&input->file, contents->offset + chunk.begin * frame,
+                                  input->buffer, bf_length(chunk) * frame);
         if (!status)
-            status = convert(input, piece, kind, data, done);
+            status = convert(input, chunk, kind, data, done);
     }
     return status;
 }

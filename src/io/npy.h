@@ -16,8 +16,8 @@ enum {
 
 bool bf_npy_has_magic(const char *head, size_t count);
 
-/* `head` is the file's first `count` bytes, then a zero. The message of a failure is a phrase
- * that follows the file's name. */
+/* `head` has the file's first `count` bytes, followed by a zero byte. The message of a failure has
+ * no subject, so that the caller can put the file's name before it. */
 bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_contents *contents);
 
 /* Writes the header for an array of little-endian floating-point numbers in C order. */

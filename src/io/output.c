@@ -72,8 +72,8 @@ static bf_status create_text_file(const char *path, const char *text)
     return status ? status : closed;
 }
 
-/* Names the file of the output `path` that has this extension. A path that has it already, in
- * whichever case, is kept as the user spelled it. */
+/* An output may have several files, which differ in their extensions. This gives the name of one.
+ * If `path` has that extension already, in either letter case, the name is `path` itself. */
 static bf_status name_file(const char *path, const char *extension, char name[PATH_MAX])
 {
     if (!bf_has_extension(path, extension))
@@ -170,8 +170,7 @@ bf_status bf_output_write(const bf_output *output, bf_range range, bf_precision 
     bf_range reals = bf_scaled(range, contents->type.parts);
     if (contents->format != BF_PRESTO_FFT)
         return write_reals(output, reals.begin, precision, data, 0, bf_length(reals));
-    /* In a .fft file, the last bin's real part takes the place of the first bin's imaginary part.
-     */
+    /* A .fft file has the last bin's real part in place of the first bin's imaginary part. */
     int64_t last = 2 * (bf_contents_elements(contents) - 1);
     const bf_range parts[] = {{0, 1}, {2, last}, {last, last + 1}};
     bf_status status = BF_OK;

@@ -11,8 +11,7 @@
  * The caller frees those, after a failure too. */
 bf_status bf_pgm_describe(const char *path, int64_t bytes, bf_contents *contents, char **samples);
 
-/* Sets the type and the offset of an output image, and writes its header if `room` bytes suffice.
- */
+/* Sets an output image's type and offset, and writes its header if `room` bytes suffice. */
 void bf_pgm_format(char *header, size_t room, bf_contents *contents);
 
 /* Rounds a value to the nearest grey level, and stores that as pixel `index` of `samples`. */

@@ -5,7 +5,7 @@
 
 #include "src/io/contents.h"
 
-/* Whether a file is text that states the length of a series, as every .inf does. */
+/* Whether a file is text that states the length of a time series, as every .inf does. */
 bool bf_presto_is_inf(const char *path);
 
 /* Describes a .dat or .fft file of so many bytes, and checks the length that its .inf states. The

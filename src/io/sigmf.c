@@ -31,8 +31,7 @@ static bf_status load(FILE *file, const char *meta, json_t **root)
                            error.line, error.text);
 }
 
-/* The whole number under `key`. Returns `absent` if the key is missing, and -1 for any other value.
- */
+/* Returns the whole number under `key`, `absent` if there is no such key, or else -1. */
 static int64_t count_of(const json_t *object, const char *key, int64_t absent)
 {
     const json_t *value = json_object_get(object, key);

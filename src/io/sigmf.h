@@ -16,13 +16,13 @@ typedef struct {
     int64_t trailing_bytes; /* the bytes in the dataset after the last sample */
 } bf_sigmf_dataset;
 
-/* Reads the open metadata file `meta`. Sets the type, the channels and the offset, and the
- * dataset's path only if that is named. */
+/* Parses an open .sigmf-meta file, whose name is `meta`. It sets the contents' type, channels and
+ * offset. It sets the dataset's path only if the metadata has the key core:dataset. */
 bf_status bf_sigmf_parse(FILE *file, const char *meta, bf_contents *contents,
                          bf_sigmf_dataset *dataset);
 
-/* Refuses a recording that has only metadata. A file that core:dataset names, if it `exists`,
- * overrides core:metadata_only. */
+/* Refuses a recording that is marked core:metadata_only, unless core:dataset names a file and that
+ * file `exists`. */
 bf_status bf_sigmf_check_has_samples(const char *meta, const bf_sigmf_dataset *dataset,
                                      bool exists);
 
@@ -31,8 +31,8 @@ bf_status bf_sigmf_check_has_samples(const char *meta, const bf_sigmf_dataset *d
 bf_status bf_sigmf_describe(const char *path, bf_contents *contents, char data[PATH_MAX],
                             int64_t *trailing_bytes);
 
-/* Finds only which file the metadata describes, so it serves for recordings that bigfft cannot
- * read too. Fails for what is not SigMF metadata. */
+/* Finds which data file a .sigmf-meta file describes. It checks nothing else, so it also works for
+ * recordings that bigfft cannot read. It fails if the file is not SigMF metadata. */
 bf_status bf_sigmf_find_dataset(const char *meta, bf_sigmf_dataset *dataset);
 
 /* Returns the JSON metadata of an output recording, for free(), or null when memory runs out. */

@@ -29,7 +29,8 @@ static void create_with_hints(const char *path, int stripes)
     MPI_Info_create(&hints);
     MPI_Info_set(hints, "striping_factor", count);
     MPI_Info_set(hints, "striping_unit", unit);
-    MPI_Info_set(hints, "stripe_width", count); /* early Open MPI 4.1 knows only these two names */
+    MPI_Info_set(hints, "stripe_width",
+                 count); /* early Open MPI 4.1 knows the hints by these names */
     MPI_Info_set(hints, "stripe_size", unit);
     if (MPI_File_open(MPI_COMM_SELF, alias, MPI_MODE_CREATE | MPI_MODE_WRONLY, hints, &file) ==
         MPI_SUCCESS)
@@ -57,6 +58,6 @@ int bf_stripe(const char *path, int descriptor, int64_t bytes)
         errno = EEXIST;
         return -1;
     }
-    fchmod(descriptor, first.st_mode & 0777); /* MPI chose a mode of its own */
+    fchmod(descriptor, first.st_mode & 0777); /* MPI created the file with other permissions */
     return descriptor;
 }

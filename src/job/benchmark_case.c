@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Collective. The seconds since `start` on the rank where they are most. */
+/* Collective. The time that has passed since `start` on the slowest rank. */
 static double slowest_since(const bf_run *run, double start)
 {
     double seconds = MPI_Wtime() - start;
@@ -61,8 +61,8 @@ bf_status bf_case_plan(bf_benchmark_case *self, const bf_run *run)
     return status;
 }
 
-/* On several ranks, the pipeline's arrays are in shared memory. That might slow a baseline, so the
- * two do not borrow from each other there. */
+/* Whether a case can work in an earlier case's arrays. On several ranks, the pipeline's arrays are
+ * in shared memory, which might slow a baseline, so those two never use the same arrays there. */
 static bool can_borrow(const bf_benchmark_case *self, const bf_run *run,
                        const bf_benchmark_case *lender)
 {
@@ -117,10 +117,12 @@ static bf_array_view view_of(const bf_run *run, const bf_benchmark_case *self, i
     const bigfft_plan *plan = undoes ? self->reverse_plan : self->plan;
     bool in_input_array = (side == BIGFFT_INPUT) != undoes;
     bool spectrum = in_input_array == run->problem.inverse;
+    int layout = bf_layout_of_algorithm(run->job, self->algorithm);
     return (bf_array_view){.run = run,
                            .plan = plan,
                            .side = side,
                            .spectrum = spectrum,
+                           .layout = bf_layout_of_domain(layout, spectrum),
                            .kind = bf_kind_of_domain(&run->problem, spectrum),
                            .data = in_input_array ? self->input : self->output,
                            .count = bigfft_local_count(plan, side)};

@@ -10,8 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* ---- RAPL. Its counters are called zones, and are named intel-rapl on AMD's processors too. ----
- */
+/* ---- RAPL. Its counters are called zones, and AMD's are named intel-rapl too. ---- */
 
 static int64_t read_zone(const bf_counters *self, const char *zone, const char *file,
                          const char *key, int64_t absent)
@@ -53,8 +52,7 @@ static int open_rapl(bf_counters *self)
     return readable ? count : 0;
 }
 
-/* ---- NVML comes with the driver, so it is loaded at run time. Its calls return 0 on success. ----
- */
+/* ---- NVML is loaded from the driver at run time. Its calls return 0 on success. ---- */
 
 #define NVML(self, name, ...) ((int (*)(__VA_ARGS__))function_of(self, name))
 

@@ -1,5 +1,5 @@
-/* Both transforms are complex and in place, and each rank has whole rows. Both are verified, and
- * the report shows them as one run. */
+/* The forward and the inverse transform are complex and in place, and each rank has whole rows.
+ * Both are verified, and the report shows them as one run. */
 #include "src/job/filter.h"
 
 #include "core/element.h"
@@ -19,8 +19,8 @@ typedef struct {
     bf_output *image, *spectrum; /* each points into `output`, or is null if it is not wanted */
     bf_run run[DIRECTIONS];
     bf_benchmark_case cases[DIRECTIONS];
-    double seconds; /* of both transforms together */
-    bf_range rows;  /* those that this rank has */
+    double seconds; /* the time of both transforms together */
+    bf_range rows;  /* the image's rows that this rank has */
 } filter;
 
 static bf_status open_output(filter *self, bf_partial which, const char *path, int parts, int white)

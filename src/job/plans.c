@@ -31,11 +31,9 @@ static void state_problem(bigfft_options *options, const bigfft_job *job, const 
     bigfft_set_in_place(options, problem->in_place);
     bigfft_set_overwrite_input(options, problem->overwrite_input);
     bigfft_set_planned_arrays(options, problem->in_place ? 1 : 2);
-    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-        bool stays_natural =
-            layout == BIGFFT_TRANSPOSED && side != bf_spectrum_side(problem->inverse);
-        bigfft_set_layout(options, side, stays_natural ? BIGFFT_BLOCK : layout);
-    }
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
+        bigfft_set_layout(options, side,
+                          bf_layout_of_domain(layout, side == bf_spectrum_side(problem->inverse)));
 }
 
 /* Resets tuning and everything about devices to the library's defaults. */

@@ -10,6 +10,12 @@ bool bf_is_baseline(const char *algorithm);
  * the block layout. */
 int bf_layout_of_algorithm(const bigfft_job *job, const char *algorithm);
 
+/* The layout of one domain. Only the spectrum can be transposed. */
+static inline int bf_layout_of_domain(int layout, bool spectrum)
+{
+    return layout == BIGFFT_TRANSPOSED && !spectrum ? BIGFFT_BLOCK : layout;
+}
+
 /* The options of a plan for a problem. With `undoes`, the plan is for the second half of a round
  * trip, which is not timed. */
 bigfft_options bf_plan_options(const bigfft_job *job, const bf_problem *problem,

@@ -2,7 +2,7 @@
  * to BLOCK elements is summed in double, in many short partial sums. A span of up to BLOCKS blocks
  * is summed in long double, and so are the spans.
  *
- * The root of unity for the element with the global index i is w(i), the product over the axes of
+ * The root of unity for the element with the index i is w(i), the product over the axes of
  * exp(s 2 pi i x k / n), where x is the element's coordinate. If adding j to i carries from no axis
  * into the next, then w(i + j) = w(i) w(j). Spans are cut so that this holds within them, and each
  * level can then take its factor of the root from a table. */
@@ -24,13 +24,15 @@ enum { SAMPLED_MAGNITUDES = 255 };
 __extension__ typedef unsigned __int128 wide_product;
 typedef double vector __attribute__((vector_size(WIDTH * sizeof(double))));
 
-/* The axes of the whole array, in the domain that is probed. */
+/* The axes of the whole array, in the domain that is probed. A transposed array of three or more
+ * dimensions would have only short runs of consecutive global indices. So its first two axes are
+ * `swapped` here, as they are in memory, and its indices count in that order. */
 typedef struct {
     const bf_shape *shape;
-    bool spectrum;
+    bool spectrum, swapped;
     int64_t transforms;
     int64_t length[BF_MAX_AXES];
-    int64_t stride[BF_MAX_AXES]; /* what a step along the axis adds to the global index */
+    int64_t stride[BF_MAX_AXES]; /* what a step along the axis adds to the index */
     /* What a step along an axis that is not transformed adds to the number of the element's
      * transform. It is 0 for a transformed axis. */
     int64_t transform_stride[BF_MAX_AXES];
@@ -38,7 +40,7 @@ typedef struct {
 
 typedef struct {
     array_axes axes;
-    int64_t step;  /* between the global indices of neighbours in memory */
+    int64_t step;  /* between the indices of neighbours in memory */
     int step_axis; /* the axis along which that step leads */
     int64_t block; /* the elements in a full block */
     int64_t span;  /* the most elements in a span */
@@ -56,23 +58,42 @@ typedef struct {
 
 enum { TOTALS = 2 * DOTS + 1 };
 
+/* Converts the number of an axis here to its number in the shape, or back. */
+static int swap_axis(const array_axes *axes, int axis)
+{
+    return axes->swapped && axis < 2 ? 1 - axis : axis;
+}
+
 static array_axes axes_of(const bf_array_view *array)
 {
     const bf_shape *shape = &array->run->problem.shape;
-    array_axes axes = {.shape = shape, .spectrum = array->spectrum, .transforms = 1};
+    array_axes axes = {.shape = shape,
+                       .spectrum = array->spectrum,
+                       .swapped = array->layout == BIGFFT_TRANSPOSED && shape->axes > 2,
+                       .transforms = 1};
     int64_t stride = 1;
     for (int a = shape->axes - 1; a >= 0; stride *= axes.length[a--]) {
-        axes.length[a] = bf_view_length(array, a);
+        axes.length[a] = bf_view_length(array, swap_axis(&axes, a));
         axes.stride[a] = stride;
         if (shape->kind[a] == BF_NO_TRANSFORM) {
-            axes.transform_stride[a] = axes.transforms;
-            axes.transforms *= axes.length[a];
+            axes.transform_stride[swap_axis(&axes, a)] = axes.transforms;
+            axes.transforms *= shape->length[a];
         }
     }
     return axes;
 }
 
-/* Splits a global index into its coordinates. Beyond the array, the first one keeps growing. */
+/* The longest run at the start of a range of local positions. With swapped axes, a rank's elements
+ * have consecutive indices, from the start of its box on. */
+static bf_index_run first_run(const array_axes *axes, const bf_array_view *array, bf_range local)
+{
+    int64_t start[BF_MAX_AXES], count[BF_MAX_AXES];
+    if (!axes->swapped || !bigfft_local_box(array->plan, array->side, start, count))
+        return bf_first_run(array, local);
+    return (bf_index_run){start[1] * axes->stride[0] + local.begin, 1, bf_length(local)};
+}
+
+/* Splits an index into its coordinates. Beyond the array, the first one keeps growing. */
 static void split_index(const array_axes *axes, int64_t index, int64_t coordinate[BF_MAX_AXES])
 {
     for (int a = axes->shape->axes - 1; a > 0; index /= axes->length[a--])
@@ -121,8 +142,8 @@ static long double complex root(const probe_tables *tables, int probe, int64_t i
     wide_product exponent = 0;
     split_index(&tables->axes, index, coordinate);
     for (int a = 0; a < shape->axes; a++)
-        exponent +=
-            (wide_product)tables->frequency[probe][a] * coordinate[a] * (points / shape->length[a]);
+        exponent += (wide_product)tables->frequency[probe][a] * coordinate[a] *
+                    (points / shape->length[swap_axis(&tables->axes, a)]);
     long double angle =
         (tables->axes.spectrum ? full_turn : -full_turn) * (int64_t)(exponent % points) / points;
     return cosl(angle) + sinl(angle) * I;
@@ -145,16 +166,19 @@ static void choose_blocks(probe_tables *tables)
         tables->span = bf_min(tables->span, inner * axes->length[outer]);
 }
 
-static void fill_tables(probe_tables *tables, const bf_array_view *array, int64_t step)
+static void fill_tables(probe_tables *tables, const bf_array_view *array)
 {
     const bf_shape *shape = &array->run->problem.shape;
-    *tables = (probe_tables){.axes = axes_of(array), .step = bf_max(step, 1)};
+    *tables = (probe_tables){.axes = axes_of(array)};
+    int64_t step = tables->step =
+        bf_max(first_run(&tables->axes, array, (bf_range){0, array->count}).step, 1);
     choose_blocks(tables);
     for (int probe = 0; probe < BF_PROBES; probe++) {
         for (int a = 0; a < shape->axes; a++) {
-            tables->frequency[probe][a] = point_coordinate(shape, !array->spectrum, probe, a);
+            int axis = swap_axis(&tables->axes, a);
+            tables->frequency[probe][a] = point_coordinate(shape, !array->spectrum, probe, axis);
             tables->point[probe] +=
-                point_coordinate(shape, array->spectrum, probe, a) * tables->axes.stride[a];
+                point_coordinate(shape, array->spectrum, probe, axis) * tables->axes.stride[a];
         }
         for (int j = 0; j < BLOCK; j++) {
             long double complex w = root(tables, probe, j * step);
@@ -373,7 +397,7 @@ static totals sum_own_elements(const probe_tables *tables, const bf_array_view *
 #pragma omp for schedule(static) nowait
         for (int64_t s = 0; s < bf_ceil_div(array->count, share); s++) {
             for (bf_range left = bf_part((bf_range){0, array->count}, share, s); bf_length(left);) {
-                bf_index_run span = bf_first_run(array, left);
+                bf_index_run span = first_run(&tables->axes, array, left);
                 span.count = span_length(tables, span);
                 sum_span(tables, array, left.begin, span, &own);
                 left.begin += span.count;
@@ -420,11 +444,15 @@ static double median_magnitude(const bf_array_view *array)
 bf_probes bf_probe(const bf_array_view *array)
 {
     probe_tables tables;
-    fill_tables(&tables, array, bf_first_run(array, (bf_range){0, array->count}).step);
+    fill_tables(&tables, array);
     totals all = sum_own_elements(&tables, array);
     /* With many transforms, weighing has found the values. With one, each is a single element. */
     for (int64_t probe = 0; probe < BF_PROBES && tables.axes.transforms == 1; probe++) {
-        int64_t local = own_position(array, tables.point[probe]);
+        int64_t index = 0;
+        for (int a = 0; a < tables.axes.shape->axes; a++)
+            index = index * bf_view_length(array, a) +
+                    point_coordinate(tables.axes.shape, array->spectrum, (int)probe, a);
+        int64_t local = own_position(array, index);
         if (local >= 0)
             add_value(array, array->data, local, 1, &all.value[2 * probe]);
     }

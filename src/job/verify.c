@@ -24,8 +24,9 @@ static limits limits_of(const bf_problem *problem)
                                            : (limits){FLT_MIN, FLT_MAX};
 }
 
-/* The least limit that correct results meet whatever their data. It is at least 3.5 times their
- * measured RMS error, which the median of five Gaussian errors exceeds about once in 10^9. */
+/* The lowest error limit that a correct transform meets on any data. It is at least 3.5 times the
+ * measured root mean square (RMS) of the rounding errors. The median of five Gaussian errors
+ * exceeds that about once in 10^9 runs. */
 static double least_limit(const bf_problem *problem, bf_rounding rounding)
 {
     int64_t points = bf_transform_points(&problem->shape);
@@ -33,9 +34,9 @@ static double least_limit(const bf_problem *problem, bf_rounding rounding)
     return (plain ? 1 : 2) * bf_epsilon(problem->precision) * (7 + log2((double)points) / 12);
 }
 
-/* The RMS that an array would have without its mean, tones or spikes, as a part of its true RMS.
- * Twice the median magnitude stands for the former: a few large elements do not move it, and for
- * plain noise it exceeds the RMS. */
+/* Estimates the fraction of an array's RMS that would remain without its few largest elements, such
+ * as the bins of a mean or a tone. The estimate is twice the median magnitude, which those elements
+ * do not move, and which exceeds the RMS of plain noise. */
 static double ordinary_part(const bf_problem *problem, const bf_probes *probes)
 {
     long double elements = bf_shape_elements(&problem->shape, false);
@@ -44,8 +45,9 @@ static double ordinary_part(const bf_problem *problem, const bf_probes *probes)
                : 1;
 }
 
-/* A mean or a tone raises the norm, beside which a lost bin then looks small. So the tolerance is
- * applied to the norm without them. They do add rounding error, which sets the least limit. */
+/* A large mean or tone raises the data's norm, beside which a lost bin would look like rounding
+ * error. So the error limit is lowered in proportion. It cannot go below least_limit, because the
+ * large values do cause rounding error. */
 double bf_default_error_limit(const bf_problem *problem, bf_rounding rounding,
                               const bf_probes *input, const bf_probes *output)
 {
@@ -128,8 +130,8 @@ bf_errors bf_compare_probes(const bf_problem *problem, const bf_probes *input,
                        .hpcc_residual = -1};
 }
 
-/* Data within half of the range of exponents has room for the transform's factors of N and 1 / N.
- */
+/* Data is left unscaled if its exponent is under half of the precision's largest, because it then
+ * has room for the transform's factors of N and 1 / N. */
 int bf_round_trip_exponent(const bf_problem *problem, const bf_probes *output)
 {
     if (!isnormal(output->norm))
@@ -169,8 +171,7 @@ compare_elements(const void *a, const void *b, bf_element_kind kind, int64_t cou
     *largest_out = fmax(*largest_out, largest);
 }
 
-/* Complex doubles are the usual case, so they get a copy of the loop that the compiler vectorises.
- */
+/* Complex doubles are the usual case, so they get their own vectorised copy of the loop. */
 BF_SWEEP static void compare_block(const void *a, const void *b, bf_element_kind kind,
                                    int64_t count, double unit, double *sum, double *largest)
 {
@@ -184,7 +185,7 @@ typedef struct {
     char *original; /* a buffer for `room` elements of the source */
     int64_t room;
     double unit;         /* the factor that makes a difference relative */
-    double sum, largest; /* of the squared relative differences on this rank */
+    double sum, largest; /* the sum and the largest of this rank's squared differences */
 } comparison;
 
 /* The coordinate on the last axis of an element, which is numbered as in a bf_chunk_function. */

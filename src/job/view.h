@@ -9,6 +9,7 @@ typedef struct {
     const bigfft_plan *plan;
     int side;
     bool spectrum; /* otherwise the array is in the time domain */
+    int layout;    /* the bigfft_layout of this side */
     bf_element_kind kind;
     char *data;
     int64_t count; /* of this rank's elements */

@@ -25,7 +25,7 @@ static int fault_is(const char *name)
     return fault && strcmp(fault, name) == 0;
 }
 
-/* Both directions flip, so the round trip alone would pass. */
+/* Under "sign", both directions are reversed, so a check of the round trip alone would pass. */
 void bigfft_set_direction(bigfft_options *options, int direction)
 {
     __typeof__(bigfft_set_direction) *real = dlsym(RTLD_NEXT, "bigfft_set_direction");
@@ -128,7 +128,7 @@ int fsync(int descriptor)
     return -1;
 }
 
-/* The signal comes when the data has its name and its header has not. */
+/* Under "terminate-renaming", SIGTERM comes between the renames of the data and of its header. */
 int rename(const char *from, const char *to)
 {
     __typeof__(rename) *real = dlsym(RTLD_NEXT, "rename");
@@ -138,7 +138,7 @@ int rename(const char *from, const char *to)
     return result;
 }
 
-/* As for a user who is not in the group that is asked for. */
+/* Under "foreign-group", this fails as it does for a user who is not in the group. */
 int fchown(int descriptor, uid_t owner, gid_t group)
 {
     __typeof__(fchown) *real = dlsym(RTLD_NEXT, "fchown");
@@ -169,7 +169,7 @@ int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info hints, MPI
     return result;
 }
 
-/* Rank 1 straggles. */
+/* Under "slow", rank 1 delays each message. */
 int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
               MPI_Request *request)
 {
@@ -178,7 +178,7 @@ int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, M
     return PMPI_Isend(data, count, type, to, tag, comm, request);
 }
 
-/* The link "now" moves on to the folder with the next readings of the energy counters. */
+/* Points the symbolic link "now" to the folder with the next readings of the energy counters. */
 static void advance_counters(void)
 {
     static int step;
@@ -198,7 +198,7 @@ int nanosleep(const struct timespec *wanted, struct timespec *left)
 
 int bigfft_execute(bigfft_plan *plan, void *input, void *output)
 {
-    static const bigfft_plan *timed; /* the first to run; the way back stays sound */
+    static const bigfft_plan *timed; /* the first plan to run, which alone is damaged */
     __typeof__(bigfft_execute) *real = dlsym(RTLD_NEXT, "bigfft_execute");
     int status = real(plan, input, output), rank, ranks;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -1,6 +1,6 @@
 /* Preloaded into the command, this zeroes the output element whose global index is in the variable
- * LOST and whose size is in ELEMENT_BYTES. The plan that runs first is damaged; the way back of the
- * round trip stays sound. */
+ * LOST and whose size is in ELEMENT_BYTES. The plan that runs first is damaged; the second half of
+ * the round trip stays sound. */
 #include <bigfft.h>
 
 #include <dlfcn.h>

@@ -9,7 +9,7 @@
 
 #define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 
-enum { SOUND_LAUNCHES = 200 }; /* planning takes fewer, and the tests' runs more */
+enum { SOUND_LAUNCHES = 200 }; /* more than planning makes, and fewer than a test's run */
 
 static int launches;
 
@@ -19,7 +19,7 @@ static int fault_is(const char *name)
     return fault && strcmp(fault, name) == 0;
 }
 
-/* In the order in which the devices are first asked. */
+/* Devices are numbered in the order in which they are first queried. */
 static cl_uint number_of(cl_device_id device)
 {
     static cl_device_id seen[16];
