@@ -37,7 +37,7 @@ bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *p
     if (resources->plan_seconds == 0)
         planning->flags = FFTW_ESTIMATE;
     bf_status status = fftw_init_threads() ? BF_OK : bf_fail(BF_FAILED, "FFTW has no threads");
-    /* An estimate looks only at the arrays' addresses. */
+    /* FFTW_ESTIMATE never touches the arrays, so one element will do. */
     int64_t length = planning->flags == FFTW_ESTIMATE ? 1 : footprint->array_length;
     for (int i = 0; i < footprint->planning_arrays && !status; i++)
         status = bf_pages_allocate(length * (int64_t)sizeof(fftw_complex), resources->threads,
@@ -50,34 +50,40 @@ bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *p
     }
 
 #ifdef BF_HAVE_FFTW_MPI
-    /* Both baselines register the MPI solvers, since wisdom is valid for one set of solvers only.
-     */
+    /* Wisdom is valid only for the set of algorithms that FFTW had when it was made. Both baselines
+     * add FFTW-MPI's algorithms, so that they can share one file. */
     if (!bf_fftw_mpi_is_foreign())
         fftw_mpi_init();
 #endif
     planning->callers_threads = fftw_planner_nthreads();
     fftw_plan_with_nthreads(resources->threads);
+    fftw_set_timelimit(FFTW_NO_TIMELIMIT);
     planning->same_solvers = bf_wisdom_load(resources->team.comm, resources->wisdom_file);
     planning->started = omp_get_wtime();
     return BF_OK;
 }
 
-/* Collective. Gives the next planner call the time that is left. */
-static void limit_time(const bf_fftw_planning *planning)
+double bf_fftw_seconds_left(const bf_fftw_planning *planning)
 {
     double left =
         fmax(0, planning->resources->plan_seconds - (omp_get_wtime() - planning->started));
     MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_DOUBLE, MPI_MIN, planning->resources->team.comm);
-    fftw_set_timelimit(left);
+    return left;
+}
+
+bool bf_fftw_was_cut_short(const bf_fftw_planning *planning)
+{
+    int cut_short = planning->cut_short;
+    MPI_Allreduce(MPI_IN_PLACE, &cut_short, 1, MPI_INT, MPI_LOR, planning->resources->team.comm);
+    return cut_short;
 }
 
 fftw_plan bf_fftw_plan(bf_fftw_planning *planning, bf_fftw_planner *planner, const void *context)
 {
-    fftw_set_timelimit(FFTW_NO_TIMELIMIT);
     planning->cut_short |= planning->flags == FFTW_ESTIMATE;
     if (planning->flags == FFTW_ESTIMATE || isinf(planning->resources->plan_seconds))
         return planner(planning, context, planning->flags);
-    limit_time(planning);
+    fftw_set_timelimit(bf_fftw_seconds_left(planning));
     fftw_plan plan = planner(planning, context, planning->flags);
 
     /* FFTW falls back on its estimate in silence when the time runs out, and does so at once if its
@@ -93,9 +99,7 @@ fftw_plan bf_fftw_plan(bf_fftw_planning *planning, bf_fftw_planner *planner, con
 void bf_fftw_planning_end(bf_fftw_planning *planning, bf_footprint *footprint)
 {
     const bf_resources *resources = planning->resources;
-    int cut_short = planning->cut_short;
-    MPI_Allreduce(MPI_IN_PLACE, &cut_short, 1, MPI_INT, MPI_LOR, resources->team.comm);
-    footprint->cut_short = cut_short;
+    footprint->cut_short = bf_fftw_was_cut_short(planning);
     if (planning->flags == FFTW_MEASURE)
         bf_wisdom_save(resources->team.comm, resources->wisdom_file);
     fftw_plan_with_nthreads(planning->callers_threads);

@@ -10,15 +10,16 @@
 typedef struct {
     const bf_problem *problem;
     const bf_resources *resources;
-    void *arrays[BF_SIDES]; /* to plan on, since measuring overwrites them */
-    unsigned flags;
-    double started;
-    int callers_threads;
-    bool same_solvers; /* whether every rank's FFTW has the same set of algorithms */
-    bool cut_short;    /* whether a plan of this rank is FFTW's estimate */
+    void *arrays[BF_SIDES]; /* scratch input and output, since measuring overwrites arrays */
+    unsigned flags;         /* FFTW_MEASURE or FFTW_ESTIMATE */
+    double started;         /* omp_get_wtime() when planning began */
+    int callers_threads;    /* the thread count that the program had given FFTW, to be restored */
+    bool same_solvers;      /* whether every rank's FFTW has the same set of algorithms */
+    bool cut_short;         /* whether a plan of this rank was not measured in full */
 } bf_fftw_planning;
 
-/* Allocates footprint->planning_arrays arrays. After a failure there is nothing to end. */
+/* Allocates footprint->planning_arrays scratch arrays, loads the wisdom and starts the clock. Call
+ * bf_fftw_planning_end only if this succeeds. */
 bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *problem,
                                  const bf_resources *resources, const bf_footprint *footprint);
 
@@ -26,14 +27,21 @@ bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *p
 typedef fftw_plan bf_fftw_planner(const bf_fftw_planning *planning, const void *context,
                                   unsigned flags);
 
-/* Makes a plan within the time that is left. Returns null if FFTW has none. */
+/* The part of the planning time that no rank has used up yet; the same on all ranks. */
+double bf_fftw_seconds_left(const bf_fftw_planning *planning);
+
+/* Whether any rank has a plan that was not measured in full. */
+bool bf_fftw_was_cut_short(const bf_fftw_planning *planning);
+
+/* Makes a plan within the time that is left. Returns null if FFTW has none. This uses FFTW's own
+ * time limit, so where there is a limit, the plan must not span several ranks (see fftw_mpi.c). */
 fftw_plan bf_fftw_plan(bf_fftw_planning *planning, bf_fftw_planner *planner, const void *context);
 
-/* Keeps the wisdom, and marks the footprint as cut short if any plan was not measured. */
+/* Saves the wisdom, and marks the footprint as cut short if any plan was not measured. */
 void bf_fftw_planning_end(bf_fftw_planning *planning, bf_footprint *footprint);
 
-/* An FFTW-MPI for the other family of MPI links without complaint, loads that MPI beside ours, and
- * crashes when called. */
+/* Whether FFTW-MPI was built for MPICH while we use Open MPI, or the reverse. Such a library links
+ * without complaint, loads its MPI beside ours, and crashes when called. */
 bool bf_fftw_mpi_is_foreign(void);
 
 /* FFTW runs a plan on new arrays only if they are aligned as those it was planned on. */

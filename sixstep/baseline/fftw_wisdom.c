@@ -46,7 +46,8 @@ bool bf_wisdom_load(MPI_Comm comm, const char *path)
     return on_all_ranks(comm, imported);
 }
 
-/* The ranks merge their wisdom along a binomial tree, so none receives more than log2 P texts. */
+/* The ranks merge their wisdom on rank 0 along a binary tree, so that none of P ranks receives
+ * more than log2 P texts. */
 static void gather(MPI_Comm comm, int rank)
 {
     int ranks, size;

@@ -43,6 +43,14 @@ def test_a_measurement_that_ends_in_time_is_not_marked(bigfft):
     assert marks(bigfft("--size", 6, "--compare", *FLAGS, "--plan-time", 1000, ranks=5)) == {False}
 
 
+@pytest.mark.parametrize("shape", ["2x8", "64x2"])
+def test_a_time_limit_does_not_hang_ranks_without_data(launch, program, shape):
+    """Two of the four ranks hold no row, or no column. FFTW-MPI's own limit would hang them."""
+    flags = "--shape", shape, "--algorithm", "fftw", *FLAGS, "--plan-time", 1000
+    record = launch("timeout", 60, "mpirun", "-n", 4, program, *flags).record
+    assert (record["verified"], record["plan_cut_short"]) == (True, False)
+
+
 @pytest.mark.parametrize(("odd_rank", "seconds"), [(0, 1000), (1, "inf")])
 def test_one_rank_may_have_used_fftw_before(launch, program, odd_rank, seconds):
     command = [program, "--log2n", 8, "--compare", *FLAGS, "--plan-time", seconds]
