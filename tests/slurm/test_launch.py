@@ -22,6 +22,7 @@ done
 SRUN = r"""
 [[ $1 != --mpi=list ]] || exec echo pmi2 pmix
 [[ ${*: -1} != program ]] || exec echo "$@"
+[[ ! $SLURM_IS_BROKEN ]] || exit 1
 while [[ $1 == -* ]]; do shift; done
 for ((node = SLURM_JOB_NUM_NODES - 1; node >= 0; node--)); do SLURM_NODEID=$node "$@"; done
 """
@@ -80,7 +81,25 @@ def test_mpich_gets_the_same_ranks(start):
     assert uneven.out == "-n 3 -bind-to core:8 program\n"
 
 
-def test_nothing_starts_if_a_node_does_not_answer(start):
-    outcome = start(f"{BIG} 0:0:0:0", "16(x2)")
-    outcome.assert_refused(2, "only 1 of the job's 2 nodes")
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+def test_nothing_starts_if_a_node_does_not_answer(start, launcher):
+    outcome = start(f"{BIG} 0:0:0:0", "16(x2)", "", launcher)
+    outcome.assert_refused(2, "only 1 of the job's 2 nodes; install lscpu")
     assert not outcome.out
+
+
+@pytest.mark.parametrize(
+    ("launcher", "mpi", "placement"),
+    [
+        ("mpirun", "Open MPI", "--map-by ppr:4:node:PE=4 --bind-to core"),
+        ("", "HYDRA", "-ppn 4 -bind-to core:4"),
+    ],
+)
+def test_mpirun_needs_no_working_srun(start, launcher, mpi, placement):
+    outcome = start(f"{BIG} {BIG}", "16(x2)", "IS_BROKEN=1", launcher, mpi)
+    assert (outcome.code, outcome.out) == (0, f"-n 8 {placement} program\n")
+    assert outcome.err.startswith("bigfft: warning: srun reached no node")
+
+
+def test_a_broken_srun_points_to_mpirun(start):
+    start(BIG, "16", "IS_BROKEN=1", "").assert_refused(2, "set BIGFFT_LAUNCHER=mpirun")
