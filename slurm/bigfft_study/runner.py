@@ -2,12 +2,14 @@
 
 A job's files in jobs/ share its name, and differ in their endings:
   .sh, .id, .cluster   its script, its number, and the cluster that took it
+  .minutes             its time limit
   .log, .json, .exit   what it wrote: its messages, its result and its exit code
   .state               Slurm's last word for it, since Slurm forgets within minutes
   .ended               when it was first seen to have ended while its files were incomplete
 """
 
 import json
+import os
 import subprocess
 import time
 from dataclasses import dataclass
@@ -21,6 +23,9 @@ from .study import Record, Study, write_whole
 LATE_FILE_SECONDS = 90
 # In these states, and in a forgotten one, the script may have run to its end and left its files.
 MAY_HAVE_FINISHED = {"COMPLETED", "FAILED", ""}
+DAY_MINUTES = 24 * 60
+# Release 1.0 did not record a job's time limit. Without the study's --time, this is assumed.
+ASSUMED_LIMIT_MINUTES = 14 * DAY_MINUTES
 
 
 @dataclass
@@ -63,6 +68,7 @@ class Runner:
         words += [f"--nodes={job.nodes}", f"--time={job.minutes}"]
         words += optional("--ntasks-per-node", self.study.ranks_per_node)
         number, cluster = submit([*words, str(script)])
+        write_whole(self.path(job.name, "minutes"), f"{job.minutes}\n")
         write_whole(self.path(job.name, "cluster"), cluster + "\n")
         write_whole(self.path(job.name, "id"), number + "\n")
         self.forget_queues()
@@ -100,6 +106,28 @@ class Runner:
                 return record
         return None
 
+    def changed_at(self, name: str, ending: str) -> float:
+        """0 for an absent file. Opening a file makes NFS ask the server instead of its cache."""
+        try:
+            with self.path(name, ending).open("rb") as file:
+                return os.fstat(file.fileno()).st_mtime
+        except FileNotFoundError:
+            return 0
+
+    def ended_long_ago(self, name: str) -> bool:
+        """Whether the job last wrote so long ago that its time limit cannot explain the silence.
+
+        Only files written after the job began count, since it may have been queued for any time.
+        A log that is older than the script belongs to an earlier attempt."""
+        log = self.changed_at(name, "log")
+        is_own_log = log >= self.changed_at(name, "sh")
+        written = max(self.changed_at(name, ending) for ending in ("json", "exit", "state"))
+        written = max(written, log) if is_own_log else written
+        recorded = self.read(name, "minutes")
+        limit = int(recorded) if recorded.isdecimal() else self.study.time or ASSUMED_LIMIT_MINUTES
+        # The margin allows for a suspended job, an extended limit, and the file server's clock.
+        return written > 0 and time.time() - written > 60 * (2 * limit + DAY_MINUTES)
+
     def files_may_be_late(self, name: str) -> bool:
         """The time is the file's text, since the file server's clock may differ from ours."""
         if not self.read(name, "ended").isdecimal():
@@ -119,7 +147,7 @@ class Runner:
         if not code and not number:
             return Outcome("missing", "it has not run")
         lacks_files = number and code in ("", "0") and state in MAY_HAVE_FINISHED
-        if lacks_files and self.files_may_be_late(name):
+        if lacks_files and not self.ended_long_ago(name) and self.files_may_be_late(name):
             reason = f"job {number} has ended, and its files get {LATE_FILE_SECONDS} s to appear"
             return Outcome("queued", reason, is_blocked=True, is_late=True)
         return self.failure(name, code, state)

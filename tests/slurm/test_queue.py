@@ -151,6 +151,47 @@ def test_a_job_whose_files_never_come_runs_again(
     assert not job_file("ended").exists()
 
 
+@pytest.mark.parametrize(
+    ("days_old", "limit_days", "status"),
+    [
+        ({"sh": 90, "log": 90, "json": 90}, None, "cancelled"),
+        ({"sh": 3, "log": 2}, 0.25, "cancelled"),  # it died before it started bigfft
+        ({"sh": 90, "log": 90, "json": 90}, 100, "queued"),  # it may have run until now
+        ({"sh": 90}, 0.25, "queued"),  # it waited in the queue, and all its files are late
+        ({"sh": 90, "log": 91}, 0.25, "queued"),  # likewise, after an earlier attempt
+        ({"sh": 90, "log": 0, "json": 0}, 0.25, "queued"),
+    ],
+)
+def test_a_forgotten_job_is_awaited_only_if_it_may_have_just_ended(
+    study, submitted_by_1_0, job_file, days_old, limit_days, status
+):
+    submitted_by_1_0()
+    if limit_days:
+        job_file("minutes").write_text(f"{limit_days * 24 * 60:.0f}\n")
+    now = time.time()
+    for ending, days in (days_old | {"id": days_old["sh"]}).items():
+        job_file(ending).touch()
+        os.utime(job_file(ending), (now, now - days * 86400))
+    assert f"| {status}: " in study("collect").out
+
+
+def test_a_rewritten_file_keeps_its_mode_and_link(study, submitted_by_1_0, tmp_path):
+    submitted_by_1_0()
+    table, target = tmp_path / "results.csv", tmp_path / "elsewhere.csv"
+    target.touch()
+    target.chmod(0o640)
+    group = 54321 if os.getuid() == 0 else max([os.getgid(), *os.getgroups()])
+    os.chown(target, -1, group)
+    table.symlink_to(target.name)
+    (tmp_path / "results.md").symlink_to("absent.md")
+    study("collect")
+    assert table.is_symlink()
+    assert "pipeline" in target.read_text()
+    assert (target.stat().st_mode & 0o777, target.stat().st_gid) == (0o640, group)
+    assert "pipeline" in (tmp_path / "absent.md").read_text()
+    assert not list(tmp_path.glob(".*.draft"))
+
+
 def test_a_crash_is_no_cancellation(study, submitted_by_1_0, tmp_path, job_file):
     submitted_by_1_0()
     (tmp_path / "near.queue").write_text("7 FAILED NonZeroExitCode")
