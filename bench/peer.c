@@ -131,6 +131,13 @@ static void run_fftw(void)
     fftw_execute(job.plan);
 }
 
+static fftw_plan call_fftw_planner(int ranks, unsigned flags)
+{
+    return ranks > 1
+               ? fftw_mpi_plan_dft_1d(job.n, job.x, job.y, MPI_COMM_WORLD, FFTW_FORWARD, flags)
+               : fftw_plan_dft_1d((int)job.n, job.x, job.y, FFTW_FORWARD, flags);
+}
+
 /* One rank has FFTW's threads, and several have FFTW-MPI. */
 static void plan_fftw(void)
 {
@@ -141,18 +148,22 @@ static void plan_fftw(void)
     fftw_mpi_init();
     fftw_plan_with_nthreads(omp_get_max_threads());
     fftw_import_wisdom_from_filename(job.wisdom);
-    fftw_set_timelimit(isinf(job.plan_seconds) ? FFTW_NO_TIMELIMIT : job.plan_seconds);
+    /* FFTW-MPI gets no time limit, under which it can hang (see sixstep/baseline/fftw_mpi.c). */
+    fftw_set_timelimit(ranks > 1 || isinf(job.plan_seconds) ? FFTW_NO_TIMELIMIT : job.plan_seconds);
     unsigned flags = FFTW_DESTROY_INPUT | (job.plan_seconds > 0 ? FFTW_MEASURE : FFTW_ESTIMATE);
     if (ranks > 1)
         job.room = fftw_mpi_local_size_1d(job.n, MPI_COMM_WORLD, FFTW_FORWARD, flags, &job.count[0],
                                           &job.first[0], &job.count[1], &job.first[1]);
     allocate();
-    double start = MPI_Wtime();
-    job.plan = ranks > 1
-                   ? fftw_mpi_plan_dft_1d(job.n, job.x, job.y, MPI_COMM_WORLD, FFTW_FORWARD, flags)
-                   : fftw_plan_dft_1d((int)job.n, job.x, job.y, FFTW_FORWARD, flags);
+    job.plan = call_fftw_planner(ranks, flags);
     require(job.plan, "plan");
-    job.cut_short = MPI_Wtime() - start >= job.plan_seconds;
+    /* FFTW takes its estimate at once if the wisdom records an earlier time-out. Only a finished
+     * measurement leaves wisdom from which the plan can be made again. */
+    fftw_set_timelimit(FFTW_NO_TIMELIMIT);
+    fftw_plan measured =
+        job.plan_seconds > 0 ? call_fftw_planner(ranks, flags | FFTW_WISDOM_ONLY) : NULL;
+    job.cut_short = !measured;
+    fftw_destroy_plan(measured);
     fftw_mpi_gather_wisdom(MPI_COMM_WORLD);
     if (rank == 0)
         fftw_export_wisdom_to_filename(job.wisdom);
