@@ -63,7 +63,8 @@ bool bf_adapter_release(bf_adapter *self)
     return true;
 }
 
-/* The gather and the combination are the host's work. */
+/* Runs one of the host's subpasses for a staged block: the gather into the staging buffer, or the
+ * combination of the results into the target. */
 static void run_on_host(const bf_adapter *self, int index, int subpass)
 {
     const bf_staged_block *staged = &self->staged[index];

@@ -1,5 +1,5 @@
-/* The interface adapter makes an engine of a device that does DFTs of one length, or of any length
- * up to a limit.
+/* The adapter makes an engine (core/engine.h) of a device that computes DFTs of one length, or of
+ * any length up to a limit.
  *
  * It follows the block's decomposition for that device (core/decomposition.h). The host gathers the
  * operands into a staging buffer, the device transforms them there, and at the commit the host
@@ -15,16 +15,20 @@ enum { BF_MAX_CALLS = 16, BF_REASON_BYTES = 320 };
 
 typedef struct {
     bf_block block;
-    int64_t length, transforms, issued, finished; /* as the device gets them */
+    /* The device's DFTs for this block: their length, their number, and how many of them have been
+     * issued and have finished. */
+    int64_t length, transforms, issued, finished;
 } bf_staged_block;
 
 typedef struct {
     bigfft_device device;
     bf_host host;
-    double timeout;  /* a device that finishes no call for so long has stalled */
-    bool any_length; /* up to the device's own, with as many more in a call as fit */
+    double timeout; /* a device that finishes no call for so many seconds has stalled */
+    /* The device also takes DFTs shorter than its own length, and then more of them in a call. */
+    bool any_length;
 
-    /* Two rings: of blocks, each with its buffer, and of calls, each in its slot. */
+    /* Two circular queues follow: the blocks in flight, each with its staging buffer, and the
+     * device calls in flight, each in one of the device's slots. */
     void *staging[BF_ENGINE_DEPTH];
     bf_staged_block staged[BF_ENGINE_DEPTH];
     int first_block, blocks;
@@ -35,20 +39,24 @@ typedef struct {
     int first_call, calls;
 
     double last_sign_of_life;
-    char failure[BF_REASON_BYTES]; /* empty while the device is sound */
+    char failure[BF_REASON_BYTES]; /* why the device failed; empty while it works */
 } bf_adapter;
 
-/* Whether a device's description keeps the contract. */
+/* Checks that a device's description meets the requirements of bigfft_device.h, and has the plan's
+ * precision. */
 bf_status bf_device_check(const bigfft_device *device, bf_precision precision);
 
-/* Takes staging buffers for blocks of so many elements, once the first four fields are set.
- * False, with the failure, when there are none. Release the adapter in either case. */
+/* Allocates staging buffers for blocks of so many elements. Set device, host, timeout and
+ * any_length first. Returns false, and sets `failure`, if there is no memory. Release the adapter
+ * in either case. */
 bool bf_adapter_init(bf_adapter *adapter, int64_t block_elements, int threads);
 
-/* False if the device may still be at work, so that nothing of it may be freed. */
+/* Frees the staging buffers. Returns false and frees nothing if calls are in flight, since the
+ * device may still write there. */
 bool bf_adapter_release(bf_adapter *adapter);
 
-/* Notes the calls that have finished, and makes new ones. The host may call it at any time. */
+/* Collects the device calls that have finished, and issues new ones. The host may call this at any
+ * time to keep the device busy. */
 void bf_adapter_feed(bf_adapter *adapter);
 
 bf_engine bf_adapter_engine(bf_adapter *adapter);

@@ -1,5 +1,6 @@
-/* The kernels of accel/matrix_engine.h. REAL is the plan's type; SLICES is 0 for bf16. Unless a
- * kernel says otherwise, an item's first index is its column, and its second its row. */
+/* The OpenCL kernels behind accel/matrix_engine.h. The host defines REAL as the plan's real type,
+ * and SLICES as the number of 8-bit slices in an int8 operand, or 0 for bf16. Unless a kernel says
+ * otherwise, a work-item's first index is its column, and its second is its row. */
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
@@ -24,7 +25,7 @@ size_t own_place(void)
     return get_global_id(1) * get_global_size(0) + get_global_id(0);
 }
 
-/* ---- Elementwise ---- */
+/* ---- Elementwise operations ---- */
 
 kernel void split_parts(global const pair *array, vectors from, int count, global real *rows)
 {
@@ -63,9 +64,10 @@ kernel void merge(global const pair *source, global pair *target, global const p
     target[start + 2 * first + span + j] = a - b;
 }
 
-/* ---- Products in few bits. A power of two brings each row's peak to between 1/2 and 1. ---- */
+/* ---- Products in bf16 or int8 ---- */
 
-/* An item a row. */
+/* Finds the peak, or largest magnitude, of each row, with one work-item for a row. The row is later
+ * scaled by the power of two that brings its peak to between 1/2 and 1. */
 kernel void measure(global const real *rows, global real *peaks, int order)
 {
     global const real *row = rows + get_global_id(0) * order;
@@ -97,8 +99,8 @@ typedef float16 sums;
 #define PLANES 1
 #endif
 
-/* Slice s counts 256^-s / 64, with digits from -128 to 127. A bf16 is the upper half of a float,
- * rounded to even. */
+/* Converts the scaled rows to operands of few bits. In int8, slice s holds digits from -128 to 127
+ * that are worth 256^-s / 64 each. A bf16 is the upper half of a float, rounded to even. */
 kernel void quantise(global const real *reals, global const real *peaks, global operand *operands)
 {
     real x = ldexp(reals[own_place()], -exponent_of(peaks));
@@ -115,9 +117,9 @@ kernel void quantise(global const real *reals, global const real *peaks, global 
 #endif
 }
 
-/* An item makes ITEM_ROWS rows of 16 columns, in one half of the weights. Its third index is the
- * sum of the numbers of the slices that it multiplies, so their products have one scale, and add up
- * exactly. */
+/* Multiplies the operands by the weights. A work-item computes ITEM_ROWS rows of 16 columns, in the
+ * left or the right half of the weights. It takes all pairs of slices whose numbers add up to its
+ * third index; their products have the same scale, and so add up exactly. */
 kernel void multiply(global const operand *operands, global const operand *weights,
                      global sum *results, int rows, int order)
 {
@@ -140,7 +142,8 @@ kernel void multiply(global const operand *operands, global const operand *weigh
         vstore16(total[r], 0, results + (rank * rows + row + r) * width + column);
 }
 
-/* A row that was not finite gives NaN. */
+/* Adds up the sums of all slices, and undoes each row's scale. If the row held an infinity or a
+ * NaN, then peak - peak makes its results NaN. */
 kernel void rescale(global const sum *results, global const real *peaks, global real *products)
 {
     real x = 0, peak = peaks[get_global_id(1)];

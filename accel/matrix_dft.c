@@ -9,7 +9,8 @@ static int64_t padded(int64_t count)
     return bf_round_up(count, BF_MATRIX_TILE);
 }
 
-/* The DFT matrix of this order; or the diagonal one that merges two such DFTs. */
+/* Loads the DFT matrix of this order onto the device. With `diagonal`, it loads the diagonal matrix
+ * of the twiddles that merge two such DFTs instead. */
 static bf_status load_matrix(const bf_matrix_engine *engine, cl_command_queue queue, int64_t order,
                              bool diagonal, bf_product *product)
 {
@@ -110,7 +111,8 @@ static void multiply(const bf_matrix_engine *engine, bf_commands *commands,
     bf_matrix_join(engine, commands, to.array, to.vectors, vectors, product->order, sign > 0);
 }
 
-/* The merges go to and fro, and start where that makes them end in `data`. */
+/* The levels of merges alternate between `data` and `scratch`. The first product writes to
+ * whichever of the two makes the last merge end in `data`. */
 void bf_matrix_dft_enqueue(const bf_matrix_dft *dft, bf_commands *commands, cl_mem data,
                            cl_mem scratch, int64_t length, int64_t batch, int sign)
 {

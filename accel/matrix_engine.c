@@ -8,7 +8,7 @@
 #include <clblast_c.h>
 #endif
 
-/* An item of a product in few bits makes so many rows of BF_MATRIX_TILE columns. */
+/* In a bf16 or int8 product, one work-item computes so many rows of BF_MATRIX_TILE columns. */
 enum { ITEM_ROWS = 4 };
 
 static size_t real_bytes(const bf_matrix_engine *engine)
@@ -59,12 +59,13 @@ void bf_matrix_release(bf_matrix_engine *engine)
         bf_release_kernel(engine->kernel[k]);
 #ifdef BF_HAVE_CLBLAST
     if (engine->context && engine->recipe.arithmetic == BF_NATIVE)
-        CLBlastClearCache(); /* its programs would keep the context alive */
+        CLBlastClearCache(); /* CLBlast's cached programs would keep the context alive */
 #endif
     *engine = (bf_matrix_engine){0};
 }
 
-/* One shape of group serves all launches, so a driver that compiles for each does so once. */
+/* Queues one of the engine's kernels. All launches have the same work-group size, because some
+ * drivers compile a kernel anew for each size. */
 static void launch(const bf_matrix_engine *engine, bf_commands *commands, bf_matrix_kernel kernel,
                    int64_t across, int64_t down, const bf_argument *arguments)
 {
@@ -74,7 +75,8 @@ static void launch(const bf_matrix_engine *engine, bf_commands *commands, bf_mat
               arguments);
 }
 
-/* Null peaks stand for 1. */
+/* Converts reals to bf16 or int8 operands, scaling each row by its peak. If `peaks` is null, the
+ * rows are not scaled. */
 static void quantise(const bf_matrix_engine *engine, bf_commands *commands, cl_mem reals,
                      cl_mem peaks, cl_mem operands, int64_t columns, int64_t rows)
 {
@@ -98,7 +100,7 @@ bf_status bf_matrix_load(const bf_matrix_engine *engine, cl_command_queue queue,
         quantise(engine, &commands, reals, NULL, product->weights, 2 * product->order,
                  product->order);
     bf_forget_commands(&commands);
-    bf_release_buffer(reals); /* it lasts until its commands are done */
+    bf_release_buffer(reals); /* OpenCL keeps the buffer until its commands are done */
     return status ? status : bf_opencl_check(commands.error, "loading its weights");
 }
 

@@ -1,4 +1,5 @@
-/* OpenCL devices, behind the fixed interface. A build without OpenCL finds none. */
+/* Finds OpenCL devices, and presents them through the interface of bigfft_device.h. A build without
+ * OpenCL finds none. */
 #ifndef BF_OPENCL_H
 #define BF_OPENCL_H
 
@@ -8,20 +9,21 @@
 #include "core/sizes.h"
 #include "core/topology.h"
 
-/* Every device of every platform, up to BF_MAX_DEVICES. Where there is none, the message says why.
- */
+/* Lists every device of every platform, up to BF_MAX_DEVICES. If there is none, bf_message() says
+ * why. */
 void bf_opencl_find(const bf_topology *topology, bf_device_list *list);
 
-/* After a search that found no GPU: what to do about a driver that OpenCL overlooks, or null. */
+/* Call this after a search has found no GPU. If a GPU driver is installed that OpenCL has not
+ * loaded, it returns advice for the user, and otherwise null. */
 const char *bf_opencl_remedy(void);
 
-/* Builds the kernels for these lengths; Stockham's takes only one. The device's own length is the
- * longest, and it takes calls of up to `batch` such transforms, or fewer if its memory says so. A
- * failure leaves nothing to close. */
+/* Opens a device, and builds its kernels for these DFT lengths; the Stockham kernel takes only one
+ * length. The device's own length becomes the longest of them. A call takes up to `batch` such
+ * transforms, or fewer if the device's memory is short. A failure leaves nothing to close. */
 bf_status bf_opencl_open(const bf_found_device *found, bf_precision precision, bf_recipe recipe,
                          const bf_sizes *lengths, int64_t batch, bigfft_device *device);
 
-/* No call may be in flight. */
+/* Closes a device, which must have no call in flight. */
 void bf_opencl_close(bigfft_device *device);
 
 #endif

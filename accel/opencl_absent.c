@@ -1,4 +1,4 @@
-/* A build without OpenCL. */
+/* Stands in for the functions of accel/opencl.h in a build without OpenCL. */
 #include "accel/opencl.h"
 
 static bf_status refuse(void)

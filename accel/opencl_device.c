@@ -1,9 +1,10 @@
-/* An OpenCL device behind the fixed interface.
+/* Implements the interface of bigfft_device.h for an OpenCL device.
  *
- * With memory of its own, each slot has a queue and buffers, so that one call's upload, another's
- * arithmetic and a third's download overlap, and the staging buffers are pinned. A device in the
- * host's memory works on the staging buffer itself, one call after another; a matrix engine, whose
- * operands have one set of buffers, has one queue too. */
+ * If the device has memory of its own, each slot has its own queue and buffers, so that one call's
+ * upload, another's arithmetic and a third's download overlap, and the staging buffers are pinned.
+ * A device that shares the host's memory works on the staging buffer itself, one call after
+ * another. A matrix engine also has only one queue, because it has one set of buffers for its
+ * operands. */
 #include "accel/matrix_dft.h"
 #include "accel/opencl.h"
 #include "accel/stockham.h"
@@ -35,7 +36,7 @@ typedef struct {
         cl_mem buffer;
         void *mapped;
     } pinned[PINNED_BUFFERS];
-    void *zeros; /* of the first call */
+    void *zeros; /* the input of the warm-up call */
     char reason[256];
 } opencl_device;
 
@@ -80,7 +81,8 @@ static void enqueue_copying(const opencl_device *self, const stream *on, call as
                         &event);
 }
 
-/* Mapping is what obliges the driver to bring the host's memory up to date. */
+/* Queues a call for a device that works in the host's memory. The buffer is mapped and unmapped at
+ * the end, because only mapping obliges the driver to bring the host's memory up to date. */
 static void enqueue_in_place(const opencl_device *self, const stream *on, call asked,
                              bf_commands *commands)
 {
@@ -98,7 +100,7 @@ static void enqueue_in_place(const opencl_device *self, const stream *on, call a
         bf_note_command(commands,
                         clEnqueueUnmapMemObject(on->queue, buffer, asked.data, 0, NULL, &event),
                         &event);
-    bf_release_buffer(buffer); /* it lasts until its commands are done */
+    bf_release_buffer(buffer); /* OpenCL keeps the buffer until its commands are done */
 }
 
 static int submit(void *context, int slot, void *data, int64_t length, int64_t batch, int sign)
@@ -118,7 +120,8 @@ static int submit(void *context, int slot, void *data, int64_t length, int64_t b
                     BIGFFT_CALL_RUNNING);
 }
 
-/* What follows a failed command is up to the driver, so every command is asked. */
+/* Checks the status of every command of the call, not just the last, because OpenCL leaves it to
+ * the driver what happens to the commands after a failed one. */
 static int poll(void *context, int slot)
 {
     opencl_device *self = context;
@@ -142,7 +145,8 @@ static const char *explain(void *context)
     return ((opencl_device *)context)->reason;
 }
 
-/* Drivers pin the memory that they allocate for the host. */
+/* Allocates a pinned staging buffer. Drivers pin the memory that they allocate under
+ * CL_MEM_ALLOC_HOST_PTR. */
 static void *allocate(void *context, size_t bytes)
 {
     opencl_device *self = context;
@@ -185,8 +189,9 @@ static bf_status make_streams(opencl_device *self)
     return bf_opencl_check(error, "allocating its buffers");
 }
 
-/* Drivers finish compiling at the first call, which must not count as a stall. After a failure the
- * device may yet write, so everything of it is left as it is. */
+/* Makes one call on zeros, because drivers finish compiling at the first call, and that delay must
+ * not count as a stall. After a failure the device may still write, so none of its memory is
+ * freed. */
 static bf_status warm_up(opencl_device *self)
 {
     self->zeros = calloc((size_t)self->length, (size_t)self->element_bytes);
@@ -203,7 +208,9 @@ static bf_status warm_up(opencl_device *self)
     return state == BIGFFT_CALL_DONE ? BF_OK : BF_FAILED;
 }
 
-/* Calls of 64 MiB fill any link, and still overlap; a processor wants them in its cache. */
+/* Chooses the most DFTs in one call. Calls of 64 MiB reach the full rate of any link to a device,
+ * and are still short enough to overlap. A CPU device gets calls of 2 MiB, which fit in its
+ * cache. */
 static bf_status limit_batch(opencl_device *self, int64_t batch)
 {
     int64_t length = self->length;
@@ -212,7 +219,8 @@ static bf_status limit_batch(opencl_device *self, int64_t batch)
                     NULL);
     int64_t room = bf_min((int64_t)largest, self->found.memory_bytes / (2 * SLOTS + 2));
     int64_t wanted = self->found.type == BF_CPU_DEVICE ? 2 * BF_MIB : 64 * BF_MIB;
-    wanted /= bf_max(self->recipe.slices, 1); /* or a call might look like a stall */
+    /* Each int8 slice adds time, and a long call might look like a stall. */
+    wanted /= bf_max(self->recipe.slices, 1);
     self->max_batch = bf_clamp(bf_min(room, wanted) / (self->element_bytes * length), 1, batch);
     if (self->element_bytes * length > room)
         return bf_fail(BF_NO_MEMORY, "its memory takes calls of %s at most; use a shorter length",

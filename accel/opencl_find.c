@@ -13,8 +13,9 @@ enum { MAX_PLATFORMS = 16 };
 /* The queries of cl_khr_pci_bus_info and of AMD's extension, which older headers lack. */
 enum { PCI_BUS_INFO_KHR = 0x410F, TOPOLOGY_AMD = 0x4037 };
 
-/* Vendors pad names with spaces; and a name goes into JSON, so it is kept to ASCII. Only the name
- * shows that an accelerator is an FPGA emulator, which runs on the CPU. */
+/* Reads a device's name. It trims the spaces with which vendors pad names, and keeps to ASCII
+ * because the name goes into JSON. An FPGA emulator runs on the CPU, which only its name shows, so
+ * its type is corrected here. */
 static void read_name(cl_device_id handle, bf_found_device *found)
 {
     char name[1024] = "";
@@ -37,10 +38,11 @@ typedef struct {
     bf_pci_address address;
 } reported_address;
 
-/* Intel's driver has only the standard query. AMD's own has no field for the domain. */
+/* Asks the driver for a device's PCI address. Intel's driver has only the standard query, which is
+ * tried first. AMD's own query does not report the PCI domain. */
 static reported_address read_address(cl_device_id handle)
 {
-    cl_uint fields[6]; /* the size of AMD's answer; the standard one has four */
+    cl_uint fields[6]; /* AMD's answer has six words, and the standard one has four */
     if (!clGetDeviceInfo(handle, PCI_BUS_INFO_KHR, 4 * sizeof *fields, fields, NULL))
         return (reported_address){true, true, {fields[0], fields[1], fields[2], fields[3]}};
     bf_pci_address at;
@@ -50,8 +52,8 @@ static reported_address read_address(cl_device_id handle)
     return (reported_address){true, !from_amd, at};
 }
 
-/* `address` is null where it is not known; the device is then as near to one processor as to any.
- */
+/* Finds the processors near a device, and its distance from this rank. If the PCI address is
+ * unknown, `address` is null, and all processors count as equally near. */
 static void measure_distance(const bf_topology *topology, const bf_pci_address *address,
                              bf_found_device *found)
 {
@@ -61,7 +63,7 @@ static void measure_distance(const bf_topology *topology, const bf_pci_address *
     if (!address || !bf_pci_near_processors("", *address, near))
         hwloc_bitmap_copy(near, hwloc_topology_get_complete_cpuset(topology->machine));
     hwloc_bitmap_list_snprintf(found->near, sizeof found->near, near);
-    /* The job's cgroup may leave it only some of them, or none. */
+    /* The job's cgroup may allow only some of the near processors, or none of them. */
     hwloc_const_bitmap_t allowed = hwloc_topology_get_topology_cpuset(topology->machine);
     if (hwloc_bitmap_intersects(near, allowed))
         hwloc_bitmap_and(near, near, allowed);
@@ -69,9 +71,10 @@ static void measure_distance(const bf_topology *topology, const bf_pci_address *
     hwloc_bitmap_free(near);
 }
 
-/* A scheduler may show each rank its own GPU as number 0, so the PCI address tells them apart. The
- * `count` devices of one platform are distinct even where they report one address: they are tiles
- * or partitions of a card, or differ only in a domain that the driver leaves out. */
+/* Gives a device its identity on the node, and its distance. A job scheduler may show each rank its
+ * own GPU as number 0, so the identity comes from the PCI address. The `count` devices of one
+ * platform are distinct even if they report the same address: they are then tiles or partitions of
+ * a card, or differ only in a PCI domain that the driver leaves out. */
 static void locate(const bf_topology *topology, const reported_address *reported, int count,
                    bf_found_device *found)
 {

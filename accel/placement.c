@@ -34,7 +34,8 @@ int bf_distance(hwloc_topology_t machine, hwloc_const_bitmap_t rank, hwloc_const
     return hwloc_bitmap_weight(part->cpuset);
 }
 
-/* 0 for a device that the choice does not admit. */
+/* Scores a device; higher is better. The score is 0 if the user's choice does not admit the
+ * device. */
 static int merit(const bf_found_device *device, bf_device_choice choice)
 {
     bool real = device->type != BF_CPU_DEVICE, precise = device->doubles || choice.single;
@@ -63,7 +64,7 @@ bf_claim bf_claim_devices(const bf_device_list *list, bf_device_choice choice)
     bf_claim claim = {0};
     for (int i = 0; i < list->count; i++) {
         const bf_found_device *found = &list->device[i];
-        int d = place_in(&claim, found->identity); /* two platforms may drive one device */
+        int d = place_in(&claim, found->identity); /* two platforms may list one device */
         if (merit(found, choice) == best && d == claim.count) {
             claim.device[d].identity = found->identity;
             claim.device[d].distance = found->distance;
@@ -81,7 +82,8 @@ static int granted(const bf_claim *claim)
     return count;
 }
 
-/* Grants the least loaded, then nearest, of the pairs in which either side is still alone. */
+/* Grants one device to one rank, where the rank has no device yet or the device has no rank yet. It
+ * takes the least loaded such pair, and among those the nearest. Returns false if none is left. */
 static bool grant_one(bf_claim *claims, int ranks)
 {
     bf_claim *chosen = NULL;

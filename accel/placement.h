@@ -1,4 +1,5 @@
-/* Which devices a rank asks for, and which of them it gets. */
+/* Divides a node's devices among its ranks: each rank claims the devices that it could use, and the
+ * claims are then granted together. */
 #ifndef BF_PLACEMENT_H
 #define BF_PLACEMENT_H
 
@@ -7,7 +8,7 @@
 
 #include <hwloc.h>
 
-/* From the least wanted to the most. */
+/* The types of device, from the least preferred to the most. */
 typedef enum { BF_CPU_DEVICE, BF_ACCELERATOR, BF_GPU } bf_device_type;
 
 extern const char *const bf_device_type_names[];
@@ -15,12 +16,16 @@ extern const char *const bf_device_type_names[];
 typedef struct {
     void *handle;
     int platform, index;
-    char name[160], near[160]; /* the second lists the processors on its side of the node */
+    /* `near` lists the processors closest to the device, as in "0-3,8". */
+    char name[160], near[160];
     bf_device_type type;
-    bool doubles, unified; /* whether it works in the host's memory */
+    /* Whether the device has double precision, and whether it works in the host's memory. */
+    bool doubles, unified;
     int64_t memory_bytes;
-    int64_t identity; /* the same in every process of a node, whatever else each may see */
-    int distance;     /* from this rank */
+    /* Identifies the device in every process of the node, whichever other devices each process
+     * sees. */
+    int64_t identity;
+    int distance; /* from this rank's processors, as bf_distance measures it */
 } bf_found_device;
 
 typedef struct {
@@ -31,31 +36,34 @@ typedef struct {
 typedef struct {
     enum { BF_ASK_NONE, BF_ASK_AUTO, BF_ASK_GPU, BF_ASK_BEST, BF_ASK_NAMED } kind;
     int platform, index;
-    bool single; /* double precision is not needed */
+    bool single; /* the plan is in single precision, so a device need not have double */
 } bf_device_choice;
 
-/* From none, auto, gpu, opencl or opencl:P.D. */
+/* Parses the user's choice of devices: none, auto, gpu, opencl or opencl:P.D. */
 bf_status bf_choice_parse(const char *text, bf_device_choice *choice);
 
-/* How many processors lie in the smallest part of the node that spans both sets. */
+/* Measures the distance between a rank's processors and a device's. It is the number of processors
+ * in the smallest part of the node, such as a package, that contains both sets. */
 int bf_distance(hwloc_topology_t machine, hwloc_const_bitmap_t rank, hwloc_const_bitmap_t device);
 
-/* The devices that one rank could use. */
+/* A claim lists the devices that one rank could use. */
 typedef struct {
     int count;
     struct {
         int64_t identity;
-        int listed, distance; /* its place in the rank's list */
-        int users;            /* how many ranks have it */
+        int listed, distance; /* `listed` is the device's index in the rank's bf_device_list */
+        int users; /* the number of ranks to which the device is granted */
         bool granted;
     } device[BF_MAX_DEVICES];
 } bf_claim;
 
-/* Of the devices that the choice admits, those of the best sort. */
+/* Claims the best of the devices that the choice admits. Double precision counts most if it is
+ * needed, and then a GPU or an accelerator beats a CPU device. */
 bf_claim bf_claim_devices(const bf_device_list *list, bf_device_choice choice);
 
-/* Grants the claims of a node's ranks, until every rank has a device and every device a rank: as
- * evenly as possible, and within that the nearest. */
+/* Grants the claims of a node's ranks, until every rank that claims a device has one, and every
+ * claimed device has a rank. The division is as even as possible, and within that prefers near
+ * devices. */
 void bf_grant_claims(bf_claim *claims, int ranks);
 
 #endif

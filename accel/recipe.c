@@ -8,10 +8,12 @@ const char *const bf_arithmetic_names[] = {"native", "bf16", "int8", NULL};
 
 enum { MV_ORDER = 32 };
 
-/* Rounding both operands to 8 bits costs 0.23% a product, and a plan has at most six in a row. */
+/* The error bound for bf16. Rounding both operands to 8 bits costs 0.23% in each matrix product,
+ * and a plan has at most six products in a row. */
 static const double bf16_error = 1e-2;
 
-/* -1 for a name that is not there. */
+/* Returns the index of `name` in a list that ends with null. Returns `usual` for an empty name, and
+ * -1 for an unknown one. */
 static int find(const char *const *names, const char *name, int usual)
 {
     for (int i = 0; names[i]; i++)
@@ -44,14 +46,16 @@ int64_t bf_product_order(bf_accel_kernel kernel, int64_t length)
     return kernel != BF_STOCKHAM && length <= BF_LARGEST_ORDER ? length : 0;
 }
 
-/* The products that are left out have random digits worth 256^-n of a row's peak, which is at most
- * sqrt(order) times its RMS. */
+/* Estimates the relative error of int8 products with n slices. The partial products that are left
+ * out have random digits worth 256^-n of a row's largest element, which is at most sqrt(order)
+ * times the row's RMS. */
 static double slicing_error(int slices, int64_t depth)
 {
     return 4 * sqrt((double)(slices * depth)) * ldexp(1, -8 * slices);
 }
 
-/* Up to two digits, so that the figure in a message can be asked for. */
+/* Rounds an error up to two significant digits, so that a user who gives the printed figure as the
+ * tolerance is not refused again. */
 static double rounded_up(double error)
 {
     double unit = pow(10, floor(log10(error)) - 1);

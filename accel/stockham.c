@@ -6,11 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_LEVELS = 9 }; /* three rounds of radix 8 */
+enum { MAX_LEVELS = 9 }; /* a pass has at most nine radix-2 levels, as three rounds of radix 8 */
 
-/* The largest tile that suits the device. A processor runs a group as one item with wide vectors,
- * in its level-2 cache. A GPU gives each butterfly an item, and keeps several groups in the local
- * memory of each unit; 16 columns are a run of 256 bytes. */
+/* Chooses the largest tile, the data of one work-group, that suits the device. A CPU runs a
+ * work-group as one work-item with wide vectors, in its level-2 cache. A GPU gives each butterfly a
+ * work-item, and keeps several work-groups in the local memory of each compute unit; its 16 columns
+ * make contiguous accesses of 256 bytes. */
 static bf_stockham_pass best_shape(const bf_found_device *device, bf_precision precision)
 {
     cl_uint width = 1;
@@ -39,7 +40,8 @@ static bf_stockham_pass best_shape(const bf_found_device *device, bf_precision p
     return shape;
 }
 
-/* Two passes at least, or there would be no neighbouring columns. */
+/* Divides the FFT's levels evenly among passes. There are at least two, because a single pass would
+ * have no neighbouring columns to put in a vector. */
 static void cut_into_passes(bf_stockham *fft, bf_stockham_pass shape)
 {
     int bits = bf_log2(fft->length);
@@ -55,7 +57,8 @@ static void cut_into_passes(bf_stockham *fft, bf_stockham_pass shape)
     }
 }
 
-/* For each vector of columns and each level, the real parts of the shifts, then the imaginary. */
+/* Makes the table of a pass's twiddles w_(2hs)^c - 1, which stockham.cl calls shifts. For each
+ * vector of columns and each level, it has the real parts and then the imaginary parts. */
 static bf_status make_shifts(bf_stockham_pass *pass, cl_context context, bf_precision precision)
 {
     int64_t span = bf_pow2(pass->span_bits);
@@ -122,7 +125,8 @@ void bf_stockham_release(bf_stockham *fft)
     *fft = (bf_stockham){0};
 }
 
-/* The passes go to and fro. The last writes where it has read, so it can work in place. */
+/* The passes alternate between `data` and `scratch`. The last pass writes the same elements that it
+ * reads, so it can work in place, and always ends in `data`. */
 void bf_stockham_enqueue(const bf_stockham *fft, bf_commands *commands, cl_mem data, cl_mem scratch,
                          int64_t batch, int sign)
 {

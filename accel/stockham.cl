@@ -3,9 +3,10 @@
  *
  *   target[(r R + k) s + c] = sum over p < R of source[i + p F / R] w_(sR)^(p c) w_R^(p k)
  *
- * A group of ITEMS work-items takes COLUMNS neighbouring columns, WIDTH of them to a vector, so
- * that global memory is touched in runs. It does the levels in rounds of radix 8, which meet in
- * local memory. The host defines those names, and REAL. The inverse conjugates at both ends. */
+ * A work-group of ITEMS work-items takes COLUMNS neighbouring columns, WIDTH of them to a vector,
+ * so that it accesses global memory in contiguous runs. It does the levels in rounds of radix 8,
+ * which pass their results on through local memory. The host defines those names, and REAL. The
+ * inverse conjugates its input and its output. */
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
@@ -36,16 +37,17 @@ typedef struct {
     lanes re, im;
 } cvector;
 
-/* What a work-group works on. */
+/* A tile is the columns that one work-group transforms. */
 typedef struct {
-    global const element *source; /* its first column */
+    global const element *source; /* points at the tile's first column */
     global element *target;
-    global const element *roots;  /* w_2h^j at h + j */
-    global const cvector *shifts; /* w_(2hs)^c - 1 for each level, of its first vector */
-    REAL conjugate;               /* -1 for the inverse */
+    global const element *roots; /* element h + j is w_2h^j */
+    /* w_(2hs)^c - 1 for each level, from the tile's first vector on. */
+    global const cvector *shifts;
+    REAL conjugate; /* the factor on imaginary parts: -1 for the inverse, else 1 */
 } tile;
 
-/* u = a + t b takes four FMAs, and a - t b = 2 a - u two more. */
+/* A radix-2 butterfly in six FMAs: u = a + t b takes four, and a - t b = 2 a - u two more. */
 INLINE void butterfly(cvector *a, cvector *b, cvector t)
 {
     cvector u = {fma(-t.im, b->im, fma(t.re, b->re, a->re)),
@@ -55,7 +57,8 @@ INLINE void butterfly(cvector *a, cvector *b, cvector t)
     *a = u;
 }
 
-/* For bin j at level log2 h: w_2h^j w_(2hs)^c, which carries the pass's own twiddle. */
+/* Returns the twiddle of bin j at level log2 h, which is w_2h^j w_(2hs)^c. The second factor folds
+ * the twiddle between passes into the butterflies. */
 INLINE cvector twiddle(const tile *work, int level, int j, int v)
 {
     element root = work->roots[(1 << level) + j];
@@ -67,8 +70,9 @@ INLINE cvector twiddle(const tile *work, int level, int j, int v)
                      fma(t.re, d.im, fma(t.im, d.re, t.im))};
 }
 
-/* Joins bin j of 2^levels DFTs of 2^done points: bit-reversed order in, natural order out. The
- * upper half of a level's twiddles is -i times the lower. */
+/* Joins bin j of 2^levels DFTs of 2^done points each. `x` holds them in bit-reversed order, and
+ * gets the results in natural order. The upper half of a level's twiddles is -i times the lower
+ * half. */
 INLINE void join(const tile *work, cvector *x, int done, int levels, int j, int v)
 {
     UNROLLED
@@ -88,7 +92,7 @@ INLINE cvector fetch(const tile *work, int point, int v)
 {
     global const element *row = work->source + point * APART + v * WIDTH;
 #if AHEAD
-    /* A processor cannot guess where the next rows start. */
+    /* On a CPU, the hardware prefetcher cannot guess where the next rows start. */
     __builtin_prefetch(row + AHEAD * APART, 0, 2);
     __builtin_prefetch(row + AHEAD * APART + WIDTH / 2, 0, 2);
 #endif
@@ -104,7 +108,8 @@ INLINE void deliver(const tile *work, int bin, int v, cvector x)
     *(global interleaved *)(work->target + bin * SPAN + v * WIDTH) = z;
 }
 
-/* The first round reads global memory; the last writes it, except in the first pass. */
+/* Does one round of up to three radix-2 levels. The first round reads global memory. The last round
+ * writes global memory, except in the first pass, which transposes its results afterwards. */
 INLINE void do_round(const tile *work, int round, local const cvector *from, local cvector *to)
 {
     const int done = LEVELS * round / ROUNDS, levels = LEVELS * (round + 1) / ROUNDS - done;
@@ -128,11 +133,13 @@ INLINE void do_round(const tile *work, int round, local const cvector *from, loc
                 to[v * PITCH + bin] = x[k];
         }
     }
-    /* The last pass may work in place, so its reads of global memory must be over too. */
+    /* The fence covers global memory too: the last pass may work in place, so all reads must end
+     * before any write. */
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 
-/* In the first pass s = 1, so a column's bins are neighbours in the target. */
+/* Writes the results of the first pass from local memory to the target. There s = 1, so the bins of
+ * a column are neighbours in the target, and the tile is transposed. */
 INLINE void deliver_transposed(const tile *work, local const cvector *from)
 {
     for (uint task = get_local_id(0); task < POINTS * VECTORS; task += ITEMS) {

@@ -1,5 +1,5 @@
-/* Times one bare MPI_Alltoall of 2^K complex doubles, less each rank's copy to itself: the floor
- * for an exchange. Prints the best of four runs.
+/* Times one bare all-to-all of 2^K complex doubles, without each rank's copy to itself. That is a
+ * lower bound on the time of an exchange. Prints the best of four runs.
  *
  * Usage: mpirun -n P alltoall K */
 #include <limits.h>

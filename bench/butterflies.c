@@ -1,6 +1,7 @@
-/* Three forms of the radix-2 butterfly, in the same FFT, with a transform in each SIMD lane and all
- * of them in cache. Two levels share each load and store, so that the arithmetic shows. It is built
- * for this processor, with no contraction but what is written. */
+/* Compares the time and the error of three forms of the radix-2 butterfly in the same FFT. Each
+ * SIMD lane has one transform, and all data stays in the cache. Two levels share each load and
+ * store, so that arithmetic dominates the time. The program is built for this processor, and the
+ * compiler adds no FMAs of its own. */
 #include "core/median.h"
 #include "core/roots.h"
 #include "cpu/simd.h"
@@ -14,7 +15,7 @@ enum { LONGEST = 4096, ROUNDS = 201 };
 enum { TEN_OPERATIONS, EIGHT_FMAS, SIX_FMAS, FORMS };
 
 static cvector input[LONGEST], data[LONGEST];
-static bf_complex roots[LONGEST]; /* w_2h^j at h + j */
+static bf_complex roots[LONGEST]; /* element h + j is w_2h^j */
 
 INLINE void butterfly(cvector *a, cvector *b, bf_complex root, int form)
 {
@@ -35,7 +36,8 @@ INLINE void butterfly(cvector *a, cvector *b, bf_complex root, int form)
         *b = (cvector){multiply_subtract(two, x.re, a->re), multiply_subtract(two, x.im, a->im)};
 }
 
-/* The length is a power of 4, and the data in bit-reversed order. */
+/* Transforms `data` with one form of the butterfly, and returns the seconds. The length is a power
+ * of 4, and the input is in bit-reversed order. */
 INLINE double time_fft(int length, int form)
 {
     double start = omp_get_wtime();

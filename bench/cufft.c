@@ -1,4 +1,5 @@
-/* Times cuFFT from a pinned host array back to it, transfers counted, and prints a line of JSON.
+/* Times a cuFFT transform of a pinned host array, with the transfers to and from the GPU, and
+ * prints a line of JSON.
  *
  * Usage: cufft LOG2N */
 #include <cuda_runtime_api.h>
@@ -32,7 +33,7 @@ int main(int argc, char **argv)
                                                         points, CUFFT_Z2Z, 1, &workspace),
             "plan");
 
-    double seconds[1 + RUNS]; /* the first warms up */
+    double seconds[1 + RUNS]; /* the first run is a warm-up */
     for (int run = 0; run <= RUNS; run++) {
 #pragma omp parallel for
         for (long long i = 0; i < points; i++)
@@ -44,7 +45,7 @@ int main(int argc, char **argv)
                 "transform");
         seconds[run] = omp_get_wtime() - start;
     }
-    /* An impulse at 1 gives w^k, which is -1 at the middle. */
+    /* The DFT of an impulse at index 1 is w^k, which is -1 at the middle bin. */
     int verified = hypot(host[points / 2].x + 1, host[points / 2].y) < 1e-12;
     double median =
         fmax(fmin(seconds[1], seconds[2]), fmin(fmax(seconds[1], seconds[2]), seconds[3]));

@@ -77,7 +77,7 @@ static double run(bench *self, int peer, const double *input, size_t bytes)
     return omp_get_wtime() - start;
 }
 
-/* The first run of each, which also warms it up, must give the same spectrum. */
+/* Runs each library once, which also warms it up, and checks that all give the same spectrum. */
 static void check_all(bench *self, const double *input, size_t bytes)
 {
     double *spectra[] = {malloc(bytes), malloc(bytes)};

@@ -1,5 +1,6 @@
-/* The matrix engine's tables: time and error by length, kernel and arithmetic, on the best OpenCL
- * device; and the batch from which a device with a slow dispatch pays.
+/* Prints two tables about the matrix engine. The first has the time and the error for each length,
+ * kernel and arithmetic, on the best OpenCL device. The second has the batch size from which a
+ * device with a slow dispatch beats the CPU.
  *
  * Usage: matrix [LONGEST] */
 #include "accel/adapter.h"
@@ -124,7 +125,7 @@ static void time_kernels(const bf_found_device *found, int longest)
     }
 }
 
-/* ---- A simulated device, which only takes time, behind the real adapter ---- */
+/* ---- A simulated device that takes time but computes nothing, behind the real adapter ---- */
 
 typedef struct {
     double seconds_each, done_at;
@@ -169,8 +170,8 @@ static bool pays(bf_adapter *adapter, const bf_block *block, double *cpu_seconds
     return bf_median(seconds[1], DISPATCH_ROUNDS) < *cpu_seconds;
 }
 
-/* Batches under a vector's width are slow on the CPU for another reason, so the count is of whole
- * vectors. */
+/* Finds the least batch at which the simulated device beats one core. It tries only multiples of 8,
+ * because a batch that does not fill its SIMD vectors is unfairly slow on the CPU. */
 static void find_break_even(const bf_topology *topology, int64_t length)
 {
     bf_pass pass = {.axis = {{length, {1, 1}, 0}, {64, {length, length}, 0}, {1, {0, 0}, 0}},

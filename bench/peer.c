@@ -1,6 +1,7 @@
-/* Times one library, or a floor, on 2^K complex doubles in natural order, and prints the median
- * seconds as JSON. Every transform is checked on a tone. With -DWITH_MKL it has MKL's two instead
- * of the others, since MKL has FFTW's symbols too.
+/* Times one FFT library, or a lower bound ("floor") on any FFT, on 2^K complex doubles in natural
+ * order, and prints the median seconds as JSON. Every library's result is checked on a pure tone.
+ * With -DWITH_MKL the program has only MKL's threaded and cluster FFTs, because MKL also defines
+ * FFTW's symbols.
  *
  * Usage: peer NAME K RUNS huge|malloc in|out PLAN_SECONDS WISDOM_FILE */
 #include "core/median.h"
@@ -19,7 +20,7 @@ enum { TONE = 12345, MOST_RUNS = 1001, BLOCK = 1024 };
 
 static struct {
     int64_t n, room;
-    int64_t first[2], count[2]; /* of the input and the output */
+    int64_t first[2], count[2]; /* this rank's share of the input and of the output */
     bool huge, in_place, cut_short;
     double plan_seconds;
     const char *wisdom;
@@ -138,7 +139,7 @@ static fftw_plan call_fftw_planner(int ranks, unsigned flags)
                : fftw_plan_dft_1d((int)job.n, job.x, job.y, FFTW_FORWARD, flags);
 }
 
-/* One rank has FFTW's threads, and several have FFTW-MPI. */
+/* Plans with FFTW's threads on one rank, and with FFTW-MPI on several. */
 static void plan_fftw(void)
 {
     int rank, ranks;
@@ -169,7 +170,8 @@ static void plan_fftw(void)
         fftw_export_wisdom_to_filename(job.wisdom);
 }
 
-/* There and back, as two passes must. */
+/* A lower bound from memory bandwidth: copies the array there and back, as any FFT of two passes
+ * must. */
 static void run_copies(void)
 {
     for (int pass = 0; pass < 2; pass++) {
@@ -181,7 +183,8 @@ static void run_copies(void)
     }
 }
 
-/* The 3 N log2 N FMAs of six-FMA butterflies, at the peak rate. */
+/* A lower bound from arithmetic: does the 3 N log2 N FMAs of an FFT with six-FMA butterflies, at
+ * the peak rate. */
 static void run_fmas(void)
 {
     typedef double vector __attribute__((vector_size(__BIGGEST_ALIGNMENT__)));
@@ -263,7 +266,7 @@ int main(int argc, char **argv)
     memset(job.y, 0, (size_t)job.room * 16);
 
     double seconds[MOST_RUNS + 1];
-    for (int run = 0; run <= runs; run++) { /* the first is a warm-up */
+    for (int run = 0; run <= runs; run++) { /* the first run is a warm-up */
         fill();
         MPI_Barrier(MPI_COMM_WORLD);
         double start = MPI_Wtime();

@@ -1,11 +1,10 @@
-/* Runs the real planner, executor and exchanges under SimGrid's MPI, with passes and copies
- * replaced by the time that they take at the given rates. No data is touched. Prints the simulated
- * seconds. Of a stage with more than 2 CHUNKS chunks it runs CHUNKS, then twice as many, and
- * scales up the difference.
+/* Runs the real planner, executor and exchanges under SimGrid's simulated MPI, and prints the
+ * simulated seconds. Passes and copies are replaced by the time that they take at the given rates,
+ * so no data is touched. If a stage has more than 2 CHUNKS chunks, the program runs CHUNKS of them,
+ * then twice as many, and extrapolates from the difference.
  *
  * Usage: replay K LAYOUT|soi THREADS PASS_GBYTE COPY_GBYTE CHUNKS; bench/scale.py builds and runs
- * it.
- */
+ * it. */
 #include "core/copy.h"
 #include "core/pages.h"
 #include "sixstep/plan/layouts.h"
@@ -18,7 +17,7 @@ enum { POLLS_PER_CHUNK = 4 };
 
 static double pass_rate, copy_rate, copying_seconds;
 
-/* ---- In place of the engines and of memory ---- */
+/* ---- Stand-ins for the library's engines, copies and allocations ---- */
 
 void bf_pool_run(bf_engine_pool *pool, const bf_step *step, const bf_block *block, int64_t first,
                  bf_poll poll)
@@ -53,7 +52,7 @@ void bf_pool_end(bf_engine_pool *pool)
 {
 }
 
-/* All ranks' buffers are one mapping, between whose parts SimGrid copies nothing. */
+/* All ranks' buffers are one shared mapping, so SimGrid copies no data for their messages. */
 bf_status bf_pages_allocate(int64_t bytes, int threads, void **memory)
 {
     MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
@@ -76,7 +75,8 @@ static double seconds_of(bf_workspace *workspace, const bf_local_plan *local)
     return seconds;
 }
 
-/* Leaves a stage its first chunks. One with rounds keeps one chunk of each of its first rounds. */
+/* Shortens a stage to its first `chunks` chunks. If the stage has rounds, it keeps so many rounds
+ * of one chunk each. */
 static void shorten(bf_plan *stage, int64_t chunks)
 {
     for (bf_step *step = stage->step; step < stage->step + stage->steps; step++) {

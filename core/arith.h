@@ -38,7 +38,7 @@ static inline int64_t bf_round_up(int64_t a, int64_t multiple)
     return bf_ceil_div(a, multiple) * multiple;
 }
 
-/* The remainder from 0 to divisor - 1, of a negative number too. */
+/* Returns a mod divisor in the range 0 to divisor - 1, even if a is negative. */
 static inline int64_t bf_modulo(int64_t a, int64_t divisor)
 {
     int64_t rest = a % divisor;
@@ -60,7 +60,7 @@ static inline int64_t bf_pow2(int exponent)
     return INT64_C(1) << exponent;
 }
 
-/* Rounds down; n > 0. */
+/* Returns the base-2 logarithm of n > 0, rounded down. */
 static inline int bf_log2(int64_t n)
 {
     return 63 - __builtin_clzll((unsigned long long)n);
@@ -81,14 +81,15 @@ static inline bf_range bf_scaled(bf_range range, int64_t factor)
     return (bf_range){range.begin * factor, range.end * factor};
 }
 
-/* An empty intersection has length 0, never less. */
+/* Returns the intersection of two ranges. If they are disjoint, its length is 0, never negative. */
 static inline bf_range bf_intersect(bf_range a, bf_range b)
 {
     int64_t begin = bf_max(a.begin, b.begin);
     return (bf_range){begin, bf_max(begin, bf_min(a.end, b.end))};
 }
 
-/* Piece `index` of `whole` cut into pieces of `size`; those past the end are empty. */
+/* Cuts `whole` into consecutive ranges of length `size`, and returns the one with this index. The
+ * last may be shorter, and those past the end are empty. */
 static inline bf_range bf_part(bf_range whole, int64_t size, int64_t index)
 {
     int64_t begin = bf_min(whole.begin + index * size, whole.end);

@@ -1,4 +1,5 @@
-/* Single elements of arrays in either precision, for loops that are bound by memory. */
+/* Reads and writes single elements of an array whose precision is known only at run time. The
+ * branch on the precision is cheap in loops that are bound by memory. */
 #ifndef BF_ELEMENT_H
 #define BF_ELEMENT_H
 

@@ -1,14 +1,16 @@
-/* An engine is the CPU or a device. It computes blocks of DFTs in three calls: submit, poll and
- * commit. A block's source may be its target.
+/* An engine is the CPU or a device. It computes a block of DFTs through three calls: submit, poll
+ * and commit. A block's source and target may be the same memory.
  *
- * A block of long DFTs has one lane and no twiddle. Where all devices take any length, the engines
- * get blocks of cache-sized DFTs instead, with any lanes and twiddle. */
+ * Usually a block has DFTs that are too long for the cache, with one lane and no twiddle factor. If
+ * all devices take DFTs of any length, a block has cache-sized DFTs instead, with any lanes and
+ * twiddle factor. */
 #ifndef BF_ENGINE_H
 #define BF_ENGINE_H
 
 #include "core/decomposition.h"
 
-/* The rank's threads, which run a move or a pass of cache-sized DFTs to its end. */
+/* The rank's own threads, as an engine calls on them. `run` computes a move or a pass of
+ * cache-sized DFTs, and returns when that is done. */
 typedef struct {
     void (*run)(void *context, const bf_block *block);
     void *context;
@@ -16,15 +18,16 @@ typedef struct {
 
 enum { BF_MAX_DEVICES = 16, BF_ENGINE_DEPTH = 3, BF_ENGINE_FAILED = -1 };
 
-/* Blocks finish in the order of their submission. */
+/* The interface of an engine. Its blocks finish in the order in which they were submitted. */
 typedef struct {
     void *self;
     int depth; /* the most blocks submitted and not yet committed, up to BF_ENGINE_DEPTH */
     void (*submit)(void *self, const bf_block *block);
-    /* Makes progress. Returns how many blocks await their commit, or BF_ENGINE_FAILED. */
+    /* Lets the engine make progress. Returns how many blocks are finished and await their commit,
+     * or BF_ENGINE_FAILED. */
     int (*poll)(void *self);
-    /* Writes the oldest block to its target, or drops it. A device writes there at no other time,
-     * so until then its block can be redone. */
+    /* Writes the oldest finished block to its target if it is `wanted`, and otherwise drops it. A
+     * device writes the target at no other time, so until the commit the CPU can redo its block. */
     void (*commit)(void *self, bool wanted);
 } bf_engine;
 

@@ -29,7 +29,8 @@ typedef struct {
     void *context;
 } walk;
 
-/* Visits `divisor` and its multiples by the primes from `first` on, each once. */
+/* Visits `divisor`, and then its products with the prime factors from number `first` on. Repeated
+ * primes are skipped, so that no divisor is visited twice. */
 static void extend(const walk *self, int64_t divisor, int first)
 {
     const int64_t *prime = self->factors.prime;

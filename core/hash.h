@@ -4,7 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Continues a hash with more bytes. This is FNV-1a, on which tuning files depend. */
+/* Continues a hash with more bytes. The function is FNV-1a, and must stay so, because tuning files
+ * store its values. */
 static inline uint64_t bf_hash_more(uint64_t hash, const void *bytes, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -17,7 +18,7 @@ static inline uint64_t bf_hash(const void *bytes, size_t count)
     return bf_hash_more(0xcbf29ce484222325U, bytes, count);
 }
 
-/* SplitMix64's output for this counter. */
+/* Returns output number `counter` of the pseudo-random generator SplitMix64. */
 static inline uint64_t bf_scramble(uint64_t counter)
 {
     uint64_t x = (counter + 1) * 0x9e3779b97f4a7c15U;
@@ -26,7 +27,8 @@ static inline uint64_t bf_scramble(uint64_t counter)
     return x ^ x >> 31;
 }
 
-/* Folds numbers into a hash that need last only as long as a job. */
+/* Hashes a list of numbers. The value is compared only within one job, so the function may change
+ * between releases. */
 static inline uint64_t bf_hash_numbers(const int64_t *numbers, size_t count)
 {
     uint64_t hash = 0;

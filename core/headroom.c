@@ -46,7 +46,8 @@ int64_t bf_read_number(const char *folder, const char *name, const char *key, in
     return value;
 }
 
-/* Limits are inherited, so every ancestor counts. The page cache yields to allocations. */
+/* Lowers the headroom to what the limits of a cgroup and of all its ancestors leave. Page cache
+ * counts as free, because the kernel gives it up for allocations. */
 static void apply_limits(const char *root, const cgroup_version *version, const char *group,
                          bf_headroom *headroom)
 {
@@ -75,7 +76,8 @@ bf_headroom bf_headroom_read(const char *root)
     FILE *groups = open_in(root, "proc/self/cgroup");
     if (!groups)
         return headroom;
-    for (char line[PATH_MAX]; fgets(line, sizeof line, groups);) { /* id:controller:path */
+    /* Each line is id:controller:path. */
+    for (char line[PATH_MAX]; fgets(line, sizeof line, groups);) {
         char *rest = line;
         strsep(&rest, ":");
         const char *controller = strsep(&rest, ":"), *group = strsep(&rest, "\n");

@@ -4,18 +4,20 @@
 
 #include <stdint.h>
 
-/* INT64_MAX stands for no known limit. */
+/* The memory that is still available, in bytes. INT64_MAX means that no limit is known. */
 typedef struct {
-    int64_t node;     /* shared by every process on the node */
-    int64_t group;    /* under the tightest cgroup limit above this process */
-    int64_t group_id; /* equal for processes that share that limit */
+    int64_t node; /* free on the node, for all of its processes together */
+    int64_t group; /* left under the tightest cgroup limit that applies to this process */
+    int64_t group_id; /* identifies that cgroup; equal for processes under the same limit */
 } bf_headroom;
 
-/* `root` is prefixed to /proc and /sys: empty, or a recorded machine. */
+/* Reads the available memory from /proc and /sys under the folder `root`. That is "" for this
+ * machine, or in tests a folder with another machine's files. */
 bf_headroom bf_headroom_read(const char *root);
 
-/* From one of the kernel's files, the number after `key` on the first line that starts with it;
- * `absent` also for "max". */
+/* Finds the first line of the file folder/name that starts with `key`, and returns the number after
+ * the key. Returns `absent` if there is no such file, line or number, as when a cgroup limit reads
+ * "max". */
 int64_t bf_read_number(const char *folder, const char *name, const char *key, int64_t absent);
 
 #endif

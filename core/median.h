@@ -8,7 +8,7 @@ static inline int bf_ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* Leaves the values sorted. */
+/* Returns the median of the values, and leaves them sorted. */
 static inline double bf_median(double *values, int count)
 {
     qsort(values, (size_t)count, sizeof *values, bf_ascending);

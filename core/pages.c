@@ -23,7 +23,7 @@ bf_status bf_pages_allocate(int64_t bytes, int threads, void **memory)
                        bf_format_bytes((double)bytes).text);
     }
     if (huge)
-        madvise(*memory, (size_t)size, MADV_HUGEPAGE); /* advice: small pages work too */
+        madvise(*memory, (size_t)size, MADV_HUGEPAGE); /* may fail, since small pages work too */
 #pragma omp parallel for num_threads(threads) schedule(static) if (huge)
     for (int64_t start = 0; start < size; start += huge_page)
         memset((char *)*memory + start, 0, (size_t)bf_min(huge_page, size - start));

@@ -1,4 +1,4 @@
-/* Large arrays. */
+/* Allocation of large arrays on huge pages. */
 #ifndef BF_PAGES_H
 #define BF_PAGES_H
 
@@ -6,12 +6,13 @@
 
 #include <stdint.h>
 
-/* Zeroed memory for free(), aligned to a cache line, on huge pages where the kernel has them.
- * Each of `threads` threads touches an equal part first, which places it in that thread's NUMA
- * domain. */
+/* Allocates zeroed memory that is aligned to a cache line, on huge pages where the kernel has them.
+ * Release it with free(). Each of `threads` threads touches an equal part first, which places that
+ * part in the thread's NUMA domain. */
 bf_status bf_pages_allocate(int64_t bytes, int threads, void **memory);
 
-/* The memory that such an allocation takes. */
+/* Returns the memory that bf_pages_allocate takes for so many bytes, after rounding up to huge
+ * pages. */
 int64_t bf_pages_bytes(int64_t bytes);
 
 #endif

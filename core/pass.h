@@ -1,10 +1,12 @@
-/* A pass: a batch of independent DFTs of one length L, with what is fused into them.
+/* A pass is a set of independent DFTs of one length L, with a twiddle factor and a scale fused into
+ * them:
  *
  *   target[k] = scale * sum over n < L of source[n] w_L^(s n k) w_N^(s n c)
  *
- * Here s is 1 forward and -1 inverse, and N is the pass's order. The integer c, with
- * 0 <= c < N / L, is the part of the output index that earlier passes have fixed; its factor is
- * the six-step twiddle. The batch has two axes, and addresses and c are linear in both. */
+ * Here w_N = exp(-2 pi i / N), s is 1 forward and -1 inverse, and N is the pass's `order`. The
+ * integer c, with 0 <= c < N / L, is the part of the output index that earlier passes have fixed;
+ * its factor is the six-step algorithm's twiddle. Two axes, the lanes and the batch, count the
+ * DFTs. Addresses and c are linear in both. */
 #ifndef BF_PASS_H
 #define BF_PASS_H
 
@@ -19,56 +21,67 @@ typedef enum { BF_SOURCE, BF_TARGET, BF_SIDES } bf_side;
 
 typedef enum {
     BF_POINTS, /* the axis that is transformed */
-    BF_LANES,  /* neighbouring DFTs, which share SIMD vectors */
-    BF_BATCH,  /* the rest of the batch */
+    BF_LANES, /* counts neighbouring DFTs, which share SIMD vectors */
+    BF_BATCH, /* counts the sets of lanes */
     BF_AXES
 } bf_axis_name;
 
-/* Lanes in the widest vector. Work is cut in multiples of it where it can be. */
+/* The number of lanes in the widest SIMD vector. Where possible, a pass is cut at multiples of so
+ * many lanes. */
 enum { BF_LANE_GRAIN = 16 };
 
-/* What a pass does in place of DFTs. From BF_ZERO on they are maps, which have one point and
- * adjacent lanes: x is the source, and c is the element's index. */
+/* What a pass computes. The operations from BF_ZERO on are called maps. They work element by
+ * element, on one point and adjacent lanes; below, x is a source element and c is its index. */
 typedef enum {
     BF_DFT,
     BF_MOVE,    /* target[n] = source[n] */
-    BF_TWIDDLE, /* the same, times the twiddle and the scale */
-    /* The steps of core/segments.h. The sides that follow no axes are addressed by c. */
-    BF_CONVOLVE,   /* makes the points of the rows (lanes) of the ranks (slabs) */
-    BF_JOIN,       /* adds the rows (points) of the ranks (lanes) up to a segment for each slab */
-    BF_DEMODULATE, /* takes the bins (lanes) of two segments a slab, and undoes the window */
+    BF_TWIDDLE, /* a move that also applies the twiddle factor and the scale */
+    /* The next three belong to the one-exchange algorithm (core/segments.h). Where the axes do not
+     * describe a side, its elements are found from c. */
+    /* Resamples the input with the window. The batch counts ranks, the lanes a rank's rows, and the
+     * points a row's elements. */
+    BF_CONVOLVE,
+    /* Adds the ranks' overlapping rows up to segments. The batch counts segments, the lanes ranks,
+     * and the points a rank's rows. */
+    BF_JOIN,
+    /* Divides the bins by the window's spectrum. The batch counts pairs of segments, and the lanes
+     * a pair's bins. */
+    BF_DEMODULATE,
     BF_ZERO,
-    BF_WIDEN,     /* x, whose side has reals for elements */
-    BF_NARROW,    /* Re x, likewise on the target's side */
-    BF_ONE_SIDED, /* 2 x, but x at c = 0 and N / 2: a bin that stands for its mirror image too */
-    BF_CHIRP,     /* scale x w_N^(s c^2) */
-    BF_FILTER,    /* scale w_N^(-s m^2), where m = min(c, taps - c) is below N / 2; else 0 */
-    BF_MULTIPLY,  /* x times what the target holds */
-    BF_REAL_SPLIT /* the step of BF_REAL_ROWS alone; lane c stands for the bins c and N - c */
+    BF_WIDEN, /* x + 0 i, from a source whose elements are reals */
+    BF_NARROW, /* Re x, into a target whose elements are reals */
+    BF_ONE_SIDED, /* 2 x, since a bin also stands for its mirror image; Re x at c = 0, N / 2 */
+    BF_CHIRP, /* scale x w_N^(s c^2), the chirp of Bluestein's algorithm */
+    /* Bluestein's filter: scale w_N^(-s m^2) where m = min(c, taps - c) is below N / 2, and 0
+     * elsewhere. */
+    BF_FILTER,
+    BF_MULTIPLY, /* x times the element that the target already holds */
+    /* The real split of BF_REAL_ROWS, without the DFTs. Lane c stands for the bins c and N - c. */
+    BF_REAL_SPLIT
 } bf_operation;
 
-/* The DFT Z of 2 N reals, taken two at a time, gives their N + 1 bins: X[k] and X[N - k] come from
- * Z[k] and Z[N - k]. A forward pass untangles them after its DFTs; an inverse one tangles them
- * first. */
+/* Real data is transformed as half as many complex numbers. The DFT Z of 2 N reals, taken two at a
+ * time, gives their N + 1 bins: X[k] and X[N - k] come from Z[k] and Z[N - k]. That step is the
+ * real split. A forward pass does it after its DFTs, and an inverse pass undoes it before them. */
 typedef enum {
     BF_COMPLEX,
-    BF_REAL_ROWS, /* L = N, with adjacent points */
-    /* Lane c is a column, of the bins c + k N / L. A second slab has the mirror images of the
-     * first one's columns, N / L - c. Columns 0 and N / 2 L are their own, and have none. An
-     * inverse has no twiddle. */
+    BF_REAL_ROWS, /* each DFT is a whole transform (L = N), and its points are adjacent */
+    /* Lane c is the column of the bins c + k N / L. Batch index 1 has the mirror images of the
+     * columns of batch index 0, which are the columns N / L - c. Columns 0 and N / 2 L mirror
+     * themselves, and need no second batch index. An inverse pass has no twiddle factor. */
     BF_REAL_COLUMNS
 } bf_dft_kind;
 
 typedef struct {
     int64_t count;
     int64_t stride[BF_SIDES]; /* in elements */
-    int64_t twiddle;          /* what a step along a batch axis adds to c */
+    int64_t twiddle; /* what one step along the lanes or the batch adds to c */
 } bf_axis;
 
 typedef struct {
     bf_axis axis[BF_AXES];
-    int64_t origin[BF_SIDES]; /* index of the first element */
-    int64_t twiddle;          /* c of the first DFT */
+    int64_t origin[BF_SIDES]; /* the index of the first element in the source and the target */
+    int64_t twiddle; /* the twiddle index c of the first DFT */
     int64_t order;
     bf_operation operation;
     bf_dft_kind kind;
@@ -78,7 +91,7 @@ typedef struct {
     int64_t taps; /* the length of BF_FILTER's filter, or of BF_CONVOLVE's window */
 } bf_pass;
 
-/* Of a complex element. */
+/* Returns the size of one complex element. */
 static inline int64_t bf_element_bytes(bf_precision precision)
 {
     return precision == BF_DOUBLE ? 16 : 8;
@@ -89,7 +102,8 @@ static inline double bf_epsilon(bf_precision precision)
     return precision == BF_DOUBLE ? DBL_EPSILON : FLT_EPSILON;
 }
 
-/* The default tolerance of a transform of so many points. */
+/* Returns the relative error that rounding may cause in a transform of so many points. It is the
+ * default tolerance. */
 static inline double bf_rounding_error(bf_precision precision, int64_t points)
 {
     return bf_epsilon(precision) * (8 + log2((double)points));
@@ -110,7 +124,8 @@ static inline bool bf_pass_is_segmental(const bf_pass *pass)
     return pass->operation >= BF_CONVOLVE && pass->operation <= BF_DEMODULATE;
 }
 
-/* The batch axis along which large parts are cut. */
+/* Returns the axis along which a pass is cut into large parts: the batch if it can be divided, and
+ * otherwise the lanes. */
 static inline bf_axis_name bf_pass_outer_axis(const bf_pass *pass)
 {
     return pass->axis[BF_BATCH].count > 1 && pass->kind != BF_REAL_COLUMNS ? BF_BATCH : BF_LANES;
@@ -121,7 +136,8 @@ static inline bf_side bf_spectrum_side(bool inverse)
     return inverse ? BF_SOURCE : BF_TARGET;
 }
 
-/* An axis as one side has it. There, column 0 of a real spectrum ends with bin N. */
+/* Returns the length of an axis in the source or the target. In the spectrum of real data, column 0
+ * has one more point than the DFT, because it ends with bin N. */
 static inline int64_t bf_pass_count(const bf_pass *pass, int axis, bf_side side)
 {
     return pass->axis[axis].count + (axis == BF_POINTS && pass->kind == BF_REAL_COLUMNS &&
@@ -139,7 +155,7 @@ static inline bool bf_pass_is_mirrored(const bf_pass *pass)
     return pass->kind == BF_REAL_COLUMNS && pass->axis[BF_BATCH].count == 2;
 }
 
-/* The box that one side of a pass covers. */
+/* Returns the box of elements that a pass reads in its source, or writes in its target. */
 static inline bf_box bf_pass_box(const bf_pass *pass, bf_side side)
 {
     bf_box box = {.axes = BF_AXES, .origin = pass->origin[side], .step = 1};
@@ -148,9 +164,10 @@ static inline bf_box bf_pass_box(const bf_pass *pass, bf_side side)
     return box;
 }
 
-/* The cost of each element of a pass that the CPU does in so many subpasses, relative to DFTs of
- * 256 points. Touching memory costs about as much as eight levels of butterflies. Each further
- * subpass costs six, and so does a tile of over 4096 points, which outgrows the cache. */
+/* Estimates the CPU's time for each element of a pass that takes so many subpasses, relative to a
+ * pass of 256-point DFTs. Touching memory costs about as much as eight levels of butterflies. Each
+ * further subpass costs six levels, and so do DFTs of over 4096 points, whose tiles outgrow the
+ * cache. */
 static inline double bf_pass_weight(const bf_pass *pass, int subpasses)
 {
     if (pass->operation == BF_CONVOLVE)
@@ -159,14 +176,15 @@ static inline double bf_pass_weight(const bf_pass *pass, int subpasses)
     return (double)(8 + levels + 6 * bf_max(subpasses - 1, levels > 12)) / 16;
 }
 
-/* Arrays of this size have their tilings tuned, and may be written with streaming stores. */
+/* Whether an array is so much larger than the caches that its passes are autotuned, and may use
+ * streaming stores. */
 static inline bool bf_outgrows_caches(int64_t elements)
 {
     return elements >= bf_pow2(23);
 }
 
-/* The part of a pass within `range` of one batch axis. Blocks, chunks and tiles are such parts.
- * The mirror images of columns go with them. */
+/* Returns the part of a pass that lies within `range` on one axis. Chunks, blocks and tiles are all
+ * such slices. A slice of real columns keeps the mirror images of its columns. */
 static inline bf_pass bf_pass_slice(bf_pass pass, bf_axis_name name, bf_range range)
 {
     bf_axis *axis = &pass.axis[name], *mirror = &pass.axis[BF_BATCH];

@@ -1,4 +1,4 @@
-/* What one execution sent, and where its time went. */
+/* Statistics of one execution: the messages that it sent, and the time in each of its phases. */
 #ifndef BF_PHASES_H
 #define BF_PHASES_H
 
@@ -17,10 +17,10 @@ typedef struct {
 
 void bf_phases_start(bf_phases *phases);
 
-/* Adds to the phase of this name, a static string. */
+/* Adds seconds to the phase of this name. The name is not copied, so it must be a static string. */
 void bf_phases_add(bf_phases *phases, const char *name, double seconds);
 
-/* Charges the time since the previous call to a phase. */
+/* Adds the time since the previous call, or since the start, to the phase of this name. */
 void bf_phases_charge(bf_phases *phases, const char *name);
 
 #endif

@@ -7,7 +7,8 @@ typedef struct {
     long double re, im;
 } wide_complex;
 
-/* The angle is reduced in integers to the nearest quarter turn, so the axes come out exact. */
+/* Computes a root of unity. The angle is reduced in integers to the nearest quarter turn, so the
+ * roots 1, -i, -1 and i come out exact. */
 static wide_complex wide_root(int64_t exponent, int64_t order)
 {
     const long double quarter_turn = 1.57079632679489661923132169163975144L;

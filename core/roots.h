@@ -13,26 +13,28 @@ static inline bf_complex bf_times(bf_complex a, bf_complex b)
     return (bf_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 
-enum { BF_FINE_ROOTS = 256 }; /* the least in the fine table */
+enum { BF_FINE_ROOTS = 256 }; /* the least number of entries in the fine table */
 
-/* The tables hold w - 1, not w: a root close to 1 then keeps its full relative precision, and
- * multiplying by it as z + z (w - 1) rounds only once. */
+/* Two tables from which any root of one order is a single product. They hold w - 1, not w: a root
+ * close to 1 then keeps its full relative precision, and multiplying by it as z + z (w - 1) rounds
+ * only once. */
 typedef struct {
     int64_t order;
     int fine_bits;
     bf_complex *fine;   /* w^e - 1 for e < 2^fine_bits */
-    bf_complex *coarse; /* the same for multiples of 2^fine_bits */
+    bf_complex *coarse; /* w^e - 1 for the e that are multiples of 2^fine_bits */
 } bf_roots;
 
-/* w_order^exponent, for 0 <= exponent < order, rounded from long double. */
+/* Computes w_order^exponent for 0 <= exponent < order in long double, and rounds it to double. */
 bf_complex bf_root(int64_t exponent, int64_t order);
 
-/* False when memory runs out. */
+/* Makes the tables for this order. Returns false if memory runs out. */
 bool bf_roots_init(bf_roots *roots, int64_t order);
 void bf_roots_release(bf_roots *roots);
 int64_t bf_roots_bytes(int64_t order);
 
-/* w^exponent - 1, for 0 <= exponent < order: (1 + c)(1 + f) - 1 = c + (f + c f). */
+/* Returns w^exponent - 1 for 0 <= exponent < order. With the coarse entry c and the fine entry f,
+ * that is (1 + c)(1 + f) - 1 = c + (f + c f). */
 static inline bf_complex bf_root_minus_one(const bf_roots *roots, int64_t exponent)
 {
     bf_complex c = roots->coarse[exponent >> roots->fine_bits];

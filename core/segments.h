@@ -1,32 +1,36 @@
-/* The geometry of the transform with one exchange; docs/one-exchange.md derives it.
+/* The geometry of the one-exchange algorithm ("soi"), which docs/one-exchange.md derives.
  *
- * The input is M rows of S points. A window resamples them to M' = M p / q rows, so a group of q
- * rows gives p, one for each phase. The DFTs of those rows leave S segments of M' points, and the
- * DFT of each has M bins of the output. Each rank resamples its own block as if the rest were zero,
- * so it needs nothing of its neighbours; where the ranks' rows overlap, they are added. */
+ * The input is M rows of S points. A window resamples them to M' = M p / q rows, so each group of q
+ * input rows gives p output rows, called its phases. The DFTs of the output rows leave S segments
+ * of M' points, and the DFT of each segment has M bins of the result. Each rank resamples its own
+ * share as if the rest of the input were zero, so it needs nothing of its neighbours. Where the
+ * ranks' output rows overlap, they are added. */
 #ifndef BF_SEGMENTS_H
 #define BF_SEGMENTS_H
 
 #include "core/distribution.h"
 
-/* A rank's rows, and the chunks of them, come in multiples of so many groups. */
+/* A rank resamples a multiple of so many groups of rows, in all and in each chunk. */
 enum { BF_GROUP_GRAIN = 8 };
 
-/* A sinc under a Kaiser window, `taps` rows wide. q is even. */
+/* The resampling window: a sinc under a Kaiser window with the parameter beta, `taps` rows wide. It
+ * makes p output rows of every q input rows, and q is even. */
 typedef struct {
     int p, q, taps;
     double beta;
 } bf_window;
 
 typedef struct {
-    int64_t count, bins, length; /* S, M and M'; S is 0 in the exact pipeline */
-    int64_t rows;                /* that each rank makes */
+    /* S, M and M' above; S is 0 if the plan does not use this algorithm. */
+    int64_t count, bins, length;
+    int64_t rows; /* the output rows that each rank computes */
     bf_window window;
-    bf_distribution source; /* among the ranks */
+    bf_distribution source; /* how the input is distributed among the ranks */
     bool real;
 } bf_segments;
 
-/* The groups that a rank's block reaches. They may lie past either end, and then wrap around. */
+/* Returns the groups of rows to which a rank's share contributes through the window. They may lie
+ * past either end of the array, and then wrap around. */
 static inline bf_range bf_segments_groups(const bf_segments *segments, int rank)
 {
     bf_range block = bf_array_range(&segments->source, rank);

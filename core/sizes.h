@@ -4,7 +4,8 @@
 
 #include "core/arith.h"
 
-/* More than all drafts of a plan can ask for, with a length of its own for every device. */
+/* A set has room for more lengths than all candidate plans of a problem need together, even if
+ * every device has a length of its own. */
 enum { BF_MAX_SIZES = 128 };
 
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
     int64_t size[BF_MAX_SIZES];
 } bf_sizes;
 
-/* The count, for a size that is not there. */
+/* Returns the index of `size` in the set, or the set's count if it is absent. */
 static inline int bf_place_of(const bf_sizes *sizes, int64_t size)
 {
     int place = 0;

@@ -11,7 +11,7 @@ char *bf_message(void)
 
 void bf_set_message(const char *format, ...)
 {
-    char text[BF_MESSAGE_BYTES]; /* an argument may be the current message */
+    char text[BF_MESSAGE_BYTES]; /* a copy, since an argument may be the current message */
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);

@@ -6,7 +6,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Reading it takes milliseconds, and moves the thread over every processor. */
+/* The topology is read once and kept, because reading it takes milliseconds and moves the thread
+ * over every processor. */
 static hwloc_topology_t this_node;
 
 static void read_node(void)
@@ -17,8 +18,9 @@ static void read_node(void)
     }
 }
 
-/* With OMP_PROC_BIND or OMP_PLACES, the runtime has narrowed this thread's mask to one place, and
- * the places together are the mask that the launcher gave. */
+/* Adds the processors of all OpenMP places to the mask. With OMP_PROC_BIND or OMP_PLACES, the
+ * runtime has narrowed this thread's mask to one place, and the places together are the mask that
+ * the launcher gave. */
 static bool add_openmp_places(hwloc_bitmap_t mask)
 {
     for (int place = 0; place < omp_get_num_places(); place++) {

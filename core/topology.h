@@ -8,20 +8,20 @@
 #include <stdint.h>
 
 typedef struct {
-    hwloc_topology_t machine; /* what the cgroup allows; read once in a process */
-    hwloc_bitmap_t mask;      /* where this process's threads can run */
+    hwloc_topology_t machine; /* the processors that the cgroup allows; read once in a process */
+    hwloc_bitmap_t mask; /* the processors on which this process's threads can run */
 } bf_topology;
 
 bf_status bf_topology_load(bf_topology *topology);
 void bf_topology_release(bf_topology *topology);
 
-/* The processor's name, or none. */
+/* Returns the name of the processor model, or "" if it is unknown. */
 const char *bf_topology_model(const bf_topology *topology);
 
-/* One hardware thread's part of the level-2 cache. */
+/* Returns the size of the level-2 cache, divided by the hardware threads that share it. */
 int64_t bf_topology_cache_bytes(const bf_topology *topology);
 
-/* Cores with no hardware thread in `used`. */
+/* Counts the cores that have no hardware thread in `used`. */
 int bf_topology_idle_cores(const bf_topology *topology, hwloc_const_bitmap_t used);
 
 #endif

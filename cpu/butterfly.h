@@ -1,9 +1,9 @@
-/* Decimation-in-time butterflies, one transform in each SIMD lane. The radix is a power of two,
- * done in levels of radix 2, or an odd prime.
+/* Decimation-in-time butterflies, with one transform in each SIMD lane. The radix is an odd prime,
+ * or a power of two that is done in levels of radix 2.
  *
- * A level of radix r joins r DFTs of length h. Bin j of the u-th is multiplied by w_rh^(u j) (1 +
- * d). The shift 1 + d = w_N^(u c L / r h) carries the pass's twiddle, which so needs no
- * multiplication of the data. */
+ * A level of radix r joins r DFTs of length h. Bin j of the u-th DFT is multiplied by w_rh^(u j)
+ * (1 + d). The factor 1 + d = w_N^(u c L / r h) is called the shift. It carries the pass's twiddle
+ * factor (core/pass.h), which therefore needs no extra multiplication of the data. */
 #ifndef BF_BUTTERFLY_H
 #define BF_BUTTERFLY_H
 
@@ -11,22 +11,23 @@
 
 enum { MAX_LEVELS = 4, MAX_RADIX = 1 << MAX_LEVELS, MAX_TWIDDLES = 12 };
 
-/* z (1 + d) */
+/* Returns z (1 + d), which is z turned by a root of unity that is given as its difference d from
+ * 1. */
 INLINE cvector turn(cvector z, cvector d)
 {
     return (cvector){subtract_product(z.im, d.im, z.re * d.re) + z.re,
                      multiply_add(z.re, d.im, z.im * d.re) + z.im};
 }
 
-/* The same in four operations, with one more rounding. */
+/* Returns z (1 + d) like turn(), but in four operations, at the cost of one more rounding. */
 INLINE cvector turn_quickly(cvector z, cvector d)
 {
     return (cvector){subtract_product(z.im, d.im, multiply_add(z.re, d.re, z.re)),
                      multiply_add(z.re, d.im, multiply_add(z.im, d.re, z.im))};
 }
 
-/* The six-FMA butterfly: u = a + t b takes four, and a - t b = 2 a - u two more. With `quarter`,
- * t stands for -i t. */
+/* A radix-2 butterfly in six FMAs: u = a + t b takes four, and a - t b = 2 a - u two more. With
+ * `quarter`, the twiddle is -i t instead of t. */
 INLINE void butterfly(cvector *a, cvector *b, cvector t, int quarter)
 {
     cvector u;
@@ -42,8 +43,8 @@ INLINE void butterfly(cvector *a, cvector *b, cvector t, int quarter)
     *a = u;
 }
 
-/* Level i of a power of two has 2^i twiddles. The upper half is -i times the lower, so only the
- * lower is kept, from this index on. */
+/* Level i of a power-of-two butterfly has 2^i twiddles. The upper half is -i times the lower, so
+ * only the lower half is stored. This returns the index at which that level's twiddles start. */
 INLINE int first_twiddle(int level)
 {
     return (1 << level) / 2;
@@ -54,15 +55,16 @@ INLINE int twiddles_kept(int level)
     return level ? first_twiddle(level) : 1;
 }
 
-/* `shift` is null where c = 0. */
+/* Returns a root from the table, times the shift that carries the pass's twiddle factor. `shift` is
+ * null in a pass without such a factor. */
 INLINE cvector twiddle(const real *root, const cvector *shift, int index)
 {
     cvector t = {broadcast(root[0]), broadcast(root[1])};
     return shift ? turn_quickly(t, shift[index]) : t;
 }
 
-/* The twiddles that join bin j of DFTs of length `span`, from a table as bf_radices has it and the
- * shifts of these levels. */
+/* Computes the twiddles of the butterfly that joins bin j of `radix` DFTs of length `span`. `table`
+ * is laid out as in bf_radices, and `shift` points at the shifts of the butterfly's levels. */
 INLINE void make_twiddles(cvector *twiddles, int radix, const real *table, int64_t span, int64_t j,
                           const cvector *shift)
 {
@@ -79,25 +81,28 @@ INLINE void make_twiddles(cvector *twiddles, int radix, const real *table, int64
     }
 }
 
-/* A butterfly absorbs its points one by one, and then emits its bins. A power of two goes depth
- * first, so that few are alive at once: sixteen registers hold only eight. */
+/* A butterfly takes its points one by one through absorb(), and then gives its bins one by one
+ * through emit(). A power of two is computed depth first, so that few values are live at once:
+ * sixteen registers hold only eight complex vectors. */
 
-/* The subsequence that is absorbed as point p, where they have not been sorted already. */
+/* Returns which input a butterfly must take as its point p, if the inputs are in natural order.
+ * That is p with its bits reversed for a power of two, and p itself for an odd radix. */
 INLINE int subsequence(int p, int radix)
 {
     return radix % 2 ? p
                      : ((p << 3 & 8) | (p << 1 & 4) | (p >> 1 & 2) | p >> 3) / (MAX_RADIX / radix);
 }
 
-/* Joins x[low] and its partner at this level. */
+/* Does the radix-2 butterfly of this level on x[low] and x[low + 2^level]. */
 INLINE void join(cvector *x, int low, int level, const cvector *twiddles)
 {
     int half = 1 << level, u = low % half, kept = twiddles_kept(level);
     butterfly(&x[low], &x[low + half], twiddles[first_twiddle(level) + u % kept], u >= kept);
 }
 
-/* Does all that x[0] to x[p] now allow, but for the last level. An odd radix r leaves the twiddled
- * sum of the points u and r - u at u, and their difference at r - u. */
+/* Takes in point p, and does all arithmetic that x[0] to x[p] now allow, except the last level. An
+ * odd radix r leaves the sum of the twiddled points u and r - u in x[u], and their difference in
+ * x[r - u]. */
 INLINE void absorb(cvector *x, int p, int radix, const cvector *twiddles)
 {
     if (radix % 2 && p) {
@@ -118,7 +123,8 @@ INLINE void absorb(cvector *x, int p, int radix, const cvector *twiddles)
     }
 }
 
-/* The bin that is emitted i-th. They come in pairs: k and k + r / 2, or for odd r, k and r - k. */
+/* Returns the number of the bin that emit() gives i-th. The bins come in pairs: k and k + r / 2 for
+ * an even radix r, and k and r - k for an odd one. */
 INLINE int bin_at(int i, int radix)
 {
     if (radix % 2)
@@ -126,9 +132,9 @@ INLINE int bin_at(int i, int radix)
     return i / 2 + i % 2 * radix / 2;
 }
 
-/* With w = w_r, which `roots` has from w^1 on, bins k and r - k are a +- i b, where
- * a = x[0] + sum of x[u] Re w^(u k) and b = sum of x[r - u] Im w^(u k). The second waits in x[r].
- */
+/* Gives the i-th bin of a butterfly of odd radix r. With w = w_r, whose powers `roots` holds from
+ * w^1 on, bins k and r - k are a + i b and a - i b, where a = x[0] + sum of x[u] Re w^(u k) and
+ * b = sum of x[r - u] Im w^(u k). The second bin is kept in x[r] for the next call. */
 INLINE cvector emit_odd(cvector *x, int i, int radix, const real *roots)
 {
     if (i && i % 2 == 0)
@@ -154,7 +160,8 @@ INLINE cvector emit_odd(cvector *x, int i, int radix, const real *roots)
     return (cvector){a.re - b.im, a.im + b.re};
 }
 
-/* Bin bin_at(i), for i from 0 to radix - 1 in turn. */
+/* Finishes and returns bin number bin_at(i) of a butterfly. Call it for i = 0 to radix - 1 in
+ * turn. */
 INLINE cvector emit(cvector *x, int i, int radix, const cvector *twiddles, const real *roots)
 {
     if (radix % 2)

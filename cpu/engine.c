@@ -9,12 +9,13 @@
 #include <stdlib.h>
 
 enum {
-    ELEMENTS_PER_THREAD = 4096, /* less work than this does not repay waking a thread */
+    ELEMENTS_PER_THREAD = 4096, /* a thread is woken only for at least so much work */
     MAP_ELEMENTS = 16 * 1024,
     TRIAL_ELEMENTS_PER_THREAD = 512 * 1024,
 };
 
-/* The narrowest tile takes half of the cache; the rest is for the rows that stream through. */
+/* Returns how many DFTs a tile has. The narrowest tile takes half of the cache, and leaves the rest
+ * to the rows that stream through. Each step of `widening` doubles it. */
 static int64_t tile_lanes(const bf_cpu_config *config, const bf_pass *pass, int widening)
 {
     int64_t bytes = config->cache_bytes / (pass->kind == BF_REAL_COLUMNS ? 4 : 2) << widening;
@@ -90,30 +91,31 @@ void bf_cpu_release(bf_cpu *cpu)
     *cpu = (bf_cpu){0};
 }
 
-/* Too few lanes to fill the vectors trade places with the slabs. */
+/* If a pass has too few lanes to fill a SIMD vector, this swaps its lanes with a longer batch
+ * axis. */
 static bf_pass with_wide_lanes(bf_pass pass)
 {
-    bf_axis lanes = pass.axis[BF_LANES], slabs = pass.axis[BF_BATCH];
+    bf_axis lanes = pass.axis[BF_LANES], batch = pass.axis[BF_BATCH];
     if (pass.operation == BF_DFT && pass.kind == BF_COMPLEX && lanes.count < 4 &&
-        slabs.count > lanes.count) {
-        pass.axis[BF_LANES] = slabs;
+        batch.count > lanes.count) {
+        pass.axis[BF_LANES] = batch;
         pass.axis[BF_BATCH] = lanes;
     }
     return pass;
 }
 
-/* A piece has so many lanes of so many slabs. */
+/* The size of one task: `width` lanes of `height` batch indices. */
 typedef struct {
     int64_t width, height;
 } cut;
 
 static cut cut_of(const bf_cpu_config *config, const bf_pass *pass, int widening, int threads)
 {
-    int64_t lanes = pass->axis[BF_LANES].count, slabs = pass->axis[BF_BATCH].count;
+    int64_t lanes = pass->axis[BF_LANES].count, batch = pass->axis[BF_BATCH].count;
     if (bf_pass_is_map(pass))
         return (cut){MAP_ELEMENTS, bf_ceil_div(MAP_ELEMENTS, lanes)};
-    int64_t height = pass->kind == BF_REAL_COLUMNS ? slabs : 1;
-    int64_t even = bf_round_up(bf_ceil_div(lanes * slabs / height, threads), BF_LANE_GRAIN);
+    int64_t height = pass->kind == BF_REAL_COLUMNS ? batch : 1;
+    int64_t even = bf_round_up(bf_ceil_div(lanes * batch / height, threads), BF_LANE_GRAIN);
     return (cut){bf_min(tile_lanes(config, pass, widening), even), height};
 }
 
@@ -124,7 +126,7 @@ void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling
     pass.streaming = tiling.streaming;
     int64_t elements = bf_pass_elements(&pass), reported = 0;
     int threads = (int)bf_clamp(elements / ELEMENTS_PER_THREAD, 1, config->threads);
-    bf_range lanes = {0, pass.axis[BF_LANES].count}, slabs = {0, pass.axis[BF_BATCH].count};
+    bf_range lanes = {0, pass.axis[BF_LANES].count}, batch = {0, pass.axis[BF_BATCH].count};
     cut each = cut_of(config, &pass, tiling.widening, threads);
     bool moves = pass.operation == BF_MOVE;
     bf_move move = moves ? bf_move_of(&pass, config->precision) : (bf_move){0};
@@ -132,8 +134,8 @@ void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling
     bool segmental = bf_pass_is_segmental(&pass);
     if (segmental)
         across = bf_segments_tasks(&pass, &config->segments, bf_element_bytes(config->precision));
-    int64_t pieces = moves ? move.boxes : across * bf_ceil_div(slabs.end, each.height);
-    bf_cpu_task piece = {
+    int64_t tasks = moves ? move.boxes : across * bf_ceil_div(batch.end, each.height);
+    bf_cpu_task task = {
         .tile = {.source = block->source,
                  .target = block->target,
                  .roots = &cpu->roots[bf_place_of(&config->orders, pass.order)],
@@ -143,31 +145,31 @@ void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling
         .precision = config->precision,
         .doubled_roots = &cpu->roots[bf_place_of(&config->orders, 2 * pass.order)]};
     _Atomic int64_t done = 0;
-    bf_work_queue dealer;
-    bf_work_queue_init(&dealer, pieces, threads);
+    bf_work_queue queue;
+    bf_work_queue_init(&queue, tasks, threads);
 
-#pragma omp parallel num_threads(threads) firstprivate(piece)
+#pragma omp parallel num_threads(threads) firstprivate(task)
     {
         int thread = omp_get_thread_num(), spent = 0;
-        bf_tile *tile = &piece.tile;
+        bf_tile *tile = &task.tile;
         tile->scratch = (char *)cpu->scratch + thread * config->scratch_bytes;
-        for (int64_t t; (t = bf_next_task(&dealer, thread, &spent)) >= 0;) {
+        for (int64_t t; (t = bf_next_task(&queue, thread, &spent)) >= 0;) {
             if (moves) {
                 bf_move_box(&move, t, tile->source, tile->target, tile->scratch);
             } else if (segmental) {
-                bf_segments_block slab = {
-                    bf_pass_slice(pass, BF_BATCH, bf_part(slabs, 1, t / across)), tile->source,
+                bf_segments_block slice = {
+                    bf_pass_slice(pass, BF_BATCH, bf_part(batch, 1, t / across)), tile->source,
                     tile->target, &cpu->window};
-                config->kernels->segments[config->precision](&slab, t % across, tile->scratch);
+                config->kernels->segments[config->precision](&slice, t % across, tile->scratch);
             } else {
-                tile->pass = bf_pass_slice(pass, BF_BATCH, bf_part(slabs, each.height, t / across));
+                tile->pass = bf_pass_slice(pass, BF_BATCH, bf_part(batch, each.height, t / across));
                 tile->pass =
                     bf_pass_slice(tile->pass, BF_LANES, bf_part(lanes, each.width, t % across));
-                bf_compute_task(&piece);
+                bf_compute_task(&task);
             }
             int64_t so_far = ++done;
             if (thread == 0 && poll.call) {
-                poll.call(poll.context, (so_far - reported) * (elements / pieces));
+                poll.call(poll.context, (so_far - reported) * (elements / tasks));
                 reported = so_far;
             }
         }

@@ -1,4 +1,5 @@
-/* The CPU engine: cuts a pass into pieces that fit the cache, and deals them to its threads. */
+/* The CPU engine cuts a pass into tiles that fit the cache, and its threads take them from a work
+ * queue. */
 #ifndef BF_CPU_ENGINE_H
 #define BF_CPU_ENGINE_H
 
@@ -11,40 +12,42 @@ typedef struct {
     const bf_kernels *kernels;
     bf_precision precision;
     int threads;
-    int64_t cache_bytes; /* of each thread */
-    int64_t elements;    /* of the whole array */
+    int64_t cache_bytes; /* each thread's part of the level-2 cache */
+    int64_t elements; /* the size of the whole distributed array */
     bf_segments segments;
 
-    bf_sizes lengths, orders; /* this and the next are from bf_cpu_expect */
-    int64_t scratch_bytes;    /* of each thread */
+    bf_sizes lengths, orders; /* the passes' DFT lengths and root orders; set by bf_cpu_expect */
+    int64_t scratch_bytes; /* each thread's scratch memory; set by bf_cpu_expect */
 } bf_cpu_config;
 
 typedef struct {
     bf_cpu_config config;
-    bf_radices *radices; /* one for each length */
-    bf_roots *roots;     /* and for each order */
+    bf_radices *radices; /* the butterflies and tables for each of config.lengths */
+    bf_roots *roots; /* the roots of unity for each of config.orders */
     bf_window_tables window;
     bf_tuner tuner;
     void *scratch;
 } bf_cpu;
 
-/* What the calling thread does between its own tiles; it is told how many elements all threads
- * have done since its previous call. */
+/* A callback that the calling thread makes between its own tiles, for instance to keep messages
+ * moving. It is told how many elements all threads have computed since the previous call. */
 typedef struct {
     void (*call)(void *context, int64_t elements);
     void *context;
 } bf_poll;
 
-/* Makes room for passes like this one, of any batch and strides. No others may run. */
+/* Adds to the configuration the tables and scratch that passes like this one need, whatever their
+ * batch and strides. The engine may run only passes that were announced in this way. */
 void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass);
 
 int64_t bf_cpu_bytes(const bf_cpu_config *config);
 
-/* Release the engine after a failure too. */
+/* Allocates the engine's tables and scratch. Release the engine after a failure too. */
 bf_status bf_cpu_init(bf_cpu *cpu, const bf_cpu_config *config);
 void bf_cpu_release(bf_cpu *cpu);
 
-/* With the given tiling; or with the tuner's, slice by slice. */
+/* These two compute a pass on the engine's threads. The first uses the given tiling. The second
+ * goes slice by slice, and asks the tuner for each slice's tiling. */
 void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling, bf_poll poll);
 void bf_cpu_run(bf_cpu *cpu, const bf_pass *pass, const void *source, void *target, bf_poll poll);
 

@@ -1,4 +1,5 @@
-/* The variants of the kernels, and the choice between them at run time. */
+/* The CPU kernels are compiled once for each instruction set. This file chooses among those
+ * variants at run time. */
 #ifndef BF_KERNELS_H
 #define BF_KERNELS_H
 
@@ -15,10 +16,10 @@ typedef struct {
     bf_segments_kernel *segments[BF_PRECISIONS];
 } bf_kernels;
 
-/* The variants in this build, fastest first; null past the last. */
+/* Returns variant number `index` of this build, fastest first, or null past the last. */
 const bf_kernels *bf_kernels_at(int index);
 
-/* The variant of that name, or for "auto" the fastest that runs on this processor. */
+/* Finds the variant of this name, or for "auto" the fastest that runs on this processor. */
 bf_status bf_kernels_find(const char *name, const bf_kernels **kernels);
 
 #endif

@@ -4,7 +4,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* The roots w_N^(m^2) for neighbouring m, whose exponents are reduced exactly. */
+/* Generates the chirp w_N^(m^2) for neighbouring m. It keeps m^2 mod N as an exact integer. */
 typedef struct {
     const bf_roots *roots;
     int64_t m, square;
@@ -17,7 +17,8 @@ static void move_chirp(chirp *self, int64_t m)
     self->square = (int64_t)((wide)m * (wide)m % (wide)self->roots->order);
 }
 
-/* For m < N / 2. A step to either neighbour changes the square by less than N. */
+/* Returns the scaled chirp at m < N / 2. From either neighbour of m the square changes by less than
+ * N, so it can be updated without a division. */
 INLINE bf_complex chirp_at(chirp *self, int64_t m, bool conjugate, double scale)
 {
     int64_t order = self->roots->order;
@@ -32,15 +33,16 @@ INLINE bf_complex chirp_at(chirp *self, int64_t m, bool conjugate, double scale)
     return (bf_complex){scale * w.re, scale * w.im};
 }
 
-/* One slab, whose first elements are `from` and `to`. */
-INLINE void map_slab(const bf_tile *tile, int64_t from, int64_t to, bf_precision precision)
+/* Applies a map to the lanes of one batch index. They start at element `from` of the source and at
+ * element `to` of the target. */
+INLINE void map_lanes(const bf_tile *tile, int64_t from, int64_t to, bf_precision precision)
 {
     const bf_pass pass = tile->pass;
     const void *source = tile->source;
     void *target = tile->target;
     const int64_t count = pass.axis[BF_LANES].count;
     const bf_complex zero = {0, 0};
-    chirp wave = {tile->roots, 0, 0};
+    chirp generator = {tile->roots, 0, 0};
     switch (pass.operation) {
     case BF_WIDEN:
         for (int64_t i = 0; i < count; i++)
@@ -63,13 +65,13 @@ INLINE void map_slab(const bf_tile *tile, int64_t from, int64_t to, bf_precision
         for (int64_t i = 0; i < count; i++)
             bf_set_element(target, to + i, precision,
                            bf_times(bf_element_at(source, from + i, precision),
-                                    chirp_at(&wave, pass.twiddle + i, pass.inverse, pass.scale)));
+                                    chirp_at(&generator, pass.twiddle + i, pass.inverse, pass.scale)));
         break;
     case BF_FILTER:
         for (int64_t i = 0, c = pass.twiddle; i < count; i++, c++) {
             int64_t m = bf_min(c, pass.taps - c);
             bf_set_element(target, to + i, precision,
-                           2 * m < pass.order ? chirp_at(&wave, m, !pass.inverse, pass.scale)
+                           2 * m < pass.order ? chirp_at(&generator, m, !pass.inverse, pass.scale)
                                               : zero);
         }
         break;
@@ -87,14 +89,14 @@ INLINE void map_slab(const bf_tile *tile, int64_t from, int64_t to, bf_precision
 
 void bf_map(const bf_tile *tile, bf_precision precision)
 {
-    const bf_axis *slabs = &tile->pass.axis[BF_BATCH];
-    for (int64_t slab = 0; slab < slabs->count; slab++) {
-        int64_t from = tile->pass.origin[BF_SOURCE] + slab * slabs->stride[BF_SOURCE];
-        int64_t to = tile->pass.origin[BF_TARGET] + slab * slabs->stride[BF_TARGET];
+    const bf_axis *batch = &tile->pass.axis[BF_BATCH];
+    for (int64_t index = 0; index < batch->count; index++) {
+        int64_t from = tile->pass.origin[BF_SOURCE] + index * batch->stride[BF_SOURCE];
+        int64_t to = tile->pass.origin[BF_TARGET] + index * batch->stride[BF_TARGET];
         if (precision == BF_DOUBLE)
-            map_slab(tile, from, to, BF_DOUBLE);
+            map_lanes(tile, from, to, BF_DOUBLE);
         else
-            map_slab(tile, from, to, BF_SINGLE);
+            map_lanes(tile, from, to, BF_SINGLE);
     }
 }
 

@@ -6,7 +6,7 @@
 
 void bf_map(const bf_tile *tile, bf_precision precision);
 
-/* A tile of BF_TWIDDLE. */
+/* Computes one tile of a BF_TWIDDLE pass. */
 void bf_twiddle(const bf_tile *tile, bf_precision precision);
 
 #endif

@@ -1,12 +1,13 @@
-/* Rows that lie a power of two apart compete for the same cache sets, so a box is transposed
- * through a padded scratch, and both arrays are touched in long runs only. */
+/* Rows that lie a power of two apart compete for the same cache sets. So a box is transposed
+ * through a padded scratch buffer, and both arrays are accessed only in long contiguous runs. */
 #include "cpu/move.h"
 
 #include "core/copy.h"
 
 enum { BOX_ELEMENTS = 16 * 1024, BOX_LANES = 128, SHORT_RUN = 8, LONG_RUN = 32, PADDING = 4 };
 
-/* The axis with the least stride on this side, of those that are worth a loop. */
+/* Returns the axis with the least stride on this side, preferring axes that are long enough for an
+ * inner loop. */
 static int fastest_axis(const bf_pass *pass, bf_side side)
 {
     int best = 0;
@@ -48,14 +49,15 @@ bf_move bf_move_of(const bf_pass *pass, bf_precision precision)
     return move;
 }
 
-/* The hardware prefetcher cannot guess where the next run starts. */
+/* Prefetches the start of a contiguous run, because the hardware prefetcher cannot guess where the
+ * next run begins. */
 static inline void prefetch_run(const char *run, int64_t bytes)
 {
     for (int64_t offset = 0; offset < bf_min(bytes, 2 * BF_KIB); offset += 64)
         __builtin_prefetch(run + offset, 0, 2);
 }
 
-static void move_slab(const bf_move *move, const bf_axis *axis, const char *from, char *to,
+static void move_plane(const bf_move *move, const bf_axis *axis, const char *from, char *to,
                       char *scratch)
 {
     int64_t size = move->element_bytes, points = axis[BF_POINTS].count,
@@ -100,9 +102,9 @@ void bf_move_box(const bf_move *move, int64_t box, const void *source, void *tar
         box /= across;
     }
     for (int64_t s = 0; s < pass.axis[BF_BATCH].count; s++) {
-        bf_pass slab = bf_pass_slice(pass, BF_BATCH, (bf_range){s, s + 1});
-        move_slab(move, slab.axis,
-                  (const char *)source + slab.origin[BF_SOURCE] * move->element_bytes,
-                  (char *)target + slab.origin[BF_TARGET] * move->element_bytes, scratch);
+        bf_pass plane = bf_pass_slice(pass, BF_BATCH, (bf_range){s, s + 1});
+        move_plane(move, plane.axis,
+                  (const char *)source + plane.origin[BF_SOURCE] * move->element_bytes,
+                  (char *)target + plane.origin[BF_TARGET] * move->element_bytes, scratch);
     }
 }

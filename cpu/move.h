@@ -1,4 +1,4 @@
-/* Passes that only move their elements. Source and target do not overlap. */
+/* Passes that only copy or transpose their elements. Source and target do not overlap. */
 #ifndef BF_MOVE_H
 #define BF_MOVE_H
 
@@ -6,9 +6,9 @@
 
 enum { BF_MOVE_SCRATCH_ELEMENTS = 24 * 1024 };
 
-/* A move, cut into boxes that each fit the scratch. Its axes are renamed: the points are the axis
- * along which the target is written, and the lanes the one along which the source is read, unless
- * that is the same. */
+/* A move, cut into boxes that each fit a thread's scratch. The pass's axes are reordered: the
+ * points are the axis along which the target is written, and the lanes are the axis along which the
+ * source is read, if that is a different one. */
 typedef struct {
     bf_pass pass;
     bool transposes, streams;

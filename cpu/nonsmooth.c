@@ -5,17 +5,20 @@
 #include <fftw3.h>
 #include <pthread.h>
 
-/* A few lanes are gathered at a time, to use whole cache lines. */
+/* Several neighbouring DFTs are gathered into the scratch at a time, so that whole cache lines are
+ * used. */
 enum { MOST_LANES = 8, GATHERED_ELEMENTS = 64 * 1024 };
 
-/* FFTW's planner serves one thread at a time. */
+/* FFTW's planner is not thread-safe, so this lock guards it. */
 static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
 
 void *bf_nonsmooth_plan(int64_t length)
 {
-    _Alignas(64) fftw_complex in[1], out[1]; /* an estimate looks only at their addresses */
+    _Alignas(64) fftw_complex in[1], out[1]; /* FFTW_ESTIMATE reads only the arrays' addresses */
     pthread_mutex_lock(&planner_lock);
-    fftw_init_threads(); /* a planner that is made without them never gets all their solvers */
+    /* If FFTW's planner is first used without this call, it never gets all its threaded algorithms,
+     * which the baselines need. */
+    fftw_init_threads();
     int callers_threads = fftw_planner_nthreads();
     if (callers_threads > 1)
         fftw_plan_with_nthreads(1);
@@ -54,7 +57,8 @@ int64_t bf_nonsmooth_scratch_bytes(int64_t length)
     return (gathered_lanes(length) + 1) * pitch_of(length) * (int64_t)sizeof(bf_complex);
 }
 
-/* Each lane is transformed into the row before its own. The inverse conjugates at both ends. */
+/* Gathers each lane's DFT into a row of the scratch, transforms it into the row before, and
+ * scatters the result. An inverse DFT is a forward one with conjugated input and output. */
 static void transform_lanes(const bf_tile *tile, const bf_pass *pass, bf_precision precision)
 {
     const bf_axis *points = &pass->axis[BF_POINTS], *lanes = &pass->axis[BF_LANES];
@@ -88,8 +92,8 @@ void bf_nonsmooth_tile(const bf_tile *tile, bf_precision precision)
 {
     bf_range lanes = {0, tile->pass.axis[BF_LANES].count};
     int64_t width = gathered_lanes(tile->radices->length);
-    for (int64_t piece = 0; piece * width < lanes.end; piece++) {
-        bf_pass some = bf_pass_slice(tile->pass, BF_LANES, bf_part(lanes, width, piece));
+    for (int64_t part = 0; part * width < lanes.end; part++) {
+        bf_pass some = bf_pass_slice(tile->pass, BF_LANES, bf_part(lanes, width, part));
         transform_lanes(tile, &some, precision);
     }
 }

@@ -1,15 +1,16 @@
-/* Tiles whose length has a prime factor without a butterfly of ours. FFTW computes them, in double
- * whatever the arrays' precision. */
+/* Tiles of a non-smooth length, which has a prime factor for which we have no butterfly. FFTW
+ * computes them, in double precision whatever the arrays' precision. */
 #ifndef BF_NONSMOOTH_H
 #define BF_NONSMOOTH_H
 
 #include "cpu/tile.h"
 
-/* Null when memory runs out. The second accepts null. */
+/* These make and destroy an FFTW plan for one DFT. The first returns null if memory runs out, and
+ * the second accepts null. */
 void *bf_nonsmooth_plan(int64_t length);
 void bf_nonsmooth_forget(void *plan);
 
-/* About what FFTW keeps for a plan; and the scratch of a tile. */
+/* The approximate memory that FFTW keeps for a plan, and the scratch memory that a tile needs. */
 int64_t bf_nonsmooth_plan_bytes(int64_t length);
 int64_t bf_nonsmooth_scratch_bytes(int64_t length);
 

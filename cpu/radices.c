@@ -16,7 +16,8 @@ static void add_levels(bf_radices *radices, int radix, int count)
     }
 }
 
-/* The ends get the largest butterflies that can be fused: radix 8 as far as the twos go. */
+/* The first and the last levels get the largest butterflies that can be fused with loads and
+ * stores: radix 8, as far as the length has factors of two. */
 bf_radices bf_radices_of(int64_t length)
 {
     bf_radices radices = {.length = length, .span = {1}};
@@ -68,7 +69,8 @@ static void fill_tables(bf_radices *radices, bf_precision precision)
                                bf_root(u * j, radix * span));
         }
     }
-    /* The last level joins the subsequences of a point's lowest digit. */
+    /* Digit reversal: the last level joins the subsequences that differ in the lowest digit of a
+     * point's index, so that digit moves a point the furthest. */
     radices->position[0] = 0;
     for (int level = radices->levels - 1; level >= 0; filled *= radices->radix[level--])
         for (int64_t n = filled; n < filled * radices->radix[level]; n++)

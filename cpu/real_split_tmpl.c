@@ -1,4 +1,5 @@
-/* The untangling kernel, compiled once for each precision and instruction set. */
+/* The kernel of the real split (cpu/real_split.h), compiled once for each precision and instruction
+ * set. */
 #include "cpu/butterfly.h"
 #include "cpu/real_split.h"
 
@@ -19,13 +20,15 @@ INLINE vector load_roots(const bf_complex *roots)
     return __builtin_convertvector(wide, vector);
 }
 
-/* Where a vector of pairs lies on one side; both point at their lowest address. */
+/* The lowest addresses of the front elements k and of the back elements N - k of one vector of
+ * pairs. */
 typedef struct {
     real *front, *back;
 } ends;
 
-/* These pairs have -i w^k = root (1 + fine[i]). */
-INLINE void untangle(ends from, ends to, cvector root, const bf_complex *fine, bool inverse)
+/* Does the real split for one vector of pairs. The twiddle of pair i is -i w^k = root
+ * (1 + fine[i]). */
+INLINE void split_vector(ends from, ends to, cvector root, const bf_complex *fine, bool inverse)
 {
     vector half = broadcast(inverse ? 1 : (real)0.5);
     cvector a = part(load(from.front), load(from.front + LANES));
@@ -50,26 +53,28 @@ INLINE ends ends_at(const bf_real_split *pairs, bf_side side, int64_t run, int64
                   array + 2 * (back->first + run * back->step - pair)};
 }
 
-/* From the ends of a run's first pair to those of the vector that starts with pair i. */
+/* Given the addresses of a run's first pair, returns those of the vector that starts with pair
+ * i. */
 INLINE ends vector_at(ends first, int64_t i)
 {
     return (ends){first.front + 2 * i, first.back - 2 * (i + LANES - 1)};
 }
 
-/* Fewer pairs than a vector holds go through a buffer. */
-static void untangle_few(ends from, ends to, int64_t count, cvector root, const bf_complex *fine,
+/* Does the real split for fewer pairs than a vector holds, by copying them through a padded
+ * buffer. */
+static void split_few(ends from, ends to, int64_t count, cvector root, const bf_complex *fine,
                          bool inverse)
 {
     real front[2 * LANES] = {0}, back[2 * LANES] = {0};
     size_t bytes = 2 * (size_t)count * sizeof(real);
     memcpy(front, from.front, bytes);
     memcpy(back + 2 * (LANES - count), from.back - 2 * (count - 1), bytes);
-    untangle((ends){front, back}, (ends){front, back}, root, fine, inverse);
+    split_vector((ends){front, back}, (ends){front, back}, root, fine, inverse);
     memcpy(to.back - 2 * (count - 1), back + 2 * (LANES - count), bytes);
     memcpy(to.front, front, bytes);
 }
 
-static void untangle_bin_zero(ends from, ends to, bool inverse)
+static void split_bin_zero(ends from, ends to, bool inverse)
 {
     real first = from.front[0], second = inverse ? from.back[0] : from.front[1];
     to.front[0] = first + second;
@@ -80,9 +85,10 @@ static void untangle_bin_zero(ends from, ends to, bool inverse)
     }
 }
 
-/* The pairs from `first` on that share a coarse root; returns their count. That root depends on the
- * bin alone, so the tiling changes no bit. The spectrum's next run is prefetched meanwhile. */
-INLINE int64_t untangle_piece(const bf_real_split *pairs, int64_t run, int64_t first, bool inverse)
+/* Splits a run's pairs from `first` on, as far as they share one entry of the coarse table of
+ * roots, and returns their count. That entry depends on the bin alone, so the tiling changes no bit
+ * of the result. A later run of the spectrum is prefetched meanwhile. */
+INLINE int64_t split_with_one_root(const bf_real_split *pairs, int64_t run, int64_t first, bool inverse)
 {
     int64_t bin = pairs->bin.first + run * pairs->bin.step + first;
     int64_t past = (bin - 1) % BF_FINE_ROOTS, i = 0;
@@ -98,10 +104,10 @@ INLINE int64_t untangle_piece(const bf_real_split *pairs, int64_t run, int64_t f
             __builtin_prefetch(vector_at(next, i).front + offset, 0, 2);
             __builtin_prefetch(vector_at(next, i).back + offset, 0, 2);
         }
-        untangle(vector_at(from, i), vector_at(to, i), root, fine + i, inverse);
+        split_vector(vector_at(from, i), vector_at(to, i), root, fine + i, inverse);
     }
     if (i < count)
-        untangle_few(ends_at(pairs, BF_SOURCE, run, first + i),
+        split_few(ends_at(pairs, BF_SOURCE, run, first + i),
                      ends_at(pairs, BF_TARGET, run, first + i), count - i, root, fine + i, inverse);
     return count;
 }
@@ -114,10 +120,10 @@ void VARIANT(pairs)(const bf_real_split *shared)
     for (int64_t run = 0; run < pairs->runs; run++) {
         bool at_zero = pairs->bin.first + run * pairs->bin.step == 0;
         if (at_zero)
-            untangle_bin_zero(ends_at(pairs, BF_SOURCE, run, 0), ends_at(pairs, BF_TARGET, run, 0),
+            split_bin_zero(ends_at(pairs, BF_SOURCE, run, 0), ends_at(pairs, BF_TARGET, run, 0),
                               pairs->inverse);
         for (int64_t first = at_zero; first < pairs->count;)
-            first += pairs->inverse ? untangle_piece(pairs, run, first, true)
-                                    : untangle_piece(pairs, run, first, false);
+            first += pairs->inverse ? split_with_one_root(pairs, run, first, true)
+                                    : split_with_one_root(pairs, run, first, false);
     }
 }

@@ -1,11 +1,13 @@
-/* The passes that only the transform with one exchange has, cut into pieces for the threads.
- * core/pass.h gives their axes. */
+/* The passes that only the one-exchange algorithm has, cut into tasks for the threads. core/pass.h
+ * describes their axes. */
 #ifndef BF_CPU_SEGMENTS_H
 #define BF_CPU_SEGMENTS_H
 
 #include "cpu/window.h"
 
-/* A piece of a convolution is a strip of columns, so many groups long; any other is a run. */
+/* A task of the convolution is a strip of BF_STRIP_COLUMNS cache lines of each row, for
+ * BF_STRIP_GROUPS groups of rows. A task of the other passes is a run of BF_RUN_ELEMENTS
+ * elements. */
 enum { BF_STRIP_COLUMNS = 8, BF_STRIP_GROUPS = 64, BF_RUN_ELEMENTS = 4096 };
 
 typedef struct {
@@ -15,10 +17,10 @@ typedef struct {
     const bf_window_tables *tables;
 } bf_segments_block;
 
-typedef void bf_segments_kernel(const bf_segments_block *block, int64_t piece, void *scratch);
+typedef void bf_segments_kernel(const bf_segments_block *block, int64_t task, void *scratch);
 
-/* The input rows that so many groups read. The count is odd, which spreads a strip's columns over
- * the cache sets. */
+/* Returns the number of input rows that the window reads for so many groups. The number is odd,
+ * which spreads a strip's columns over the cache sets. */
 static inline int64_t bf_strip_rows(bf_window window, int64_t groups)
 {
     return groups * window.q + window.taps + 1;
@@ -34,7 +36,7 @@ static inline int64_t bf_strips(const bf_segments *segments, int64_t element_byt
     return bf_ceil_div(segments->count * element_bytes, BF_STRIP_COLUMNS * BF_COLUMN_BYTES);
 }
 
-/* In each slab. */
+/* Returns the number of tasks for each batch index of a pass. */
 static inline int64_t bf_segments_tasks(const bf_pass *pass, const bf_segments *segments,
                                         int64_t element_bytes)
 {

@@ -1,19 +1,24 @@
-/* The taps and the gain are real, so elements stay as memory has them, and nothing is shuffled. */
+/* The kernels of cpu/segments.h, compiled once for each precision and instruction set. The window's
+ * taps and the gain are real, so complex elements stay interleaved as in memory, and need no
+ * shuffles. */
 #include "cpu/segments.h"
 #include "cpu/simd.h"
 
 enum {
     ELEMENT_BYTES = 2 * BF_REAL_BYTES,
-    COLUMN = BF_COLUMN_BYTES / BF_REAL_BYTES, /* in reals */
-    STRIP = BF_STRIP_COLUMNS * COLUMN / 2,    /* in elements */
-    /* Beside a bank of five phases: the sums fill the registers that its taps leave. */
+    COLUMN = BF_COLUMN_BYTES / BF_REAL_BYTES, /* the reals in a column, which is one cache line */
+    STRIP = BF_STRIP_COLUMNS * COLUMN / 2, /* the complex elements across a strip */
+    /* The groups of rows that are convolved at once with a bank of five phases. Their sums fill the
+     * registers that the taps leave free. */
     GROUPS_AT_ONCE = BF_VECTOR_BYTES == 64 ? 4 : 2,
 };
 
 /* ---- The convolution ---- */
 
-/* The `wanted` points of the complex series that a rank's block stands for: its samples, or a half
- * spectrum whose bins count for their mirror images too. They are in the block, or in `spare`. */
+/* Returns the `wanted` points of the input as complex numbers, with zeros outside this rank's share
+ * `own`. Real samples are widened, and the bins of a half spectrum are doubled to count for their
+ * mirror images. The result points into the source if nothing had to change, and otherwise into
+ * `spare`. */
 static const real *points_of(const bf_segments_block *block, bf_range own, bf_range wanted,
                              real *spare)
 {
@@ -41,11 +46,12 @@ static const real *points_of(const bf_segments_block *block, bf_range own, bf_ra
 }
 
 typedef struct {
-    int64_t span, q;  /* input rows: of a bank, and from one group to the next */
-    int64_t p, pitch; /* output rows in a group, and the reals from one to the next */
+    int64_t span, q; /* the input rows that a bank reads, and those from one group to the next */
+    int64_t p, pitch; /* the output rows in a group, and the reals from one row to the next */
 } bank_shape;
 
-/* The lines of the next piece's strip, row by row. They arrive during this piece's arithmetic. */
+/* The cache lines of the next task's strip that remain to be prefetched, row by row, during this
+ * task's arithmetic. */
 typedef struct {
     const char *row;
     int64_t pitch, bytes, line, rows;
@@ -63,8 +69,8 @@ INLINE void advance(lookahead *ahead)
     ahead->rows--;
 }
 
-/* One vector's width of a bank, for a few groups. The rows are taken from both ends inwards, so
- * that the small terms are added first. */
+/* Computes a bank's output rows for a few groups, one vector wide. The input rows are taken from
+ * both ends of the window inwards, so that the small terms are added first. */
 INLINE void convolve_bank(bank_shape shape, const real *taps, const real *rows, real *to,
                           lookahead *ahead, int phases, int groups)
 {
@@ -101,7 +107,8 @@ INLINE void convolve_bank(bank_shape shape, const real *taps, const real *rows, 
     }
 }
 
-/* `rows` is the first group's first row. A column's taps stay in the level-1 cache. */
+/* Convolves one column of a strip, for all of its groups, while the column's taps stay in the
+ * level-1 cache. `rows` points at the first row of the first group. */
 INLINE void convolve_column(bf_window window, const real *taps, const real *rows, real *to,
                             int64_t groups, int64_t pitch, lookahead *ahead, int p)
 {
@@ -118,26 +125,27 @@ INLINE void convolve_column(bf_window window, const real *taps, const real *rows
     }
 }
 
-/* A piece's points, its groups in the pass, and the rows of the input that it reads. */
+/* The strip of one task: its points within a row, its groups within the pass, and the input rows
+ * that it reads. */
 typedef struct {
     bf_range points, groups, rows;
 } strip;
 
-static strip strip_of(const bf_pass *pass, const bf_segments *segments, int64_t piece)
+static strip strip_of(const bf_pass *pass, const bf_segments *segments, int64_t task)
 {
     const bf_window window = segments->window;
     int64_t strips = bf_strips(segments, ELEMENT_BYTES);
     bf_range groups = bf_part((bf_range){0, pass->axis[BF_LANES].count / window.p}, BF_STRIP_GROUPS,
-                              piece / strips);
+                              task / strips);
     int64_t group = bf_segments_groups(segments, (int)(pass->twiddle / segments->rows)).begin +
-                    pass->twiddle % segments->rows / window.p + piece / strips * BF_STRIP_GROUPS;
+                    pass->twiddle % segments->rows / window.p + task / strips * BF_STRIP_GROUPS;
     int64_t row = group * window.q - window.taps / 2;
-    if (!bf_length(groups)) { /* the first of the next chunk */
+    if (!bf_length(groups)) { /* past the last task, take the next chunk's first strip */
         groups = bf_part((bf_range){0, groups.end}, BF_STRIP_GROUPS, 0);
         row +=
-            (pass->axis[BF_LANES].count / window.p - piece / strips * BF_STRIP_GROUPS) * window.q;
+            (pass->axis[BF_LANES].count / window.p - task / strips * BF_STRIP_GROUPS) * window.q;
     }
-    return (strip){bf_part((bf_range){0, segments->count}, STRIP, piece % strips),
+    return (strip){bf_part((bf_range){0, segments->count}, STRIP, task % strips),
                    groups,
                    {row, row + bf_strip_rows(window, bf_length(groups))}};
 }
@@ -156,13 +164,14 @@ static lookahead look_at(const bf_segments_block *block, bf_range own, strip nex
                        bf_length(next.points) * size, 0, bf_length(rows)};
 }
 
-/* Rows lie a power of two apart, so the strip is first copied, column by column. */
-static void convolve(const bf_segments_block *block, int64_t piece, real *scratch)
+/* Convolves one strip. The input rows lie a power of two apart and would compete for cache sets, so
+ * the strip is first copied into the scratch, column by column. */
+static void convolve(const bf_segments_block *block, int64_t task, real *scratch)
 {
     const bf_pass *pass = &block->pass;
     const bf_segments *segments = &block->tables->segments;
     const bf_window window = segments->window;
-    const strip here = strip_of(pass, segments, piece);
+    const strip here = strip_of(pass, segments, task);
     bf_range points = here.points, groups = here.groups;
     int64_t rows = bf_length(here.rows), half = window.taps / 2;
     int64_t columns = 2 * bf_length(points) / COLUMN;
@@ -179,7 +188,7 @@ static void convolve(const bf_segments_block *block, int64_t piece, real *scratc
         }
     }
 
-    lookahead ahead = look_at(block, own, strip_of(pass, segments, piece + 1));
+    lookahead ahead = look_at(block, own, strip_of(pass, segments, task + 1));
     int64_t pitch = 2 * pass->axis[BF_LANES].stride[BF_TARGET];
     int64_t column_taps = window.p * bf_length(bf_bank_rows(window, 0)) * COLUMN;
     const real *taps = (const real *)block->tables->taps + 2 * points.begin / COLUMN * column_taps;
@@ -194,7 +203,7 @@ static void convolve(const bf_segments_block *block, int64_t piece, real *scratc
     }
 }
 
-/* ---- Before and after the long DFTs ---- */
+/* ---- The passes before and after the segments' DFTs ---- */
 
 static void add_run(real *to, const real *from, int64_t count)
 {
@@ -205,12 +214,12 @@ static void add_run(real *to, const real *from, int64_t count)
         to[i] += from[i];
 }
 
-static void join(const bf_segments_block *block, int64_t piece)
+static void join(const bf_segments_block *block, int64_t task)
 {
     const bf_pass *pass = &block->pass;
     const bf_axis *ranks = &pass->axis[BF_LANES];
     int64_t length = block->tables->segments.length, rows = pass->axis[BF_POINTS].count;
-    bf_range run = bf_part((bf_range){0, length}, BF_RUN_ELEMENTS, piece);
+    bf_range run = bf_part((bf_range){0, length}, BF_RUN_ELEMENTS, task);
     real *to = (real *)block->target + 2 * pass->origin[BF_TARGET];
     memset(to + 2 * run.begin, 0, (size_t)bf_length(run) * ELEMENT_BYTES);
     for (int64_t rank = 0; rank < ranks->count; rank++) {
@@ -237,14 +246,15 @@ static void multiply_run(real *to, const real *from, const real *gain, int64_t c
     finish_streaming();
 }
 
-/* Bin k of a segment is at k - M / 2 in its DFT, so each half of it is one run there. */
-static void demodulate(const bf_segments_block *block, int64_t piece)
+/* Multiplies the bins of two segments by the gain that undoes the window. Bin k of a segment is at
+ * (k - M / 2) mod M' in the segment's DFT, so each half of the bins is one contiguous run there. */
+static void demodulate(const bf_segments_block *block, int64_t task)
 {
     const bf_pass *pass = &block->pass;
     const bf_segments *segments = &block->tables->segments;
     int64_t bins = segments->bins, half = bins / 2,
             per_element = 2 * bins / pass->axis[BF_LANES].count;
-    bf_range wanted = bf_part((bf_range){0, 2 * bins}, per_element * BF_RUN_ELEMENTS, piece);
+    bf_range wanted = bf_part((bf_range){0, 2 * bins}, per_element * BF_RUN_ELEMENTS, task);
     for (int64_t k = wanted.begin, count; k < wanted.end; k += count) {
         int64_t bin = k % bins, at = k / bins * segments->length + bin - half;
         const real *from = (const real *)block->source +
@@ -263,12 +273,12 @@ static void demodulate(const bf_segments_block *block, int64_t piece)
 
 bf_segments_kernel VARIANT(segments);
 
-void VARIANT(segments)(const bf_segments_block *block, int64_t piece, void *scratch)
+void VARIANT(segments)(const bf_segments_block *block, int64_t task, void *scratch)
 {
     if (block->pass.operation == BF_CONVOLVE)
-        convolve(block, piece, scratch);
+        convolve(block, task, scratch);
     else if (block->pass.operation == BF_JOIN)
-        join(block, piece);
+        join(block, task);
     else
-        demodulate(block, piece);
+        demodulate(block, task);
 }

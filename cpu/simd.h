@@ -1,5 +1,5 @@
-/* The vector type of one kernel variant. The build sets BF_REAL_BYTES and BF_VECTOR_BYTES, and
- * BF_VARIANT to its name. */
+/* The SIMD vector type and operations of one kernel variant. The build defines BF_REAL_BYTES and
+ * BF_VECTOR_BYTES, and BF_VARIANT as the variant's name. */
 #ifndef BF_SIMD_H
 #define BF_SIMD_H
 
@@ -12,7 +12,7 @@
 #define VARIANT(kernel) NAME(bf, kernel, BF_VARIANT)
 
 #define INLINE static inline __attribute__((always_inline))
-#ifdef __clang__ /* GCC's pragma leaves it with loops, at under half the speed */
+#ifdef __clang__ /* under GCC's pragma, Clang keeps the loops, at under half the speed */
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else
@@ -30,7 +30,7 @@ typedef int32_t lane_index;
 #endif
 
 #define LANES (BF_VECTOR_BYTES / BF_REAL_BYTES)
-#define ELEMENTS (LANES / 2) /* complex ones, in a vector as memory has them */
+#define ELEMENTS (LANES / 2) /* the interleaved complex numbers in one vector */
 typedef real vector __attribute__((vector_size(BF_VECTOR_BYTES)));
 typedef lane_index index_vector __attribute__((vector_size(BF_VECTOR_BYTES)));
 
@@ -42,8 +42,9 @@ typedef lane_index index_vector __attribute__((vector_size(BF_VECTOR_BYTES)));
 #define X86(operation) X86_NAME(_mm256_, operation)
 #endif
 
-/* a b + c, c - a b and a b - c. Intrinsics keep the compiler from turning 2 a - u into two
- * additions; the portable forms fuse where the processor can. */
+/* The fused operations a b + c, c - a b and a b - c. Intrinsics keep the compiler from turning the
+ * butterfly's 2 a - u into two additions. The portable forms are fused where the processor
+ * allows. */
 #ifdef X86
 #define multiply_add X86(fmadd)
 #define subtract_product X86(fnmadd)
@@ -67,19 +68,21 @@ typedef lane_index index_vector __attribute__((vector_size(BF_VECTOR_BYTES)));
 #define EACH_LANE(f) LIST_8(f, 0), LIST_8(f, 8)
 #endif
 
-/* Lane i of the result is element pick(i) of a followed by b. */
+/* Lane i of SHUFFLE's result is element pick(i) of the concatenation of the vectors a and b. */
 #ifdef __clang__
 #define SHUFFLE(a, b, pick) __builtin_shufflevector(a, b, EACH_LANE(pick))
 #else
 #define SHUFFLE(a, b, pick) __builtin_shuffle(a, b, (index_vector){EACH_LANE(pick)})
 #endif
 
-/* Interleaves the complex elements of the lower, or the upper, halves. */
+/* These shuffle patterns interleave the complex elements of the lower halves, or the upper halves,
+ * of two vectors. */
 #define ZIP_LOW(i) ((i) / 4 * 2 + (i) % 2 + (i) / 2 % 2 * LANES)
 #define ZIP_HIGH(i) (ZIP_LOW(i) + LANES / 2)
 
-/* Real and imaginary parts are parted and joined within 16 bytes, which is cheap everywhere. That
- * leaves element ELEMENT_IN(i) of the two vectors in lane i. */
+/* The patterns below separate and rejoin the real and imaginary parts of two vectors. They shuffle
+ * only within 16 bytes, which is cheap on every processor. As a result, lane i holds the complex
+ * element ELEMENT_IN(i), not element i. */
 enum { PER_16 = 16 / BF_REAL_BYTES, HALF_16 = PER_16 / 2 };
 #define EVEN(i) ((i) / PER_16 * PER_16 + (i) % HALF_16 * 2 + (i) % PER_16 / HALF_16 * LANES)
 #define ODD(i) (EVEN(i) + 1)
@@ -87,7 +90,7 @@ enum { PER_16 = 16 / BF_REAL_BYTES, HALF_16 = PER_16 / 2 };
 #define JOIN_HIGH(i) (JOIN_LOW(i) + HALF_16)
 #define ELEMENT_IN(i) (EVEN(i) / 2)
 
-/* One complex number in each lane. */
+/* A vector of complex numbers, one in each lane, with the real and the imaginary parts apart. */
 typedef struct {
     vector re, im;
 } cvector;
@@ -104,7 +107,8 @@ INLINE vector load(const real *address)
     return value;
 }
 
-/* Keeps GCC from loading the value again as an operand of each use. */
+/* Loads a vector into a register. The empty asm keeps GCC from loading it from memory again at each
+ * use. */
 INLINE vector load_once(const real *address)
 {
     vector value = load(address);
@@ -119,7 +123,8 @@ INLINE void store(real *address, vector value)
     memcpy(address, &value, sizeof value);
 }
 
-/* Streaming goes past the caches; the address is then a multiple of the vector size. */
+/* Stores a vector. A streaming store bypasses the caches, and needs an address that is a multiple
+ * of the vector size. */
 INLINE void store_or_stream(real *address, vector value, bool streaming)
 {
 #ifdef X86
@@ -154,7 +159,8 @@ INLINE vector high_half(cvector x)
     return SHUFFLE(x.re, x.im, JOIN_HIGH);
 }
 
-/* Transposes a square of complex elements, by perfect shuffles. */
+/* Transposes a square matrix of complex elements, one row in each vector, by repeated perfect
+ * shuffles. */
 INLINE void transpose(vector square[ELEMENTS])
 {
     UNROLLED

@@ -25,7 +25,8 @@ static int poll(void *engine)
     return ++self->slices_done == self->passes * SLICES;
 }
 
-/* The CPU cannot fail, so it has written the target already. */
+/* The commit has nothing to do: the CPU cannot fail, so it has already written the target while it
+ * was polled. */
 static void commit(void *engine, bool wanted)
 {
     (void)engine;

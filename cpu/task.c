@@ -4,7 +4,8 @@
 #include "cpu/maps.h"
 #include "cpu/nonsmooth.h"
 
-/* Real columns pass through a panel at the start of the scratch, with a padded pitch. */
+/* Real columns and their mirror images pass through a panel at the start of the scratch. This
+ * returns the elements from one of its rows to the next, with padding against cache conflicts. */
 static int64_t panel_pitch(int64_t lanes)
 {
     return 2 * bf_round_up(lanes, BF_LANE_GRAIN) + BF_LANE_GRAIN / 2;
@@ -25,16 +26,17 @@ int64_t bf_task_scratch_bytes(const bf_radices *radices, bf_dft_kind kind, int64
     return bytes + (kind == BF_REAL_COLUMNS ? panel_bytes(radices->length, lanes, precision) : 0);
 }
 
-static void transform(const bf_cpu_task *piece, const bf_tile *tile)
+static void transform(const bf_cpu_task *task, const bf_tile *tile)
 {
     if (tile->radices->fftw)
-        bf_nonsmooth_tile(tile, piece->precision);
+        bf_nonsmooth_tile(tile, task->precision);
     else
-        piece->kernels->tile[piece->precision](tile);
+        task->kernels->tile[task->precision](tile);
 }
 
-/* The `bins` of rows that each have N + 1 on the spectrum's side. */
-static void untangle_rows(const bf_cpu_task *piece, const bf_tile *tile, bf_axis_name rows,
+/* Does the real split for a range of `bins` in each row. The axis `rows` counts the rows, which
+ * have N + 1 elements in the spectrum. */
+static void split_rows(const bf_cpu_task *task, const bf_tile *tile, bf_axis_name rows,
                           bf_range bins)
 {
     const bf_pass *pass = &tile->pass;
@@ -44,19 +46,20 @@ static void untangle_rows(const bf_cpu_task *piece, const bf_tile *tile, bf_axis
                            .count = bf_length(bins),
                            .bin = {bins.begin, 0},
                            .inverse = pass->inverse,
-                           .roots = piece->doubled_roots};
+                           .roots = task->doubled_roots};
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
         int64_t first = pass->origin[side], step = pass->axis[rows].stride[side];
         pairs.front[side] = (bf_runs){first, step};
         pairs.back[side] = (bf_runs){first + pass->order - 2 * bins.begin, step};
     }
-    piece->kernels->pairs[piece->precision](&pairs);
+    task->kernels->pairs[task->precision](&pairs);
 }
 
-/* The second step works in place, on rows that the first has left in the cache. */
-static void compute_real_rows(const bf_cpu_task *piece)
+/* Computes the DFTs and then the real split of whole rows, or the two in reverse order for an
+ * inverse. The second step works in place, on rows that the first has left in the cache. */
+static void compute_real_rows(const bf_cpu_task *task)
 {
-    bf_tile first = piece->tile;
+    bf_tile first = task->tile;
     first.pass.streaming = false;
     bf_tile second = first;
     bf_axis *lanes = &second.pass.axis[BF_LANES];
@@ -65,16 +68,17 @@ static void compute_real_rows(const bf_cpu_task *piece)
     lanes->stride[BF_SOURCE] = lanes->stride[BF_TARGET];
     bf_range bins = {0, first.pass.order / 2 + 1};
     if (first.pass.inverse) {
-        untangle_rows(piece, &first, BF_LANES, bins);
-        transform(piece, &second);
+        split_rows(task, &first, BF_LANES, bins);
+        transform(task, &second);
     } else {
-        transform(piece, &first);
-        untangle_rows(piece, &second, BF_LANES, bins);
+        transform(task, &first);
+        split_rows(task, &second, BF_LANES, bins);
     }
 }
 
-/* Row k of a column meets row L - 1 - k of its mirror image, or row L - k of column 0. */
-static void untangle_columns(const bf_cpu_task *piece, const bf_pass *pass, const void *source,
+/* Does the real split for columns. Row k of a column pairs with row L - 1 - k of the column's
+ * mirror image. In column 0, it pairs with row L - k of the same column. */
+static void split_columns(const bf_cpu_task *task, const bf_pass *pass, const void *source,
                              void *target)
 {
     const bf_axis *points = &pass->axis[BF_POINTS], *mirror = &pass->axis[BF_BATCH];
@@ -85,17 +89,17 @@ static void untangle_columns(const bf_cpu_task *piece, const bf_pass *pass, cons
                            .count = lanes,
                            .bin = {pass->twiddle, pass->order / points->count},
                            .inverse = pass->inverse,
-                           .roots = piece->doubled_roots};
+                           .roots = task->doubled_roots};
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
         int64_t step = points->stride[side];
         int64_t last_lane = (mirror->count - 1) * mirror->stride[side] + lanes - 1;
         pairs.front[side] = (bf_runs){pass->origin[side], step};
         pairs.back[side] = (bf_runs){pass->origin[side] + last_row * step + last_lane, -step};
     }
-    piece->kernels->pairs[piece->precision](&pairs);
+    task->kernels->pairs[task->precision](&pairs);
 }
 
-/* The pass with one of its sides in the panel. */
+/* Returns the pass with its source or its target replaced by the panel in the scratch. */
 static bf_pass in_panel(bf_pass pass, bf_side side)
 {
     int64_t lanes = pass.axis[BF_LANES].count;
@@ -107,60 +111,61 @@ static bf_pass in_panel(bf_pass pass, bf_side side)
     return pass;
 }
 
-static void compute_column_pairs(const bf_cpu_task *piece)
+static void compute_column_pairs(const bf_cpu_task *task)
 {
-    const bf_pass *pass = &piece->tile.pass;
+    const bf_pass *pass = &task->tile.pass;
     int64_t length = pass->axis[BF_POINTS].count, lanes = pass->axis[BF_LANES].count;
     const bf_pass into = in_panel(*pass, BF_TARGET), out_of = in_panel(*pass, BF_SOURCE);
-    char *panel = piece->tile.scratch;
-    bf_tile tile = piece->tile;
-    tile.scratch = panel + panel_bytes(length, lanes, piece->precision);
+    char *panel = task->tile.scratch;
+    bf_tile tile = task->tile;
+    tile.scratch = panel + panel_bytes(length, lanes, task->precision);
     if (pass->inverse) {
-        untangle_columns(piece, &into, tile.source, panel);
+        split_columns(task, &into, tile.source, panel);
         tile.source = panel;
     } else {
         tile.target = panel;
     }
-    for (int64_t slab = 0; slab < pass->axis[BF_BATCH].count; slab++) {
+    for (int64_t half = 0; half < pass->axis[BF_BATCH].count; half++) {
         tile.pass =
-            bf_pass_slice(pass->inverse ? out_of : into, BF_BATCH, (bf_range){slab, slab + 1});
+            bf_pass_slice(pass->inverse ? out_of : into, BF_BATCH, (bf_range){half, half + 1});
         if (pass->inverse)
             tile.pass.twiddle = tile.pass.axis[BF_LANES].twiddle = 0;
-        else if (slab)
+        else if (half)
             tile.pass.twiddle = pass->order / length - (pass->twiddle + lanes - 1);
-        transform(piece, &tile);
+        transform(task, &tile);
     }
     if (!pass->inverse)
-        untangle_columns(piece, &out_of, panel, piece->tile.target);
+        split_columns(task, &out_of, panel, task->tile.target);
 }
 
-/* The mirror images' vectors start at a piece's end. So the lanes that fill none come apart, or the
- * tiling would change the bits. */
-static void compute_real_columns(const bf_cpu_task *piece)
+/* Computes a tile of real columns. The lanes that fill no whole vector are done separately: the
+ * vectors of the mirror images are counted from the tile's end, so otherwise the rounding would
+ * depend on the tile's width. */
+static void compute_real_columns(const bf_cpu_task *task)
 {
-    bf_range lanes = {0, piece->tile.pass.axis[BF_LANES].count};
+    bf_range lanes = {0, task->tile.pass.axis[BF_LANES].count};
     int64_t whole = bf_max(lanes.end / BF_LANE_GRAIN, 1) * BF_LANE_GRAIN;
     for (int64_t part = 0; part * whole < lanes.end; part++) {
-        bf_cpu_task some = *piece;
-        some.tile.pass = bf_pass_slice(piece->tile.pass, BF_LANES, bf_part(lanes, whole, part));
+        bf_cpu_task some = *task;
+        some.tile.pass = bf_pass_slice(task->tile.pass, BF_LANES, bf_part(lanes, whole, part));
         compute_column_pairs(&some);
     }
 }
 
-void bf_compute_task(const bf_cpu_task *piece)
+void bf_compute_task(const bf_cpu_task *task)
 {
-    const bf_pass *pass = &piece->tile.pass;
+    const bf_pass *pass = &task->tile.pass;
     if (pass->operation == BF_REAL_SPLIT)
-        untangle_rows(piece, &piece->tile, BF_BATCH,
+        split_rows(task, &task->tile, BF_BATCH,
                       (bf_range){pass->twiddle, pass->twiddle + pass->axis[BF_LANES].count});
     else if (pass->operation == BF_TWIDDLE)
-        bf_twiddle(&piece->tile, piece->precision);
+        bf_twiddle(&task->tile, task->precision);
     else if (bf_pass_is_map(pass))
-        bf_map(&piece->tile, piece->precision);
+        bf_map(&task->tile, task->precision);
     else if (pass->kind == BF_REAL_ROWS)
-        compute_real_rows(piece);
+        compute_real_rows(task);
     else if (pass->kind == BF_REAL_COLUMNS)
-        compute_real_columns(piece);
+        compute_real_columns(task);
     else
-        transform(piece, &piece->tile);
+        transform(task, &task->tile);
 }

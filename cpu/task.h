@@ -1,20 +1,21 @@
-/* One thread's piece of a pass: a tile with what real data adds to it, or a part of a map. */
+/* One thread's task in a pass: a tile of DFTs, with the real split if the data is real, or a part
+ * of a map. */
 #ifndef BF_CPU_TASK_H
 #define BF_CPU_TASK_H
 
 #include "cpu/kernels.h"
 
 typedef struct {
-    bf_tile tile; /* real columns and maps keep their slabs */
+    bf_tile tile; /* it has one batch index, except for real columns and maps */
     const bf_kernels *kernels;
     bf_precision precision;
-    const bf_roots *doubled_roots; /* of twice the pass's order, for untangling */
+    const bf_roots *doubled_roots; /* roots of twice the pass's order, for the real split */
 } bf_cpu_task;
 
-/* For DFTs of such a pass, so many at a time. */
+/* Returns the scratch memory that a task needs for `lanes` DFTs of this length and kind. */
 int64_t bf_task_scratch_bytes(const bf_radices *radices, bf_dft_kind kind, int64_t lanes,
                               bf_precision precision);
 
-void bf_compute_task(const bf_cpu_task *piece);
+void bf_compute_task(const bf_cpu_task *task);
 
 #endif

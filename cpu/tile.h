@@ -1,6 +1,6 @@
-/* The kernels' contract. A tile is a pass of one slab that fits in cache: up to BF_TILE_MAX_LANES
- * neighbouring DFTs. Each is read whole before any of it is written, so source and target may be
- * the same memory. */
+/* The interface of the tile kernels. A tile is a slice of a pass that fits in the cache: up to
+ * BF_TILE_MAX_LANES neighbouring DFTs of one batch index. Each DFT is read whole before any of it
+ * is written, so source and target may be the same memory. */
 #ifndef BF_TILE_H
 #define BF_TILE_H
 
@@ -13,14 +13,15 @@ typedef struct {
     bf_pass pass;
     const void *source;
     void *target;
-    const bf_roots *roots; /* of the pass's order */
+    const bf_roots *roots; /* the roots of unity of the pass's order */
     const bf_radices *radices;
     void *scratch; /* aligned to 64 bytes */
 } bf_tile;
 
 typedef void bf_tile_kernel(const bf_tile *tile);
 
-/* The scratch of each lane, in elements. An odd count spreads the lanes over the cache sets. */
+/* Returns the elements of scratch that each lane needs. The number is odd, which spreads the lanes
+ * over the cache sets. */
 static inline int64_t bf_tile_pitch(const bf_radices *radices)
 {
     return (radices->length + radices->shift[radices->levels] + BF_FUSED_RADIX) | 1;

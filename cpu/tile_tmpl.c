@@ -1,21 +1,24 @@
 /* The tile kernel, compiled once for each precision and instruction set.
  *
- * LANES neighbouring DFTs form a group, kept in scratch as one cvector a point, in digit-reversed
- * order. Where the lanes are adjacent in memory, the first butterflies are fused into the loads
- * and the last into the stores, row by row across all groups, so that memory is touched in long
- * runs while the arithmetic hides its latency. Where the points are adjacent, each group is
- * transposed on its way, and prefetched during the butterflies before. The levels in between run
- * group by group, depth first.
+ * LANES neighbouring DFTs form a group, which is kept in scratch as one cvector for each point, in
+ * digit-reversed order. Where the lanes are adjacent in memory, the first butterflies are fused
+ * into the loads and the last into the stores. They go row by row across all groups, so that memory
+ * is accessed in long runs while the arithmetic hides its latency. Where the points are adjacent
+ * instead, each group is transposed as it is loaded or stored, and its memory is prefetched during
+ * the preceding butterflies. The levels in between run group by group, depth first.
  *
- * The inverse is the forward transform with c negated, whose bin k is stored at -k mod L. */
+ * The inverse is the forward transform with the twiddle index c negated, whose bin k is stored at
+ * -k mod L. */
 #include "cpu/butterfly.h"
 #include "cpu/tile.h"
 
 enum {
     LINE_REALS = 64 / BF_REAL_BYTES,
-    INNER_LEVELS = BF_VECTOR_BYTES == 64 ? 4 : 3, /* radix 16 needs 32 registers */
-    /* With 16 registers, radix 8 spills, and its misses on 8 rows and in scratch then wait in turn.
-     * So long DFTs have radix 4 at their ends, which prefetch the next group's scratch. */
+    /* The most radix-2 levels in one butterfly. Radix 16 needs the 32 registers of AVX-512. */
+    INNER_LEVELS = BF_VECTOR_BYTES == 64 ? 4 : 3,
+    /* With the 16 registers of AVX2, radix 8 spills, and its cache misses on 8 rows and in the
+     * scratch are then served one after another. So DFTs of LEAN_LENGTH points or more start and
+     * end with radix 4, and prefetch the next group's scratch there. */
     LEAN_ENDS = BF_VECTOR_BYTES == 32,
     LEAN_LENGTH = 64,
     L1_POINTS = 16 * 1024 / (2 * BF_VECTOR_BYTES),
@@ -23,14 +26,14 @@ enum {
 
 typedef enum { LANES_ADJACENT, POINTS_ADJACENT, SCATTERED } access_kind;
 
-/* One side of the tile in memory; strides count reals. */
+/* Where the tile's source or target lies in memory. The strides `point` and `lane` count reals. */
 typedef struct {
     real *base;
     int64_t point, lane;
     access_kind kind;
 } view;
 
-/* Cache lines still to be prefetched from the LANES rows of one group. */
+/* The cache lines that remain to be prefetched from the LANES rows of one group. */
 typedef struct {
     const real *next, *end;
     int64_t lane;
@@ -49,7 +52,8 @@ typedef struct {
     cvector *scratch;
 } work;
 
-/* A group's scratch: its points, its shifts, and the twiddles of its first butterflies. */
+/* Each group's scratch holds its points, then its shifts, and then the twiddles of its first
+ * butterflies. */
 INLINE cvector *group_points(const work *w, int group)
 {
     return w->scratch + group * w->pitch;
@@ -72,7 +76,7 @@ INLINE int64_t mirrored(const work *w, int64_t bin)
 
 INLINE void prefetch(const real *address)
 {
-    __builtin_prefetch(address, 0, 2); /* to L2 */
+    __builtin_prefetch(address, 0, 2); /* into the level-2 cache */
 }
 
 INLINE void prefetch_next_group(const work *w, const cvector *point)
@@ -81,7 +85,7 @@ INLINE void prefetch_next_group(const work *w, const cvector *point)
         __builtin_prefetch(point + w->pitch);
 }
 
-/* One cvector's worth of interleaved data. */
+/* Prefetches the LANES interleaved complex numbers that make one cvector. */
 INLINE void prefetch_lanes(const real *address)
 {
     UNROLLED
@@ -106,8 +110,9 @@ INLINE void put(const work *w, real *address, vector value)
     store_or_stream(address, value, w->streaming);
 }
 
-/* The shift of the exponent e c: (1 + d of the group's first lane)(1 + d of the lane's distance
- * from it) - 1. */
+/* Computes the shift w_N^(e c) - 1 for every lane, where c is the lane's twiddle index, and stores
+ * it as each group's shift number `index`. It is (1 + f)(1 + d) - 1, where 1 + f is the root of the
+ * group's first lane, and 1 + d is the root for the lane's distance from that one. */
 static void make_shift(const work *w, const bf_tile *tile, int index, int64_t e)
 {
     int64_t step = tile->pass.axis[BF_LANES].twiddle;
@@ -136,8 +141,8 @@ static void make_shifts(const work *w, const bf_tile *tile)
                        u * (w->length / radices->span[level + 1]));
 }
 
-/* How many rows ahead the fused stages prefetch. Rows a power of two apart compete for the same
- * cache sets, so it is as few as covers the latency. */
+/* Returns how many rows ahead the fused loads and stores prefetch. Rows a power of two apart
+ * compete for the same cache sets, so this is the fewest that cover the memory latency. */
 INLINE int64_t rows_ahead(const work *w)
 {
     return bf_ceil_div(64 / LANES, w->groups);
@@ -149,7 +154,8 @@ INLINE void prefetch_target(const work *w, const real *address)
         prefetch_lanes(address);
 }
 
-/* Loads adjacent lanes through the first butterflies. */
+/* Loads a tile whose lanes are adjacent in memory, and computes the first butterflies on the
+ * way. */
 INLINE void load_fused(const work *shared, int radix)
 {
     const work copy = *shared, *w = &copy;
@@ -182,7 +188,8 @@ INLINE void load_fused(const work *shared, int radix)
     }
 }
 
-/* Stores adjacent lanes through the last butterflies, which start at `level`. */
+/* Computes the last butterflies, which start at `level`, and stores their results to a target whose
+ * lanes are adjacent. */
 INLINE void store_fused(const work *shared, int level, int radix)
 {
     const work copy = *shared, *w = &copy;
@@ -194,7 +201,8 @@ INLINE void store_fused(const work *shared, int level, int radix)
         UNROLLED
         for (int p = 0; p < radix; p++)
             rows[p] = w->target.base + mirrored(w, j + p * span) * w->target.point;
-        /* Bin 0 is the one row of an inverse whose successor is not the row before it. */
+        /* An inverse stores its rows backwards, but jumps from row 0 to the last row. So it
+         * prefetches no later row at bin 0. */
         int64_t later = j + ahead < span && (j || w->direction > 0) ? w->direction * ahead : 0;
         later *= w->target.point;
         for (int group = 0; group < w->groups; group++) {
@@ -222,13 +230,14 @@ INLINE void store_fused(const work *shared, int level, int radix)
     }
 }
 
-/* Calls a function with the radix as a constant, which unrolls it. */
+/* A switch case that calls an inline function with a constant radix, so that the compiler unrolls
+ * the function's loops. */
 #define WITH_RADIX(radix, function, ...)                                                           \
     case radix:                                                                                    \
         function(__VA_ARGS__, radix);                                                              \
         break
 
-/* Out of line, so that each has the registers to itself. */
+/* The loads and the stores are not inlined, so that each has all registers to itself. */
 __attribute__((noinline)) static void load_lanes(const work *w, int levels)
 {
     switch (w->radices->span[levels]) {
@@ -256,7 +265,8 @@ __attribute__((noinline)) static void store_lanes(const work *w, int level)
     }
 }
 
-/* Squares of points cover the length; the last one may overlap the one before it. */
+/* Points are transposed in squares of ELEMENTS. This returns where a square starts: the last one is
+ * moved back to end with the DFT, and may overlap the one before it. */
 INLINE int64_t square_at(const work *w, int64_t point)
 {
     return bf_min(point, w->length - ELEMENTS);
@@ -331,7 +341,8 @@ static void store_group(const work *shared, int group)
     }
 }
 
-/* The butterflies that start at `level`, over `count` points of a group, in scratch. */
+/* Does the butterflies of one radix that start at `level`, on `count` points of a group in the
+ * scratch. */
 INLINE void sweep(const work *w, cvector *points, int64_t count, const cvector *shifts, int level,
                   lookahead *shared_ahead, int radix)
 {
@@ -363,8 +374,8 @@ INLINE void sweep(const work *w, cvector *points, int64_t count, const cvector *
     *shared_ahead = ahead;
 }
 
-/* Levels `first` to `last` - 1 over `count` points, in as few sweeps as the registers allow, and
- * in blocks that fit the level-1 cache. */
+/* Does the levels `first` to `last` - 1 on `count` points. It makes as few sweeps over them as the
+ * registers allow, and recurses on parts that fit the level-1 cache. */
 static void run_levels(const work *w, cvector *points, int64_t count, const cvector *shifts,
                        int first, int last, lookahead *ahead)
 {
@@ -397,7 +408,8 @@ static void run_levels(const work *w, cvector *points, int64_t count, const cvec
     }
 }
 
-/* The rows that follow a group's butterflies: its own target, or the next group's source. */
+/* Returns the rows to prefetch during a group's butterflies: the next group's source, or else this
+ * group's target. */
 static lookahead next_rows(const work *w, int group)
 {
     const view *side = NULL;
@@ -484,7 +496,8 @@ bf_tile_kernel VARIANT(tile);
 
 void VARIANT(tile)(const bf_tile *tile)
 {
-    /* Whole groups take the vector paths; the lanes left over follow as a tile of their own. */
+    /* The lanes that fill whole SIMD vectors take the fast paths. Those left over follow as a tile
+     * of their own. */
     int64_t lanes = tile->pass.axis[BF_LANES].count, whole = lanes / LANES * LANES;
     const bf_range parts[] = {{0, whole}, {whole, lanes}};
     for (int i = 0; i < BF_COUNT(parts); i++) {

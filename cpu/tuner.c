@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Null if the pass is not tuned. */
+/* Finds or starts the search for this kind of pass. Returns null if the pass is not tuned. */
 static bf_tiling_search *search_of(bf_tuner *tuner, const bf_pass *pass)
 {
     if (pass->operation != BF_DFT)
@@ -25,42 +25,43 @@ static bf_tiling_search *search_of(bf_tuner *tuner, const bf_pass *pass)
 
 bf_tiling bf_tuner_choose(bf_tuner *tuner, const bf_pass *pass, int64_t *limit)
 {
-    const bf_tiling_search *held = search_of(tuner, pass);
-    bool trying = held && held->candidates > 1;
+    const bf_tiling_search *search = search_of(tuner, pass);
+    bool trying = search && search->candidates > 1;
     *limit =
-        trying ? tuner->trial_elements * BF_TILINGS / held->candidates : bf_pass_elements(pass);
-    if (held)
-        return held->candidate[held->turn].tiling;
+        trying ? tuner->trial_elements * BF_TILINGS / search->candidates : bf_pass_elements(pass);
+    if (search)
+        return search->candidate[search->turn].tiling;
     return (bf_tiling){.streaming =
                            pass->streaming && tuner->trial_elements && pass->operation != BF_DFT};
 }
 
-static void keep_faster_half(bf_tiling_search *held)
+static void keep_faster_half(bf_tiling_search *search)
 {
-    for (int e = 1; e < held->candidates; e++) {
-        for (int at = e; at > 0 && held->candidate[at].cost < held->candidate[at - 1].cost; at--) {
-            bf_tiling_candidate faster = held->candidate[at];
-            held->candidate[at] = held->candidate[at - 1];
-            held->candidate[at - 1] = faster;
+    for (int e = 1; e < search->candidates; e++) {
+        for (int at = e; at > 0 && search->candidate[at].cost < search->candidate[at - 1].cost; at--) {
+            bf_tiling_candidate faster = search->candidate[at];
+            search->candidate[at] = search->candidate[at - 1];
+            search->candidate[at - 1] = faster;
         }
     }
-    held->candidates /= 2;
-    held->turn = 0;
+    search->candidates /= 2;
+    search->turn = 0;
 }
 
-/* Later rounds are closer, so their trials are longer, and weigh more. */
+/* Adds a slice's time to the current trial. The candidates of later rounds are closer in speed, so
+ * their trials are longer, and weigh more. */
 void bf_tuner_record(bf_tuner *tuner, const bf_pass *pass, int64_t elements, double seconds)
 {
-    bf_tiling_search *held = search_of(tuner, pass);
-    if (!held || held->candidates == 1)
+    bf_tiling_search *search = search_of(tuner, pass);
+    if (!search || search->candidates == 1)
         return;
-    held->elements += elements;
-    held->seconds += seconds;
-    if (held->elements < tuner->trial_elements * BF_TILINGS / held->candidates)
+    search->elements += elements;
+    search->seconds += seconds;
+    if (search->elements < tuner->trial_elements * BF_TILINGS / search->candidates)
         return;
-    held->candidate[held->turn].cost += held->seconds / (double)held->elements / held->candidates;
-    held->elements = 0;
-    held->seconds = 0;
-    if (++held->turn == held->candidates)
-        keep_faster_half(held);
+    search->candidate[search->turn].cost += search->seconds / (double)search->elements / search->candidates;
+    search->elements = 0;
+    search->seconds = 0;
+    if (++search->turn == search->candidates)
+        keep_faster_half(search);
 }

@@ -1,6 +1,7 @@
-/* How wide a tile should be, and whether its stores should bypass the caches, depends on how the
- * machine maps a pass's strides to cache sets and memory banks, which no topology tells. So the
- * first slices of each kind of pass are a search. Every choice gives the same bits. */
+/* The tuner chooses a pass's tiling: how wide its tiles are, and whether their stores bypass the
+ * caches. The best choice depends on how the machine maps the pass's strides to cache sets and
+ * memory banks, which no topology tells. So the first slices of each kind of pass are a search that
+ * times the candidates. Every tiling gives the same bits. */
 #ifndef BF_TUNER_H
 #define BF_TUNER_H
 
@@ -9,31 +10,33 @@
 enum { BF_WIDENINGS = 4, BF_TILINGS = 2 * BF_WIDENINGS, BF_MAX_SEARCHES = 16 };
 
 typedef struct {
-    int widening; /* log2 of the width, over the one that suits the level-2 cache */
+    int widening; /* the tile is 2^widening times as wide as suits the level-2 cache */
     bool streaming;
 } bf_tiling;
 
 typedef struct {
     bf_tiling tiling;
-    double cost; /* seconds an element, summed over the rounds */
+    double cost; /* seconds for each element, as a weighted sum over the rounds */
 } bf_tiling_candidate;
 
-/* Each round gives every candidate a trial, and keeps the faster half. */
+/* The search for the best tiling of one kind of pass. Each round times every remaining candidate in
+ * a trial, and keeps the faster half. */
 typedef struct {
     int64_t kind[2 + BF_SIDES * BF_BATCH];
     int candidates, turn;
     bf_tiling_candidate candidate[BF_TILINGS];
-    int64_t elements; /* this and the next are of the trial under way */
+    int64_t elements; /* the work and the time so far in the current trial */
     double seconds;
 } bf_tiling_search;
 
 typedef struct {
-    int64_t trial_elements; /* 0 turns the tuner off */
+    int64_t trial_elements; /* the elements in the shortest trial; 0 turns the tuner off */
     int searches;
     bf_tiling_search search[BF_MAX_SEARCHES];
 } bf_tuner;
 
-/* The tiling for the next slice of this pass. `limit` gets the most elements in that slice. */
+/* Returns the tiling for the next slice of this pass, and sets `limit` to the most elements that
+ * the slice should have. */
 bf_tiling bf_tuner_choose(bf_tuner *tuner, const bf_pass *pass, int64_t *limit);
 
 void bf_tuner_record(bf_tuner *tuner, const bf_pass *pass, int64_t elements, double seconds);

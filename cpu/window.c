@@ -1,4 +1,4 @@
-/* Everything is made in long double, from positions that are exact: in double, the error of the
+/* The tables are computed in long double, from exact integer positions. In double, the error of the
  * transform would be three times as large. */
 #include "cpu/window.h"
 
@@ -11,7 +11,7 @@ enum { SAMPLES_PER_ROW = 4, MOST_SAMPLES = 128 };
 
 static const long double pi = 3.14159265358979323846264338327950288L;
 
-/* I0(2 sqrt(x)) */
+/* Returns the modified Bessel function I0(2 sqrt(x)), by its power series. */
 static long double bessel(long double x)
 {
     long double sum = 1, term = 1;
@@ -20,7 +20,8 @@ static long double bessel(long double x)
     return sum;
 }
 
-/* At y rows from the centre. The sinc is as wide as keeps the aliases out of the segment. */
+/* Returns the window's value at y rows from its centre. The sinc's bandwidth is the largest that
+ * keeps aliases out of a segment. */
 static long double window_at(bf_window window, long double peak, long double y)
 {
     long double beta = window.beta, t = 2 * y / window.taps;
@@ -44,8 +45,9 @@ int64_t bf_window_bytes(const bf_segments *segments, bf_precision precision)
                : 0;
 }
 
-/* Phase f takes point r of row i at y = i + r / S - f q / p. The sign (-1)^i centres the segments.
- */
+/* Computes the taps for one cache line of a row. Phase f weights point r of input row i with the
+ * window at y = i + r / S - f q / p. The sign (-1)^i shifts the spectrum by half a segment, which
+ * centres the segments. */
 static void fill_column(const bf_window_tables *tables, bf_precision precision, long double peak,
                         int64_t column)
 {
@@ -64,8 +66,9 @@ static void fill_column(const bf_window_tables *tables, bf_precision precision, 
     }
 }
 
-/* The window's spectrum ends well below 2 cycles a row, so the trapezoid rule is exact for it.
- * Clenshaw's recurrence adds the cosines. */
+/* Returns the window's spectrum at a frequency, in cycles a row. The spectrum ends well below 2
+ * cycles a row, so the trapezoid rule on the samples is exact. Clenshaw's recurrence sums the
+ * cosines. */
 static long double spectrum_at(const long double *samples, int count, long double frequency)
 {
     long double cosine = cosl(2 * pi * frequency / SAMPLES_PER_ROW), near = 0, far = 0;

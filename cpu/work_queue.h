@@ -1,6 +1,7 @@
-/* Deals the pieces of a pass to threads. Each starts on a run of its own, and then helps with the
- * others'. Threads on neighbouring pieces would prefetch each other's cache lines, which costs up
- * to three times where cores share no cache. */
+/* The work queue from which the threads take the tasks of a pass. Each thread starts on its own run
+ * of consecutive tasks, and then helps with the others' runs. Threads on neighbouring tasks would
+ * prefetch each other's cache lines, which takes up to three times as long where cores share no
+ * cache. */
 #ifndef BF_WORK_QUEUE_H
 #define BF_WORK_QUEUE_H
 
@@ -18,23 +19,24 @@ typedef struct {
     } run[BF_MOST_RUNS];
 } bf_work_queue;
 
-static inline void bf_work_queue_init(bf_work_queue *dealer, int64_t pieces, int threads)
+static inline void bf_work_queue_init(bf_work_queue *queue, int64_t tasks, int threads)
 {
-    dealer->runs = (int)bf_min(threads, BF_MOST_RUNS);
-    for (int r = 0; r < dealer->runs; r++) {
-        atomic_init(&dealer->run[r].next, pieces * r / dealer->runs);
-        dealer->run[r].end = pieces * (r + 1) / dealer->runs;
+    queue->runs = (int)bf_min(threads, BF_MOST_RUNS);
+    for (int r = 0; r < queue->runs; r++) {
+        atomic_init(&queue->run[r].next, tasks * r / queue->runs);
+        queue->run[r].end = tasks * (r + 1) / queue->runs;
     }
 }
 
-/* The next piece, or -1. A thread's `spent` counts the runs that it has found empty. */
-static inline int64_t bf_next_task(bf_work_queue *dealer, int thread, int *spent)
+/* Returns the number of a thread's next task, or -1 if none is left. `spent` starts at 0, and
+ * counts the runs that this thread has found empty. */
+static inline int64_t bf_next_task(bf_work_queue *queue, int thread, int *spent)
 {
-    for (; *spent < dealer->runs; ++*spent) {
-        int r = (thread + *spent) % dealer->runs;
-        int64_t piece = atomic_fetch_add(&dealer->run[r].next, 1);
-        if (piece < dealer->run[r].end)
-            return piece;
+    for (; *spent < queue->runs; ++*spent) {
+        int r = (thread + *spent) % queue->runs;
+        int64_t task = atomic_fetch_add(&queue->run[r].next, 1);
+        if (task < queue->run[r].end)
+            return task;
     }
     return -1;
 }

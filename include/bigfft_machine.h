@@ -10,17 +10,19 @@
 
 enum { BIGFFT_MAX_PREDICTED_RANKS = 1 << 20 };
 
-/* The ranks fill one node after another. Rates are bytes a second, for a whole node. */
+/* The ranks fill one node after another. Rates are in bytes a second, for a whole node. */
 typedef struct bigfft_machine {
     size_t size; /* sizeof(bigfft_machine); later releases append fields */
     int ranks, ranks_per_node, threads;
     int64_t cache_bytes;  /* a thread's part of the level-2 cache */
-    int64_t driver_bytes; /* what a rank's search for OpenCL devices takes */
+    int64_t driver_bytes; /* the memory that a rank takes to look for OpenCL devices */
 
-    double pass_rate;    /* of an array through one pass of DFTs of 256 points */
-    double copy_rate;    /* between an array and a panel */
-    double message_rate; /* sent, with as many received, if only the processors' time counted */
-    double link_rate;    /* in each direction */
+    double pass_rate; /* how fast an array goes through one pass of 256-point DFTs */
+    double copy_rate; /* how fast data is copied between an array and a message buffer */
+    /* How fast messages are sent, with as many received, if only the processors' time counts and
+     * not the network's. */
+    double message_rate;
+    double link_rate; /* the network's bandwidth in each direction */
     double latency;      /* seconds for an empty message */
 } bigfft_machine;
 

@@ -1,4 +1,4 @@
-/* Ranks vote after each step that can fail, so that they go on or unwind together. */
+/* The ranks vote after each step that can fail, so that they all go on or all return the error. */
 #ifndef BF_AGREE_H
 #define BF_AGREE_H
 
@@ -11,7 +11,8 @@
 /* Collective. Gives every rank the status and message of the lowest rank that failed. */
 bf_status bf_vote(MPI_Comm comm, bf_status status);
 
-/* The same, in a form from which static analysis sees that a failure here is never lost. */
+/* Collective. Does the same as bf_vote, in a form from which static analysis can see that this
+ * rank's own failure is never lost. */
 static inline bf_status bf_agree(MPI_Comm comm, bf_status status)
 {
     bf_status agreed = bf_vote(comm, status);

@@ -12,11 +12,11 @@
 enum { LATENCY_ROUNDS = 50 };
 
 typedef struct {
-    MPI_Comm comm, seats; /* the second has one rank of each node */
-    int seat, nodes, node_ranks;
+    MPI_Comm comm, peers; /* `peers` has the ranks with this local rank, one on each node */
+    int own_node, nodes, node_ranks;
     int message;
-    char *buffer; /* what is sent, and then what is received */
-    int *counts;  /* and then the starts */
+    char *buffer; /* the messages to send, followed by room for those to receive */
+    int *counts; /* MPI's counts for each node, followed by its displacements */
 } trial;
 
 static double largest(const trial *self, double value)
@@ -32,8 +32,8 @@ static double processor_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-/* One all-to-all between the nodes. Returns its time; or, if it naps between polls, the time that
- * it keeps the processor busy. */
+/* Makes one all-to-all between the nodes, and returns its wall time. With `napping`, it sleeps
+ * between polls and returns the processor time instead. */
 static double all_to_all(const trial *self, bool napping)
 {
     const int *counts = self->counts, *starts = counts + self->nodes;
@@ -42,7 +42,7 @@ static double all_to_all(const trial *self, bool napping)
     MPI_Barrier(self->comm);
     double start = MPI_Wtime(), busy = -processor_seconds();
     MPI_Ialltoallv(self->buffer, counts, starts, MPI_BYTE, received, counts, starts, MPI_BYTE,
-                   self->seats, &request);
+                   self->peers, &request);
     for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), napping && !done;) {
         busy += processor_seconds();
         nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
@@ -57,8 +57,8 @@ static double latency(const trial *self)
     double start = 0;
     for (int round = -1; round < LATENCY_ROUNDS; round++) {
         start = round ? start : MPI_Wtime();
-        MPI_Sendrecv(NULL, 0, MPI_BYTE, (self->seat + 1) % self->nodes, 0, NULL, 0, MPI_BYTE,
-                     (self->seat + self->nodes - 1) % self->nodes, 0, self->seats,
+        MPI_Sendrecv(NULL, 0, MPI_BYTE, (self->own_node + 1) % self->nodes, 0, NULL, 0, MPI_BYTE,
+                     (self->own_node + self->nodes - 1) % self->nodes, 0, self->peers,
                      MPI_STATUS_IGNORE);
     }
     return largest(self, (MPI_Wtime() - start) / LATENCY_ROUNDS);
@@ -68,7 +68,7 @@ static void take_rates(const trial *self, int rounds, bigfft_machine *machine)
 {
     memset(self->buffer, 1, 2 * (size_t)self->message * (size_t)self->nodes);
     for (int node = 0; node < self->nodes; node++) {
-        self->counts[node] = node == self->seat ? 0 : self->message;
+        self->counts[node] = node == self->own_node ? 0 : self->message;
         self->counts[self->nodes + node] = node * self->message;
     }
     double seconds[2][BF_MOST_LINK_ROUNDS];
@@ -92,9 +92,9 @@ bf_status bf_measure_link(MPI_Comm comm, int64_t bytes, int64_t least_message, i
     MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &node_rank);
     MPI_Comm_size(node, &self.node_ranks);
-    MPI_Comm_split(comm, node_rank, rank, &self.seats);
-    MPI_Comm_rank(self.seats, &self.seat);
-    MPI_Comm_size(self.seats, &self.nodes);
+    MPI_Comm_split(comm, node_rank, rank, &self.peers);
+    MPI_Comm_rank(self.peers, &self.own_node);
+    MPI_Comm_size(self.peers, &self.nodes);
 
     bf_status status = BF_OK;
     if (largest(&self, self.nodes) > 1) {
@@ -110,7 +110,7 @@ bf_status bf_measure_link(MPI_Comm comm, int64_t bytes, int64_t least_message, i
     }
     free(self.buffer);
     free(self.counts);
-    MPI_Comm_free(&self.seats);
+    MPI_Comm_free(&self.peers);
     MPI_Comm_free(&node);
     return status;
 }

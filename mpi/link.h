@@ -1,4 +1,4 @@
-/* Measures the links between the nodes. */
+/* Measures the bandwidth and latency of the network between the nodes. */
 #ifndef BF_LINK_H
 #define BF_LINK_H
 
@@ -9,9 +9,9 @@
 
 enum { BF_MOST_LINK_ROUNDS = 5 };
 
-/* Collective. In each round a rank sends about `bytes`, or more if its messages would be under
- * `least_message`. Sets the machine's link rate, message rate and latency, the same on every rank;
- * on one node it leaves them. */
+/* Collective. Times `rounds` all-to-alls, in which a rank sends about `bytes`, or more if its
+ * messages would be shorter than `least_message`. Sets the machine's link rate, message rate and
+ * latency to the same values on every rank. On a single node it leaves them unchanged. */
 bf_status bf_measure_link(MPI_Comm comm, int64_t bytes, int64_t least_message, int rounds,
                           bigfft_machine *machine);
 

@@ -1,7 +1,8 @@
-/* A rank's messages, as one queue of steps that each send to one partner and receive from another.
- * All ranks queue their steps in the same order, so the oldest can always finish. A step travels in
- * pieces, so that the handshake for one does not queue behind a whole long message. Only a window
- * of pieces is open at a time, which bounds the requests, and lets the oldest have the link. */
+/* A rank's messages form one queue of steps, each of which sends to one partner and receives from
+ * another. All ranks queue their steps in the same order, so the oldest step can always finish.
+ * Messages travel in fragments, so that one message's handshake does not wait behind the whole of
+ * another. Only BF_OPEN_FRAGMENTS fragments are posted at a time, which bounds the MPI requests and
+ * leaves the link to the oldest. */
 #ifndef BF_MESSAGE_QUEUE_H
 #define BF_MESSAGE_QUEUE_H
 
@@ -15,7 +16,7 @@ enum { BF_OPEN_FRAGMENTS = 64, BF_FRAGMENT_BYTES = 256 * 1024 };
 
 typedef struct {
     int rank;
-    int64_t bytes; /* possibly none */
+    int64_t bytes; /* 0 if there is no message */
     char *data;
 } bf_mpi_message;
 
@@ -30,29 +31,33 @@ typedef struct {
 
 typedef struct {
     MPI_Comm comm;
-    bf_send_receive *queue;
+    bf_send_receive *steps;
     int64_t capacity, fragment_bytes;
-    int64_t queued, opened, finished; /* steps, ever */
-    int64_t offset;                   /* of the next piece, in the first step that is not opened */
+    /* The steps that have been queued, fully posted to MPI, and finished, since the queue was
+     * made. */
+    int64_t queued, opened, finished;
+    /* The byte at which the next fragment starts, in the first step that is not fully posted. */
+    int64_t offset;
     bf_open_fragment window[BF_OPEN_FRAGMENTS];
-    int oldest, open_pieces;
+    int oldest, open_fragments;
     int mpi_error;
 } bf_message_queue;
 
-/* For up to `capacity` unfinished steps. Release the traffic after a failure too. */
-bf_status bf_queue_init(bf_message_queue *traffic, MPI_Comm comm, int64_t capacity);
-void bf_queue_release(bf_message_queue *traffic);
+/* Makes a queue for up to `capacity` unfinished steps. Release the queue after a failure too. */
+bf_status bf_queue_init(bf_message_queue *queue, MPI_Comm comm, int64_t capacity);
+void bf_queue_release(bf_message_queue *queue);
 
-void bf_queue_add(bf_message_queue *traffic, bf_send_receive step);
+void bf_queue_add(bf_message_queue *queue, bf_send_receive step);
 
-/* Lets MPI make progress. */
-void bf_queue_poll(bf_message_queue *traffic);
+/* Lets MPI make progress, and posts more fragments as earlier ones finish. It does not block. */
+void bf_queue_poll(bf_message_queue *queue);
 
-/* Until the first `steps` that were ever queued have finished. */
-void bf_queue_wait(bf_message_queue *traffic, int64_t steps);
+/* Waits until the first `steps` steps that were ever queued have finished. */
+void bf_queue_wait(bf_message_queue *queue, int64_t steps);
 
-/* A barrier in two halves, between ranks that share memory. Messages flow during the second. */
-MPI_Request bf_queue_arrive(bf_message_queue *traffic, MPI_Comm group);
-void bf_queue_await(bf_message_queue *traffic, MPI_Request barrier);
+/* These two are a split barrier among ranks that share memory: a rank arrives, and later awaits the
+ * others. Its messages keep moving while it waits. */
+MPI_Request bf_queue_arrive(bf_message_queue *queue, MPI_Comm group);
+void bf_queue_await(bf_message_queue *queue, MPI_Request barrier);
 
 #endif

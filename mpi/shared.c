@@ -21,7 +21,8 @@ typedef struct mapping {
     int64_t reserved_bytes, bytes, inode;
 } mapping;
 
-/* Of the process, since any plan of the same shape may use an array. */
+/* The list of shared arrays belongs to the process and not to a plan, since any plan with the same
+ * shares may use an array. */
 static mapping *mappings;
 static pthread_mutex_t mappings_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -31,7 +32,7 @@ typedef struct {
 
 static int create_file(int64_t bytes, file_address *address)
 {
-    struct rlimit limit; /* growing a file past it would be fatal */
+    struct rlimit limit; /* growing a file past this limit would kill the process */
     if (getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur < (rlim_t)bytes)
         return -1;
     struct stat about;
@@ -41,7 +42,8 @@ static int create_file(int64_t bytes, file_address *address)
     return descriptor;
 }
 
-/* In another container the same path may be another file, which the inode shows. */
+/* Opens another rank's file through /proc. If that rank is in another container, the path may lead
+ * to a different file, so the inode is checked first. */
 static int open_file(const file_address *address)
 {
     char path[64];
@@ -52,7 +54,8 @@ static int open_file(const file_address *address)
     return open(path, O_RDWR | O_CLOEXEC);
 }
 
-/* At a multiple of the huge page size, or the kernel could not use huge pages. */
+/* Maps the file at a multiple of the huge page size, because otherwise the kernel could not use
+ * huge pages. */
 static bool map_file(mapping *map, int descriptor, int64_t file_bytes)
 {
     map->reserved_bytes = file_bytes + huge_page;
@@ -73,8 +76,9 @@ static void discard(mapping *map)
     free(map);
 }
 
-/* Takes the pages that start in the share. Most systems give shared memory huge pages only on
- * MADV_COLLAPSE, which needs one small page to start from. */
+/* Touches the huge pages that start in this rank's share, so that they are allocated near it. Most
+ * systems give shared memory huge pages only on MADV_COLLAPSE, which needs one small page to start
+ * from. */
 static void populate(const mapping *map, bf_range share, int threads)
 {
     madvise(map->whole, (size_t)bf_round_up(map->bytes, huge_page), MADV_HUGEPAGE);
@@ -98,9 +102,9 @@ bf_shared_part bf_shared_part_of(const bf_team *team, const bf_distribution *sha
     return (bf_shared_part){bf_length(whole) * element_bytes, bf_scaled(share, element_bytes)};
 }
 
-void *bf_shared_allocate(const bf_team *team, bf_shared_part seat, int threads)
+void *bf_shared_allocate(const bf_team *team, bf_shared_part part, int threads)
 {
-    int64_t file_bytes = bf_round_up(bf_max(seat.bytes, 1), huge_page);
+    int64_t file_bytes = bf_round_up(bf_max(part.bytes, 1), huge_page);
     bool first = team->rank % team->group_ranks == 0;
     file_address address = {0};
     int descriptor = first ? create_file(file_bytes, &address) : -1;
@@ -116,11 +120,12 @@ void *bf_shared_allocate(const bf_team *team, bf_shared_part seat, int threads)
         discard(map);
         return NULL;
     }
-    map->share = map->whole + seat.share.begin;
-    map->bytes = seat.bytes;
+    map->share = map->whole + part.share.begin;
+    map->bytes = part.bytes;
     map->inode = address.inode;
-    populate(map, seat.share, threads);
-    MPI_Barrier(team->group); /* a page that straddles shares is touched before it is used */
+    populate(map, part.share, threads);
+    /* A page that straddles two shares must be touched before either rank stores data in it. */
+    MPI_Barrier(team->group);
 
     pthread_mutex_lock(&mappings_lock);
     map->next = mappings;
@@ -129,7 +134,8 @@ void *bf_shared_allocate(const bf_team *team, bf_shared_part seat, int threads)
     return map->share;
 }
 
-/* With the lock held. */
+/* Returns the list's link to the mapping with this share, or its final null link. The caller holds
+ * mappings_lock. */
 static mapping **link_to(const void *share)
 {
     mapping **link = &mappings;
@@ -150,12 +156,12 @@ bool bf_shared_free(void *share)
     return found;
 }
 
-void *bf_shared_whole(const bf_team *team, const void *pointer, bf_shared_part seat)
+void *bf_shared_whole(const bf_team *team, const void *pointer, bf_shared_part part)
 {
     pthread_mutex_lock(&mappings_lock);
     const mapping *map = *link_to(pointer);
     pthread_mutex_unlock(&mappings_lock);
-    bool fits = map && map->bytes == seat.bytes && map->share - map->whole == seat.share.begin;
+    bool fits = map && map->bytes == part.bytes && map->share - map->whole == part.share.begin;
     int64_t least[] = {fits, fits ? map->inode : 0, fits ? -map->inode : 0};
     MPI_Allreduce(MPI_IN_PLACE, least, 3, MPI_INT64_T, MPI_MIN, team->group);
     int agreed = least[0] && least[1] == -least[2];

@@ -1,32 +1,34 @@
-/* Arrays that all ranks of a group map whole, so that they need no messages among them.
+/* Shared arrays, which all ranks of a group (mpi/team.h) map whole, so that they need no messages
+ * among themselves.
  *
  * The memory is an anonymous file, which the other ranks open through /proc. It has no name and
- * no part in /dev/shm, so a killed job leaves nothing behind. */
+ * takes no room in /dev/shm, so a killed job leaves nothing behind. */
 #ifndef BF_SHARED_H
 #define BF_SHARED_H
 
 #include "core/distribution.h"
 #include "mpi/team.h"
 
-/* A group's array, and this rank's share of it, in bytes. */
+/* The size of a group's shared array, and the range of this rank's share in it, both in bytes. */
 typedef struct {
     int64_t bytes;
     bf_range share;
 } bf_shared_part;
 
-/* Where the team has these equal blocks. */
+/* Returns this rank's part of its group's array, for a distribution in equal contiguous shares. */
 bf_shared_part bf_shared_part_of(const bf_team *team, const bf_distribution *shares,
                                  int64_t element_bytes);
 
-/* Collective. Returns this rank's share of a zeroed array; or null on every rank of the team, where
- * the system denies shared memory. */
-void *bf_shared_allocate(const bf_team *team, bf_shared_part seat, int threads);
+/* Collective. Allocates a zeroed shared array for each group, and returns this rank's share of it.
+ * Returns null on every rank of the team if the system denies shared memory to any. */
+void *bf_shared_allocate(const bf_team *team, bf_shared_part part, int threads);
 
-/* False for any other pointer. */
+/* Unmaps the array of a share from bf_shared_allocate. For any other pointer, it does nothing and
+ * returns false. */
 bool bf_shared_free(void *share);
 
-/* Collective. The group's whole array, if every rank of the team holds its share of such a one;
- * else null. */
-void *bf_shared_whole(const bf_team *team, const void *pointer, bf_shared_part seat);
+/* Collective. Returns the start of the group's whole array, if on every rank of the team `pointer`
+ * is that rank's share of such an array. Otherwise it returns null on all ranks. */
+void *bf_shared_whole(const bf_team *team, const void *pointer, bf_shared_part part);
 
 #endif

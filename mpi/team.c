@@ -10,7 +10,8 @@
 
 enum { MAX_PROCESSORS = 8192 }; /* Linux's own limit */
 
-/* The greatest common divisor of the nodes' rank counts, by Euclid's algorithm on all at once. */
+/* Returns the ranks in a group: the greatest common divisor of the nodes' rank counts, found by
+ * Euclid's algorithm on all nodes at once. A node whose ranks are not consecutive counts as 1. */
 static int largest_group(const bf_team *team)
 {
     int extremes[] = {team->rank, -team->rank};
@@ -49,15 +50,16 @@ void bf_team_release(bf_team *team)
     MPI_Comm_free(&team->comm);
 }
 
-/* This rank's part of its mask, each processor being divided among the ranks that may use it.
- * `idle` gets the cores that none of them may use. */
+/* Returns how many processors this rank can count on, if each processor in its affinity mask is
+ * divided equally among the ranks that may use it. Sets `idle` to the number of cores that no rank
+ * may use. */
 static double divide_processors(const bf_team *team, const bf_topology *topology, int *idle)
 {
     int users[MAX_PROCESSORS];
     for (unsigned p = 0; p < MAX_PROCESSORS; p++)
         users[p] = hwloc_bitmap_isset(topology->mask, p);
     MPI_Allreduce(MPI_IN_PLACE, users, MAX_PROCESSORS, MPI_INT, MPI_SUM, team->node);
-    double part = 1e-6; /* so that thirds add up to whole numbers */
+    double part = 1e-6; /* a margin, so that three thirds do not round to under 1 */
     hwloc_bitmap_t used = hwloc_bitmap_alloc();
     for (unsigned p = 0; p < MAX_PROCESSORS; p++) {
         if (hwloc_bitmap_isset(topology->mask, p))
@@ -109,7 +111,7 @@ bf_thread_choice bf_choose_threads(const bf_team *team, const bf_topology *topol
     return choice;
 }
 
-/* What the ranks under one limit need together. */
+/* Sums `bytes` over the ranks of this node that are under the same cgroup limit. */
 static double group_need(const bf_team *team, int64_t group_id, double bytes)
 {
     MPI_Comm group;

@@ -1,4 +1,5 @@
-/* The ranks of a plan, and what those on one node must divide: processors and memory. */
+/* A team is the ranks of a plan. This file groups them by node, and divides each node's processors
+ * and memory among its ranks. */
 #ifndef BF_TEAM_H
 #define BF_TEAM_H
 
@@ -6,8 +7,9 @@
 
 #include <mpi.h>
 
-/* Groups are runs of consecutive ranks, all of one size, each within a node. They are as large as
- * that allows: whole nodes, if the launcher filled equal nodes one after another. */
+/* A group is the ranks that may share their arrays. All groups have the same number of consecutive
+ * ranks, and each lies within a node. They are as large as that allows: whole nodes, if the
+ * launcher filled equal nodes one after another. */
 typedef struct {
     MPI_Comm comm, node, group;
     int rank, ranks, node_ranks, nodes, group_ranks;
@@ -15,17 +17,17 @@ typedef struct {
 
 typedef struct {
     int threads;
-    char warning[320]; /* empty where the binding is sound */
+    char warning[320]; /* a warning about the binding or the thread count, or empty */
 } bf_thread_choice;
 
-/* All collective. */
+/* All functions below are collective. */
 bf_team bf_team_create(MPI_Comm comm);
 void bf_team_release(bf_team *team);
 
-/* This rank's thread count: `requested`, or the default for 0. */
+/* Chooses this rank's thread count: `requested`, or the default if that is 0. */
 bf_thread_choice bf_choose_threads(const bf_team *team, const bf_topology *topology, int requested);
 
-/* Fails on every rank unless all of them can take their `bytes` at once. */
+/* Fails on every rank unless all ranks can allocate their `bytes` at the same time. */
 bf_status bf_team_check_memory(const bf_team *team, int64_t bytes);
 
 #endif

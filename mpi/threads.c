@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* OpenMP's syntax is a whole number with an optional unit B, K, M or G, and K by default. Gives 0
- * for other text, which runtimes ignore. */
+/* Parses a value of OMP_STACKSIZE: a whole number with an optional unit B, K, M or G, and K by
+ * default. Returns 0 for other text, which OpenMP runtimes ignore. */
 static size_t parse_stack_size(const char *text)
 {
     static const char units[] = "BKMG";
@@ -25,7 +25,8 @@ static size_t parse_stack_size(const char *text)
     return (size_t)fmin(ldexp((double)number, 10 * (int)(unit - units)), 0x1p62);
 }
 
-/* Without a valid size, threads get the system's default, which follows `ulimit -s`. */
+/* Gives the attributes the stack size that OpenMP's environment variables ask for. Without a valid
+ * one, threads get the system's default, which follows `ulimit -s`. */
 static void take_openmp_stack_size(pthread_attr_t *attributes)
 {
     static const char *const variables[] = {"OMP_STACKSIZE", "GOMP_STACKSIZE"};
@@ -45,8 +46,9 @@ static void *wait_at(void *gate)
     return NULL;
 }
 
-/* Collective. Creates the other threads of a team, and ends them again. They last until the ranks
- * have voted, since the ranks of a node count against one limit on processes. */
+/* Collective. Tests whether `threads` - 1 more threads can be created, and ends them again. They
+ * live until the ranks have voted, since the ranks of a node count against one limit on
+ * processes. */
 static bf_status try_threads(MPI_Comm comm, int threads)
 {
     pthread_t *others = calloc((size_t)threads, sizeof *others);
@@ -86,8 +88,9 @@ static int64_t threads_in_process(void)
 
 bf_status bf_threads_start(MPI_Comm comm, int threads)
 {
-    /* Of this thread's latest start. Its team is taken to be there until the process has fewer
-     * threads than it had then, so that later plans need no trial. */
+    /* The size of the OpenMP team that this thread started last, and the process's thread count at
+     * that time. Unless that count has fallen, the team is taken to be alive, so later plans need
+     * no test. */
     static _Thread_local struct {
         int team;
         int64_t process;
@@ -98,7 +101,8 @@ bf_status bf_threads_start(MPI_Comm comm, int threads)
 
     bf_status status = try_threads(comm, needs_none ? 1 : threads);
     if (status == BF_FAILED) {
-        /* The runtime's idle threads, which the team would reuse, may have taken the room. */
+        /* The OpenMP runtime's idle threads may have used up the limit, though the team would reuse
+         * them. So end them, and try again. */
         if (!needs_none && !omp_in_parallel())
             omp_pause_resource(omp_pause_soft, omp_get_initial_device());
         status = try_threads(comm, needs_none ? 1 : threads);
@@ -106,7 +110,7 @@ bf_status bf_threads_start(MPI_Comm comm, int threads)
     if (status || needs_none)
         return status;
 
-    /* The team starts before any array can take the room of its stacks. */
+    /* Start the team now, before large arrays can take the address space that its stacks need. */
     int team = 0;
 #pragma omp parallel num_threads(threads) reduction(+ : team)
     team++;

@@ -9,8 +9,9 @@
 
 #include <mpi.h>
 
-/* Collective. Starts a team of so many threads, which the runtime keeps for later parallel regions
- * of the calling thread; or fails on every rank. */
+/* Collective. Starts an OpenMP team of so many threads, which the runtime keeps for the calling
+ * thread's later parallel regions. If any rank cannot start its threads, the call fails on every
+ * rank. */
 bf_status bf_threads_start(MPI_Comm comm, int threads);
 
 #endif

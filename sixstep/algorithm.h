@@ -1,4 +1,5 @@
-/* What the front asks of an algorithm: the pipeline, or one of the two baselines. */
+/* The interface through which the public API drives an algorithm: the pipeline, or one of the two
+ * baselines. */
 #ifndef BF_ALGORITHM_H
 #define BF_ALGORITHM_H
 
@@ -15,46 +16,53 @@ typedef struct {
     const char *name[BF_MAX_DEVICES];
     bf_recipe recipe;
     bool has_opencl, some_left_out;
-    const char *unused;     /* why there is no device, or why some are left out */
-    int64_t offered, taken; /* DFTs of the latest execution */
+    const char *unused; /* why no device is used, or why some are left out */
+    /* The latest execution's DFTs that were offered to devices, and done by them. */
+    int64_t offered, taken;
 } bf_device_use;
 
-/* This rank's part in the transform. */
+/* What an algorithm reports of one rank: its layouts, its memory, and the choices made in
+ * planning. */
 typedef struct {
     bf_layout layout[BF_SIDES];
-    int64_t array_length, array_bytes; /* the length counts complex elements */
-    int64_t used_bytes[BF_SIDES];      /* of each side's array */
+    /* The room that an array needs, in complex elements and in bytes. */
+    int64_t array_length, array_bytes;
+    int64_t used_bytes[BF_SIDES]; /* how much of the input and of the output array is accessed */
     int64_t workspace_bytes;
-    int planning_arrays;        /* allocated while it prepares, and freed again */
-    bool shares_arrays;         /* it gains from arrays that its whole group maps */
-    bf_shared_part shared_part; /* this rank's, in such an array */
+    int planning_arrays; /* the arrays that planning allocates for measurements, and frees again */
+    bool shares_arrays; /* the plan gains from arrays that all ranks of a group map */
+    bf_shared_part shared_part; /* this rank's part of such a shared array */
     const char *kernels;
-    bool has_tilings; /* its passes are large enough for tuning to have a choice */
+    bool has_tilings; /* the passes are large enough for autotuning to have a choice */
     bool cut_short;
-    double oversampling;             /* over 1 in a plan with one exchange */
-    char choice[256];                /* why it is the pipeline or that plan */
-    const bf_plan *executed;         /* the latest that ran; null for a baseline */
+    double oversampling; /* the growth of the exchanged data; over 1 only for "soi" */
+    char choice[256]; /* why "auto" chose the exact pipeline or "soi" */
+    const bf_plan *executed; /* the plan of the latest execution; null for a baseline */
     const bf_device_use *device_use; /* null for a baseline */
 } bf_footprint;
 
-/* Collective. Zeroed, and shared in the group where that helps. The second accepts null. */
+/* Collective. Allocates a zeroed array that suits the footprint, in the group's shared memory where
+ * that helps. bf_array_free releases it, and accepts null. */
 bf_status bf_array_allocate(const bf_resources *resources, const bf_footprint *footprint,
                             void **array);
 void bf_array_free(void *array);
 
-/* The calls that return a status are collective, and the caller makes the ranks agree on it. */
+/* An algorithm's functions. Those that return a status are collective, and their caller makes the
+ * ranks agree on the status. */
 typedef struct {
     const char *name;
-    size_t state_bytes; /* the state starts as zeros */
-    /* The problem and the resources outlive the state. This call allocates nothing large,
-     * so that a problem that does not fit is refused at once. */
+    size_t state_bytes; /* the size of the `state` that the functions get, which starts as zeros */
+    /* Plans the transform, and fills in the footprint. It allocates nothing large, so that a
+     * problem that does not fit is refused at once. The problem and the resources outlive the
+     * state. */
     bf_status (*outline)(void *state, const bf_problem *problem, const bf_resources *resources,
                          bf_footprint *footprint);
     bf_status (*prepare)(void *state, bf_footprint *footprint);
     bf_status (*execute)(void *state, void *input, void *output, bf_phases *phases);
     void (*print)(const void *state, FILE *stream);
-    void (*release)(void *state); /* at any point */
-    /* For outline, prepare and execute, on paper and without MPI. Null where there is no model. */
+    void (*release)(void *state); /* may be called at any stage, even after a failure */
+    /* Replaces outline, prepare and execute by a prediction from the cost model, without MPI. Null
+     * for an algorithm that has no model. */
     bf_status (*predict)(void *state, const bf_problem *problem, const bf_resources *resources,
                          const bigfft_machine *machine, bf_footprint *footprint, bf_phases *phases);
 } bf_algorithm;

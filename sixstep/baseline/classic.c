@@ -16,7 +16,7 @@ enum { TWIDDLE_RUN = 64 };
 typedef struct {
     const bf_problem *problem;
     const bf_resources *resources;
-    bf_matrix input, middle, output; /* N1 x N2, then N2 x N1 twice */
+    bf_matrix input, middle, output; /* an N1 x N2 matrix, and two of N2 x N1 */
     fftw_plan dfts[2];
     bf_roots roots;
     void *work;
@@ -38,7 +38,7 @@ static bf_status outline(void *state, const bf_problem *problem, const bf_resour
         return bf_fail(BF_UNSUPPORTED,
                        "the classic six-step is for one 1-D transform; use the pipeline");
     bf_distribution blocks = bf_equal_shares(problem->shape.length[0], ranks);
-    /* Equal blocks of whole rows, as the first transpose leaves them. */
+    /* The first transpose leaves each rank an equal share of whole rows. */
     bf_distribution rows = bf_equal_shares(bf_round_up(n2, ranks) * n1, ranks);
     *self = (classic){.problem = problem,
                       .resources = resources,
@@ -64,7 +64,7 @@ static bf_status outline(void *state, const bf_problem *problem, const bf_resour
     return BF_OK;
 }
 
-/* This rank's DFTs, each of which is contiguous. */
+/* The arguments of FFTW's plan for this rank's DFTs, each of which is contiguous in memory. */
 typedef struct {
     int64_t length, count;
     void *from, *to;
@@ -113,7 +113,8 @@ static bf_complex root(const classic *self, int64_t exponent, double scale)
     return (bf_complex){scale * w.re, scale * w.im};
 }
 
-/* w^(n2 (k + j)) = w^(n2 k) w^(n2 j), so a row needs few table look-ups. */
+/* Multiplies by the twiddle factors and the scale. Since w^(n2 (k + j)) = w^(n2 k) w^(n2 j), a row
+ * needs only a few table look-ups. */
 static void twiddle(const classic *self, bf_complex *data)
 {
     bf_range rows = bf_columns_of(&self->input, self->resources->team.rank);

@@ -7,8 +7,8 @@
 
 enum { BLOCK = 64 };
 
-/* Through a buffer in cache, so that memory is read and written in runs although rows a power of
- * two apart share their cache sets. */
+/* Transposes a local matrix through a small buffer in the cache. Memory is then read and written in
+ * contiguous runs, although rows a power of two apart compete for the same cache sets. */
 static void transpose(const bf_transposer *transposer, const bf_complex *from, bf_complex *to,
                       int64_t rows, int64_t columns)
 {
@@ -27,7 +27,8 @@ static void transpose(const bf_transposer *transposer, const bf_complex *from, b
     bf_phases_charge(transposer->phases, "transpose");
 }
 
-/* The boxes that the share of `owner` has of a rank's columns. */
+/* Finds the boxes in which the share of `owner` meets the columns of `rank`, and returns their
+ * count. */
 static int boxes_of(const bf_matrix *matrix, int owner, int rank, bf_box boxes[BF_MAX_OWNED_BOXES])
 {
     bf_box columns = bf_dense_box(2, (int64_t[]){matrix->rows, matrix->columns});
@@ -44,7 +45,8 @@ static int elements_of(const bf_matrix *matrix, int owner, int rank)
     return (int)elements;
 }
 
-/* Copies this rank's share to the messages for all ranks, which follow one another; or back. */
+/* Packs this rank's share into the messages for all ranks, which follow one another. With
+ * `unpacks`, it copies the other way. */
 static void pack(const bf_transposer *transposer, const bf_matrix *matrix, bf_complex *share,
                  bf_complex *messages, bool unpacks)
 {
@@ -63,7 +65,8 @@ static void pack(const bf_transposer *transposer, const bf_matrix *matrix, bf_co
     bf_phases_charge(transposer->phases, "pack");
 }
 
-/* From the packed messages to the panel of this rank's columns, or back. */
+/* Sends the packed messages, and receives this rank's columns as a dense panel. Without `to_panel`,
+ * the data goes the other way. */
 static void all_to_all(const bf_transposer *transposer, const bf_matrix *matrix,
                        const bf_complex *from, bf_complex *to, bool to_panel)
 {

@@ -1,5 +1,5 @@
-/* The classic baseline's distributed transposes: pack, one blocking all-to-all, and a blocked
- * local transpose, each a sweep of its own. */
+/* The classic baseline's distributed transposes. Each packs, makes one blocking all-to-all, and
+ * transposes locally, in three separate sweeps over the data. */
 #ifndef BF_CLASSIC_TRANSPOSE_H
 #define BF_CLASSIC_TRANSPOSE_H
 
@@ -8,11 +8,12 @@
 
 typedef struct {
     const bf_resources *resources;
-    int *counts; /* four tables of an entry a rank */
+    int *counts; /* room for MPI_Alltoallv's counts and displacements: four entries a rank */
     bf_phases *phases;
 } bf_transposer;
 
-/* A matrix in row-major order, distributed in `shares`. The ranks divide its columns equally. */
+/* A matrix in row-major order, distributed in `shares`. For a transpose, the ranks divide its
+ * columns equally. */
 typedef struct {
     int64_t rows, columns;
     bf_distribution shares;
@@ -24,11 +25,12 @@ static inline bf_range bf_columns_of(const bf_matrix *matrix, int rank)
     return bf_array_range(&columns, rank);
 }
 
-/* Leaves this rank's columns of the matrix, as rows, in `to`. `spare` may be `from`. */
+/* Transposes the matrix in `from`, so that `to` holds this rank's columns as rows. `spare` is a
+ * work array, and may be `from`. */
 void bf_columns_to_rows(const bf_transposer *transposer, const bf_matrix *matrix, bf_complex *from,
                         bf_complex *to, bf_complex *spare);
 
-/* The reverse, which overwrites `from`. */
+/* Does the reverse of bf_columns_to_rows, and overwrites `from`. */
 void bf_rows_to_columns(const bf_transposer *transposer, const bf_matrix *matrix, bf_complex *from,
                         bf_complex *to);
 

@@ -1,5 +1,5 @@
-/* Limits that tests set so that a small transform takes the paths of a large one. The public
- * interface leaves them 0, which keeps the usual value. */
+/* Limits that tests set so that a small transform takes the code paths of a large one. The public
+ * interface leaves them 0, which keeps the usual values. */
 #ifndef BF_LIMITS_H
 #define BF_LIMITS_H
 
@@ -10,8 +10,9 @@ typedef struct {
     int64_t chunk_bytes;
     int ring_slots;
     int64_t fragment_bytes; /* the longest MPI message */
-    int64_t longest_tile;   /* a longer DFT along a row or a column takes two passes */
-    bool bluestein;         /* take the convolution although the length has a split */
+    /* A longer DFT along an axis of a multidimensional array takes two passes. */
+    int64_t longest_tile;
+    bool bluestein; /* use Bluestein's convolution even for a length that can be split */
 } bf_limits;
 
 #endif

@@ -5,14 +5,17 @@
 #include <math.h>
 
 enum {
-    COUNT_GRAIN = 16, /* a row is whole vectors */
-    BIN_GRAIN = 8,    /* either ratio of oversampling gives a whole length */
+    /* The number of segments is a multiple of this, so a row fills whole vectors. */
+    COUNT_GRAIN = 16,
+    /* A segment's bins are a multiple of this, so that 5/4 or 9/8 times as many is a whole
+     * number. */
+    BIN_GRAIN = 8,
     LEAST_BINS = 64,
     MOST_SEGMENTS = BF_LARGEST_FACTOR,
 };
 
-/* Cheapest first. The error is that of the worst tone, which lies at a border of a segment. The
- * kernel has the ratios 5/4 and 9/8 only. */
+/* The windows for looser tolerances, cheapest first. Each has the error of the worst tone, which
+ * lies at the border of a segment. The kernel has only the oversampling ratios 5/4 and 9/8. */
 static const struct {
     bf_window window;
     double error;
@@ -22,10 +25,11 @@ static const struct {
     {{5, 4, 28, 28.5}, 5.2e-13}, {{5, 4, 32, 33}, 5.2e-15},
 };
 
-/* These add less than rounding does. */
+/* The default window of each precision, whose error is less than that of rounding. */
 static const bf_window full_window[BF_PRECISIONS] = {{5, 4, 40, 35}, {5, 4, 20, 17}};
 
-/* The gain at a segment's borders magnifies the rounding errors. */
+/* Returns the cheapest window that meets the tolerance. It allows 16 epsilon for rounding errors,
+ * which the gain at a segment's borders magnifies. */
 static bf_window window_for(bf_precision precision, double tolerance)
 {
     for (int w = 0; w < BF_COUNT(windows); w++)
@@ -39,7 +43,9 @@ typedef struct {
     bf_window window;
     double wanted;
     int64_t best, device_room;
-    bool divides; /* some count cuts the length into segments, though they may have no split */
+    /* Some number of segments divides the length suitably, even if their DFTs cannot be split into
+     * passes. */
+    bool divides;
 } search;
 
 static int64_t length_for(const search *self, int64_t count)
@@ -64,8 +70,9 @@ static void try_count(void *context, int64_t count)
         self->best = count;
 }
 
-/* Many segments a rank keep the long DFTs in cache and the ring small. But their rows must be
- * tiles, and a rank's rows many beside those that overlap its neighbours'. */
+/* Searches for the best number of segments. Many segments for each rank keep the segments' DFTs in
+ * the cache and the ring small. But a row has one point for each segment and must fit a tile, and a
+ * rank's rows must far outnumber those that overlap its neighbours'. */
 static search search_counts(const bf_problem *problem, int64_t device_length)
 {
     int64_t points = problem->shape.length[0], ranks = problem->layout->distribution.owners;
@@ -82,7 +89,7 @@ static search search_counts(const bf_problem *problem, int64_t device_length)
 _Static_assert(MOST_SEGMENTS == 131072 && COUNT_GRAIN * BIN_GRAIN == 128 && LEAST_BINS == 64,
                "the messages below state these limits");
 
-/* Why no count of segments suits a problem. */
+/* Returns the reason, for the user, why the search found no suitable number of segments. */
 static const char *segment_obstacle(const search *failed)
 {
     int64_t points = failed->points, ranks = failed->ranks;

@@ -4,9 +4,12 @@
 #include "core/pass.h"
 
 enum {
-    ONE_PASS_BITS = 5,  /* shorter transforms cannot fill the lanes of two passes */
-    TWO_PASS_BITS = 20, /* longer ones make tiles too narrow for the memory system */
-    SLAB_BITS = 26,     /* a rank's part of a slab, and so a panel, stays within 1 GiB */
+    ONE_PASS_BITS = 5, /* up to 2^5 points take one pass: two could not fill their lanes */
+    /* Over 2^20 points take three passes, because the tiles of two would be too narrow for the
+     * memory system. */
+    TWO_PASS_BITS = 20,
+    /* A rank has at most 2^26 elements of an A x B plane, so that a panel stays within 1 GiB. */
+    PLANE_BITS = 26,
     DEVICE_OUTER_BITS = 12,
 };
 
@@ -22,25 +25,28 @@ static int balanced_bits(int bits)
     return bits <= 16 && bits % 2 == 0 ? bits / 2 : (bits + 1) / 3;
 }
 
-/* A rank should own enough rows to fill the lanes of a pass. */
+/* Chooses the outer factors A = B for 2^bits points. They are raised so that each rank has enough
+ * rows to fill the lanes of a pass. */
 static int64_t transposed_outer(int bits, int ranks)
 {
     int64_t wide = bf_min(rank_bits(ranks) + bf_log2(BF_LANE_GRAIN), bf_min(13, (bits - 4) / 2));
     int64_t chosen = bf_max(bf_max(balanced_bits(bits), wide), rank_bits(ranks));
-    return bf_pow2((int)bf_min(chosen, bf_min(bits, SLAB_BITS + bf_log2(ranks)) / 2));
+    return bf_pow2((int)bf_min(chosen, bf_min(bits, PLANE_BITS + bf_log2(ranks)) / 2));
 }
 
-/* Ranks that all share one memory take whole slabs, which should be small beside their parts. */
+/* Chooses A = B without devices. Ranks that all share one memory each take whole A x B planes,
+ * which should be small compared with a rank's share. */
 static int64_t outer_on_cpu(int bits, bf_split_needs needs)
 {
     if (!needs.all_share)
         return transposed_outer(bits, needs.ranks);
     return bf_pow2((int)bf_clamp((bits - rank_bits(needs.ranks) - 6) / 2, 0,
-                                 bf_min(balanced_bits(bits), SLAB_BITS / 2)));
+                                 bf_min(balanced_bits(bits), PLANE_BITS / 2)));
 }
 
-/* With devices, rows are to be short, so that the adapter has little to add, as long as columns
- * stay cache-sized and slabs small. */
+/* Chooses A = B with devices. A large A makes the rows of M B points short, which leaves the host
+ * little to add to a device's DFTs. But the columns of A points must fit the cache, and the A x B
+ * planes must stay small. */
 static int64_t outer_with_devices(int bits, bf_split_needs needs)
 {
     int of_ranks = rank_bits(needs.ranks);
@@ -54,18 +60,19 @@ static bf_split with_outer(int64_t points, int64_t a, int64_t b)
     return (bf_split){a, points / a / b, b};
 }
 
-/* ---- Other lengths: the cheapest split, by costs in which a pass counts 128 ---- */
+/* ---- Other lengths: a search for the cheapest split, in units of 1/128 of a pass ---- */
 
 typedef struct {
     int64_t points;
     int ranks;
-    int64_t unequal_cost; /* where B is not A */
-    int64_t multiple;     /* if set, only A = B that it divides will do */
+    int64_t unequal_cost; /* the penalty on a split whose B differs from A */
+    int64_t multiple; /* if set, only splits in which A = B is a multiple of this are allowed */
     int64_t a, cost_of_a, least;
     bf_split best;
 } search;
 
-/* Tiles slow down beyond 2^9 points, and FFTW's are slower than ours. */
+/* Estimates the cost of a pass of DFTs of this length. Tiles slow down beyond 2^9 points, and
+ * FFTW's tiles for non-smooth lengths are slower than ours. */
 static int64_t pass_cost(int64_t length)
 {
     int64_t thirds = bf_log2(length * length * length), over = bf_max(thirds - 27, 0);
@@ -73,7 +80,8 @@ static int64_t pass_cost(int64_t length)
            (bf_is_smooth(length) ? 0 : 8 * thirds);
 }
 
-/* A and B also count lanes, which should fill vectors and cache lines. */
+/* Estimates the cost of the factor A or B. Each is also the number of lanes in another pass, and so
+ * should fill whole vectors and cache lines. */
 static int64_t outer_cost(int64_t lanes)
 {
     int64_t padded = bf_round_up(lanes, 8);
@@ -154,7 +162,7 @@ bf_split bf_row_split(int64_t points, bf_split_needs needs)
     return by_digit.a ? by_digit : cheapest(points, needs.ranks, 256, 0);
 }
 
-/* At least 2 N - 1, and a power of two times one of a few small factors. */
+/* The length is at least 2 N - 1, and is a power of two times 1, 3, 5, 7 or 9. */
 int64_t bf_convolution_length(int64_t points)
 {
     static const int eighths[] = {8, 9, 10, 12, 14, 16};

@@ -1,35 +1,41 @@
-/* How a length is split among three passes, N = A M B. Each factor is near the cube root of N where
- * it can be, so that a tile of many lanes stays in cache. */
+/* How a 1-D length is split among three passes, N = A M B. Where possible, each factor is near the
+ * cube root of N, so that a tile of many lanes stays in the cache. */
 #ifndef BF_SPLIT_H
 #define BF_SPLIT_H
 
 #include "core/arith.h"
 
-/* A is 0 where a length has no split. */
+/* The three factors of a length. A is 0 if the length cannot be split. */
 typedef struct {
     int64_t a, m, b;
 } bf_split;
 
-/* Whether all three factors can be at most BF_LARGEST_FACTOR. */
+/* Whether a length is the product of three factors that are each at most BF_LARGEST_FACTOR. */
 bool bf_has_split(int64_t points);
 
-/* For two arrays in one memory. */
+/* Returns the split for an out-of-place transform whose two arrays are in one memory, and whose
+ * passes also do the reordering. */
 bf_split bf_self_sorting_split(int64_t points);
 
-/* The one that the transposed layout shows. Stored spectra depend on it, so it never changes. */
+/* Returns the split that defines the transposed layout. Stored spectra depend on it, so it must
+ * never change. */
 bf_split bf_transposed_split(int64_t points, int ranks);
 
 typedef struct {
     int ranks;
-    bool all_share;        /* they have one memory */
-    bool cyclic;           /* a side is, and saves an exchange if the rank count divides A = B */
-    int64_t device_length; /* if set, it divides M B */
+    bool all_share; /* all ranks share one memory */
+    /* A side has the cyclic layout, which saves an exchange if A = B and the rank count divides
+     * it. */
+    bool cyclic;
+    int64_t device_length; /* if set, the devices' DFT length, which must divide M B */
 } bf_split_needs;
 
-/* For A rows of M B. It has B = A, which can work in place, unless that costs too much. */
+/* Returns the split for an array that is seen as A rows of M B points. It has B = A, which allows
+ * working in place, unless that costs too much. */
 bf_split bf_row_split(int64_t points, bf_split_needs needs);
 
-/* The length of the convolution that stands in for a DFT without a split. */
+/* Returns the length of Bluestein's convolution, which computes a DFT whose length cannot be
+ * split. */
 int64_t bf_convolution_length(int64_t points);
 
 #endif

@@ -1,4 +1,4 @@
-/* The arrays that suit a plan. */
+/* Allocates and frees the input and output arrays that suit a plan. */
 #include "core/pages.h"
 #include "mpi/agree.h"
 #include "sixstep/algorithm.h"

@@ -2,7 +2,8 @@
 
 #include <omp.h>
 
-/* A search lasts 8 + 4 x 2 + 2 x 4 trials. */
+/* A search takes as long as 24 of its shortest trials: 8 candidates run one each, then 4 run two,
+ * and then 2 run four. */
 enum { TRIALS = 3 * BF_TILINGS, MOST_RUNS = 2 * TRIALS };
 
 static bool is_decided(const bf_tuner *tuner)
@@ -29,7 +30,8 @@ bf_status bf_autotune(const bf_problem *problem, const bf_resources *resources, 
         status = execute(state, arrays[0], arrays[!problem->in_place], &(bf_phases){0});
         double now = omp_get_wtime(), left = resources->plan_seconds - (now - start);
         double runs_left = left / (now - before);
-        if (run == 0 && runs_left > 4) { /* again, with trials as long as the time allows */
+        /* Restart the searches, with trials as long as time allows. */
+        if (run == 0 && runs_left > 4) {
             double part = fmin(runs_left / MOST_RUNS, 1);
             *tuner = (bf_tuner){
                 .trial_elements = bf_max(usual, (int64_t)(part * (double)footprint->array_length))};

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The same noise in every block, from a linear congruential generator. */
+/* Fills every block with the same noise, from a linear congruential generator. */
 static void fill(void *data, int64_t reals, bf_precision precision)
 {
     uint64_t state = 1;
@@ -17,7 +17,8 @@ static void fill(void *data, int64_t reals, bf_precision precision)
     }
 }
 
-/* To about thirty times the rounding error. */
+/* Whether every block matches the expected result, to within the `allowed` error or about thirty
+ * times the rounding error. */
 static bool agrees(const void *data, const void *expected, int64_t reals, bf_precision precision,
                    double allowed)
 {
@@ -33,8 +34,9 @@ static bool agrees(const void *data, const void *expected, int64_t reals, bf_pre
     return error <= limit * limit * norm;
 }
 
-/* Gives one worker all the blocks, as fast as it takes them. */
-static void run_alone(bf_scheduler *scheduler, int w, const bf_block *blocks, int64_t slabs)
+/* Runs all the blocks on one worker, as fast as it takes them, and keeps the measured costs as its
+ * calibration. */
+static void run_alone(bf_scheduler *scheduler, int w, const bf_block *blocks, int64_t block_length)
 {
     bf_scheduler trial = {.schedule = BF_DYNAMIC,
                           .share = w != BF_CPU_WORKER,
@@ -43,7 +45,7 @@ static void run_alone(bf_scheduler *scheduler, int w, const bf_block *blocks, in
                           .worker = {scheduler->worker[BF_CPU_WORKER], scheduler->worker[w]}};
     bf_worker *tried = &trial.worker[trial.workers - 1];
     tried->cost = (bf_cost){0};
-    bf_scheduler_run(&trial, blocks, slabs, 0);
+    bf_scheduler_run(&trial, blocks, block_length, 0);
     tried->calibrated = tried->cost;
     scheduler->worker[w] = *tried;
 }
@@ -52,7 +54,7 @@ bf_status bf_calibrate(bf_scheduler *scheduler, const bf_block *model, bf_precis
                        int threads, int slots, double allowed, bool *wrong)
 {
     const bf_pass *block = &model->pass;
-    int64_t reals = 2 * bf_pass_elements(block), slabs = block->axis[BF_BATCH].count;
+    int64_t reals = 2 * bf_pass_elements(block), block_length = block->axis[BF_BATCH].count;
     int64_t bytes = reals / 2 * bf_element_bytes(precision);
     void *data;
     bf_status status = bf_pages_allocate(BF_CALIBRATION_BLOCKS * bytes, threads, &data);
@@ -69,19 +71,20 @@ bf_status bf_calibrate(bf_scheduler *scheduler, const bf_block *model, bf_precis
     blocks.pass.axis[BF_BATCH].count *= BF_ENGINE_DEPTH;
 
     for (int w = 0; w < scheduler->workers; w++) {
-        /* The first round is checked, and the last is the timing. */
+        /* The results of the first run are checked, and the last run gives the timing. */
         fill(data, reals, precision);
-        run_alone(scheduler, w, &blocks, slabs);
+        run_alone(scheduler, w, &blocks, block_length);
         if (w == BF_CPU_WORKER)
             memcpy(expected, data, (size_t)bytes);
         wrong[w] = !agrees(data, expected, reals, precision, allowed);
         scheduler->worker[w].failed |= wrong[w];
-        /* Drivers allocate a buffer at its first use, and each slot may have buffers of its own.
-         * Calls take the slots in turn, and a block is at least one call. */
+        /* Warm up every slot first, since drivers allocate a buffer at its first use, and each slot
+         * may have buffers of its own. Calls take the slots in turn, and a block is at least one
+         * call. */
         for (int warm = BF_ENGINE_DEPTH; w != BF_CPU_WORKER && warm < slots;
              warm += BF_ENGINE_DEPTH)
-            run_alone(scheduler, w, &blocks, slabs);
-        run_alone(scheduler, w, &blocks, slabs);
+            run_alone(scheduler, w, &blocks, block_length);
+        run_alone(scheduler, w, &blocks, block_length);
     }
     free(data);
     return BF_OK;

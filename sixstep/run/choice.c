@@ -3,10 +3,10 @@
 #include "sixstep/plan/model.h"
 #include "sixstep/plan/segment_choice.h"
 
-/* Below so many points a rank, measuring the machine takes as long as a hundred transforms. */
+/* Below 2^18 points a rank, measuring the machine takes as long as a hundred transforms. */
 enum { WORTHWHILE_BITS = 18 };
 
-/* A tie goes to the plan that needs less memory. */
+/* "soi" must be faster by this factor, because the exact pipeline needs less memory. */
 static const double least_gain = 1.03;
 
 const char *bf_choice_veto(const bf_problem *problem, const bf_resources *resources)

@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* On less than so many points a rank, starting a device costs more than it can save. */
+/* Below 2^22 points a rank, starting a device costs more time than it can save. */
 enum { WORTHWHILE_BITS = 22 };
 
-/* Of a matrix engine that works beside devices of a fixed length. */
+/* The DFT length of a matrix engine that works beside devices of a fixed length. */
 enum { USUAL_MATRIX_LENGTH = 256 };
 
 bf_status bf_match_devices(const bf_team *team, const bf_topology *topology,
@@ -54,7 +54,8 @@ static bf_status check_presence(bf_device_choice choice, const bf_device_list *l
                    wanted, selection->absence);
 }
 
-/* The China Accelerator's length, or less where a rank would not get 32 blocks to divide. */
+/* Returns the devices' DFT length. Unless the caller asked for one, it is the China Accelerator's,
+ * or less if a rank would then have under 32 blocks to divide among its engines. */
 static int64_t fixed_length(int64_t asked, int64_t share, int64_t room, bf_precision precision)
 {
     int64_t china = BF_CHINA_ACCELERATOR_BYTES / bf_element_bytes(precision);
@@ -73,7 +74,7 @@ bool bf_insists_on_devices(const bf_accel_request *request)
     return request->supplied || (!is_optional(request) && request->choice.kind != BF_ASK_NONE);
 }
 
-/* In the cyclic layout, devices cost two more moves of the data. */
+/* "auto" looks for no devices with a cyclic layout, where they cost two more moves of the data. */
 bool bf_seeks_devices(const bf_accel_request *request, const bf_layout layout[BF_SIDES])
 {
     if (!is_optional(request))
@@ -83,7 +84,8 @@ bool bf_seeks_devices(const bf_accel_request *request, const bf_layout layout[BF
            layout[BF_TARGET].distribution.kind != BF_CYCLIC;
 }
 
-/* For a rank that claims no OpenCL device and supplies none. */
+/* Writes the reason why this rank has no device, when it claims no OpenCL device and the caller
+ * supplies none. */
 static void explain_lack(const bf_accel_request *request, bool sought,
                          bf_device_selection *selection)
 {

@@ -1,4 +1,5 @@
-/* From what the caller asks of accelerators to the devices of this rank and their length. */
+/* Device selection turns the caller's accelerator options into this rank's devices, and the DFT
+ * length that they get. */
 #ifndef BF_DEVICE_SELECTION_H
 #define BF_DEVICE_SELECTION_H
 
@@ -8,42 +9,48 @@
 #include "sixstep/plan/planner.h"
 #include "sixstep/run/scheduler.h"
 
-/* The China Accelerator takes 2^22 bytes, one transform a call. */
+/* The China Accelerator is a device that takes one transform of exactly 2^22 bytes in each call. A
+ * requested length of BF_CHINA_ACCELERATOR imposes those limits on OpenCL devices. */
 enum { BF_CHINA_ACCELERATOR = -1, BF_CHINA_ACCELERATOR_BYTES = 1 << 22 };
 
 typedef struct {
     bf_device_choice choice;
-    int64_t length; /* of OpenCL devices: 0 leaves it to the plan */
+    int64_t length; /* the DFT length for OpenCL devices; 0 leaves it to the plan */
     bf_recipe recipe;
     bf_schedule schedule;
     double share, timeout;
-    int supplied; /* the caller's own devices */
+    int supplied; /* the number of the caller's own devices in `supply` */
     const bigfft_device *supply;
 } bf_accel_request;
 
 typedef struct {
     bf_device_list granted;
-    int64_t length, max_batch; /* of those */
-    bool optional;             /* they are to be used only where they help */
-    char absence[400];         /* why there is none, where the caller hoped for one */
-    char unused[256];          /* why this rank gets none, or fewer than it has; or empty */
+    int64_t length, max_batch; /* the granted devices' DFT length, and the most DFTs in a call */
+    bool optional; /* the devices are used only if they make the transform faster */
+    char absence[400]; /* why no device was found, if the caller asked for "opencl" */
+    char unused[256]; /* why this rank gets no device, or only some of its devices; or empty */
     bool some_left_out;
-    int64_t longest; /* the fixed length that all ranks plan for; 0 if no device gets work */
-    bool every_pass; /* all are matrix engines of no fixed length, and that one is 1 */
+    /* The longest device length on any rank, which all plan for; 0 without devices. */
+    int64_t longest;
+    /* All devices are matrix engines that take any length, so they are offered every pass, and
+     * `longest` is 1. */
+    bool every_pass;
 } bf_device_selection;
 
-/* Collective. Lists what this rank sees, and divides the node's devices among its ranks. */
+/* Collective. Lists the devices that this rank sees, and divides the node's devices among its
+ * ranks. */
 bf_status bf_match_devices(const bf_team *team, const bf_topology *topology,
                            bf_device_choice choice, bool listing, bf_device_list *list,
                            bf_claim *claim);
 
-/* Whether the caller wants devices even where they do not help. */
+/* Whether the caller wants devices even where they do not make the transform faster. */
 bool bf_insists_on_devices(const bf_accel_request *request);
 
-/* Whether a plan looks for OpenCL devices. */
+/* Whether planning should look for OpenCL devices, given the options and the size and layouts of
+ * the arrays. */
 bool bf_seeks_devices(const bf_accel_request *request, const bf_layout layout[BF_SIDES]);
 
-/* Collective. Opens nothing. */
+/* Collective. Chooses this rank's devices and their DFT length, but does not open them. */
 bf_status bf_select_devices(const bf_team *team, const bf_topology *topology,
                             const bf_accel_request *request, const bf_layout layout[BF_SIDES],
                             bf_device_room room, bf_precision precision,

@@ -9,18 +9,19 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* A block fills the threads' caches, unless that leaves too few blocks to divide evenly. */
+/* A block is sized to fill the threads' caches, unless a pass would then have too few blocks to
+ * divide evenly among the engines. */
 enum { BLOCK_ELEMENTS_PER_THREAD = 128 * 1024, LEAST_BLOCKS = 32, LEAST_TILED_BLOCKS = 8 };
 
 static int64_t dfts_in_block(const bf_engine_pool *pool, const bf_pass *portion)
 {
     int64_t wanted = (int64_t)pool->resources->threads * BLOCK_ELEMENTS_PER_THREAD;
-    int64_t slabs = bf_min(wanted / portion->axis[BF_POINTS].count,
+    int64_t dfts = bf_min(wanted / portion->axis[BF_POINTS].count,
                            portion->axis[BF_BATCH].count / LEAST_BLOCKS);
-    return bf_pow2(bf_log2(bf_max(slabs, 1)));
+    return bf_pow2(bf_log2(bf_max(dfts, 1)));
 }
 
-/* The elements in a block of a pass of cache-sized DFTs. */
+/* Returns the number of elements in each block of a pass of cache-sized DFTs. */
 static int64_t tiled_elements(const bf_engine_pool *pool, const bf_pass *pass)
 {
     return bf_clamp(bf_pass_elements(pass) / LEAST_TILED_BLOCKS,
@@ -36,8 +37,8 @@ static bf_block first_block(const bf_engine_pool *pool, const bf_local_step *loc
                       .decompositions = local->decompositions};
 }
 
-/* The block that the engines are checked and timed on. Matrix engines get plain DFTs of their first
- * length, whose decomposition is kept in `plain`. */
+/* Returns the block on which the engines are checked and timed. Matrix engines get DFTs of the
+ * first of their lengths, without twiddles; the decomposition for those is stored in `plain`. */
 static bf_block trial_block(const bf_engine_pool *pool, const bf_local_step *offer,
                             bf_decomposition *plain)
 {
@@ -52,13 +53,14 @@ static bf_block trial_block(const bf_engine_pool *pool, const bf_local_step *off
     return (bf_block){.pass = pass, .decomposition = plain, .decompositions = 1};
 }
 
-/* The caller's devices come first, then OpenCL's. */
+/* Returns the number of candidate devices. The caller's own are numbered first, and then the OpenCL
+ * devices. */
 static int candidates(const bf_engine_pool *pool)
 {
     return pool->resources->accel.supplied + pool->selection->granted.count;
 }
 
-/* The length of a candidate's DFTs, or 0 for a device that is too long for the plan. */
+/* Returns a candidate device's DFT length, or 0 if that is too long for the plan. */
 static int64_t length_of(const bf_engine_pool *pool, int candidate)
 {
     const bf_accel_request *request = &pool->resources->accel;
@@ -80,7 +82,7 @@ bf_sizes bf_fixed_device_lengths(const bf_resources *resources,
     return lengths;
 }
 
-/* ---- Sizes ---- */
+/* ---- Sizes of tables and buffers ---- */
 
 bf_engine_pool bf_empty_pool(const bf_problem *problem, const bf_resources *resources,
                              const bf_device_selection *selection)
@@ -94,7 +96,8 @@ bf_engine_pool bf_empty_pool(const bf_problem *problem, const bf_resources *reso
                                        .elements = problem->layout[BF_SOURCE].distribution.total}};
 }
 
-/* This function and the next return the order of a matrix engine's products in the pass. */
+/* This function and the next make room for one pass. They return the order of the matrix products
+ * by which a matrix engine would compute it. */
 static int64_t expect_tiles(bf_engine_pool *pool, const bf_pass *pass)
 {
     int64_t length = pass->axis[BF_POINTS].count;
@@ -144,7 +147,8 @@ void bf_pool_expect(bf_engine_pool *pool, const bf_local_plan *local)
     pool->depth = bf_max(pool->depth, depth);
 }
 
-/* A device in the host's memory takes about a block of it, and its matrices twice. */
+/* Estimates the pool's memory. Beside its staging buffers, a device that works in the host's memory
+ * takes about one block, and two copies of its matrices. */
 int64_t bf_pool_bytes(const bf_engine_pool *pool)
 {
     int64_t size = bf_element_bytes(pool->config.precision), block = pool->block_elements * size;
@@ -155,14 +159,15 @@ int64_t bf_pool_bytes(const bf_engine_pool *pool)
            bf_pages_bytes(BF_CALIBRATION_BLOCKS * block);
 }
 
-/* ---- The host, and its clock ---- */
+/* ---- The host's part of the work, and the scheduler's clock ---- */
 
 typedef struct {
     bf_engine_pool *pool;
-    bool final; /* only what writes the target counts as progress */
+    bool final; /* the work writes the pass's target, and so counts as progress */
 } host_work;
 
-/* A block may be many calls, which must keep flowing while the host is busy. */
+/* Keeps the devices busy while the host computes, since a device's block may take many calls. It
+ * also makes the pool's own callback. */
 static void between_tiles(void *context, int64_t elements)
 {
     const host_work *work = context;
@@ -187,7 +192,7 @@ static double wall_time(void *context)
     return omp_get_wtime();
 }
 
-/* Sleeping frees the core for a driver's threads. */
+/* Sleeps briefly instead of spinning, which frees the core for a device driver's threads. */
 static void doze(void *context)
 {
     (void)context;
@@ -333,8 +338,9 @@ bool bf_pool_has_devices(const bf_engine_pool *pool)
     return pool->use.devices > 0;
 }
 
-/* The offered pass stands for two of the CPU's three, but its plan adds a transposition, which
- * costs about half of a gather and a commit. A gain under a tenth is within the model's error. */
+/* The pass that is offered to devices does the work of two of the CPU's three passes. But the plan
+ * with devices adds a transposition, which costs about half as much as gathering and committing the
+ * blocks. A gain of under a tenth is within the model's error, and does not count. */
 bool bf_pool_helps(const bf_engine_pool *pool, const bf_local_step *offer)
 {
     const bf_scheduler *scheduler = &pool->scheduler;
@@ -361,8 +367,8 @@ void bf_pool_begin(bf_engine_pool *pool)
     pool->tile_blocks = 0;
 }
 
-/* Offers a pass of cache-sized DFTs to the matrix engines. A block is a range of the batch, or of
- * the lanes where one index of the batch is large enough. */
+/* Offers a pass of cache-sized DFTs to the matrix engines. A block is a range of the batch, or a
+ * range of the lanes if one batch index has too many DFTs. */
 static void offer_tiles(bf_engine_pool *pool, const bf_block *block)
 {
     const bf_axis *axis = block->pass.axis;
@@ -384,8 +390,8 @@ static void offer_tiles(bf_engine_pool *pool, const bf_block *block)
     }
 }
 
-/* Computes a block of long DFTs by the CPU's decomposition. Matrix engines share in its subpasses
- * if those are offered, and the block then has a decomposition of each. */
+/* Computes a block of long DFTs by the CPU's decomposition. If `offered` is set, matrix engines
+ * share the work of each subpass, and the block carries one more decomposition for each. */
 static void run_subpasses(bf_engine_pool *pool, const bf_block *block, bool offered)
 {
     const bf_decomposition *on_cpu = block->decomposition;

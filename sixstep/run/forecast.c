@@ -3,7 +3,8 @@
 #include <math.h>
 #include <stdbool.h>
 
-/* Gives each useful device what it can finish by the deadline, and the host the rest. */
+/* Whether all blocks can be done by the deadline, if each device that saves the host time gets as
+ * many as it can finish, and the host gets the rest. */
 static bool can_finish(const bf_outlook *outlook, int64_t blocks, double deadline, int64_t *portion)
 {
     double host = outlook->backlog;
@@ -20,7 +21,8 @@ static bool can_finish(const bf_outlook *outlook, int64_t blocks, double deadlin
 double bf_forecast(const bf_outlook *outlook, int64_t blocks, int64_t *portion)
 {
     double early = 1e-9, late = 1e9;
-    for (int step = 0; step < 24; step++) { /* bisects the logarithm, to a few parts in 10^6 */
+    /* Bisect the logarithm of the deadline, to a few parts in 10^6. */
+    for (int step = 0; step < 24; step++) {
         double middle = sqrt(early * late);
         *(can_finish(outlook, blocks, middle, portion) ? &late : &early) = middle;
     }

@@ -1,8 +1,8 @@
-/* The cost model's answer to one question: how to divide the blocks that are left so that the last
- * one finishes soonest. Times are in seconds from now.
+/* The forecast divides the remaining blocks of a pass among the engines so that the last block
+ * finishes soonest. Times are in seconds from now.
  *
- * The host is one resource, which both computes blocks and gathers and commits those of the
- * devices. So a device helps only if that takes the host less time than computing would. */
+ * The host's threads both compute blocks, and gather and commit the devices' blocks. So a device
+ * helps only if gathering and committing a block takes the host less time than computing it. */
 #ifndef BF_FORECAST_H
 #define BF_FORECAST_H
 
@@ -10,19 +10,22 @@
 
 typedef struct {
     double
-        start; /* k more blocks would be committed by start + k pace; infinite if it has failed */
+        /* The device would have k more blocks committed at start + k pace. The start is infinite
+         * for a failed device. */
+        start;
     double pace;
-    double host; /* the host's time for each of them */
+    double host; /* the host's time to gather and commit one of the device's blocks */
 } bf_device_outlook;
 
 typedef struct {
-    double backlog; /* what the host has yet to do for blocks already dealt */
-    double block;   /* its time to compute one; infinite if it is to compute none */
+    double backlog; /* the host's remaining time for blocks that are already assigned */
+    double block; /* the host's time to compute one block; infinite if it is to compute none */
     int devices;
     const bf_device_outlook *device;
 } bf_outlook;
 
-/* Returns the time of the finish. `portion` gets each device's blocks; the rest are the host's. */
+/* Divides so many blocks, and returns the time at which the last one finishes. `portion` gets each
+ * device's number of blocks; the rest are the host's. */
 double bf_forecast(const bf_outlook *outlook, int64_t blocks, int64_t *portion);
 
 #endif

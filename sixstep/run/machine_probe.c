@@ -9,27 +9,29 @@
 #include <omp.h>
 #include <string.h>
 
-enum { ROUNDS = 3, POINTS = 256, SLAB = POINTS * POINTS, SLABS_PER_THREAD = 64 };
+enum { ROUNDS = 3, POINTS = 256, PLANE = POINTS * POINTS, PLANES_PER_THREAD = 64 };
 enum { PASSING, COPYING, KINDS };
 
-/* Each thread copies its slabs to one more, which stays in its cache. */
-static void copy_slabs(char *array, int64_t slabs, int64_t slab_bytes, int threads)
+/* Copies the array's planes, as a redistribution would. Each thread writes to a spare plane of its
+ * own after the array, which stays in its cache. */
+static void copy_planes(char *array, int64_t planes, int64_t plane_bytes, int threads)
 {
 #pragma omp parallel for num_threads(threads)
-    for (int64_t part = 0; part < 4 * slabs; part++)
-        memcpy(array + (slabs + omp_get_thread_num()) * slab_bytes, array + part * slab_bytes / 4,
-               (size_t)slab_bytes / 4);
+    for (int64_t part = 0; part < 4 * planes; part++)
+        memcpy(array + (planes + omp_get_thread_num()) * plane_bytes, array + part * plane_bytes / 4,
+               (size_t)plane_bytes / 4);
 }
 
-/* All ranks work at once, as they will in a transform. */
+/* Times a pass of 256-point DFTs and a copy. All ranks of a node work at once, as they will in a
+ * transform. */
 static bf_status time_node(const bf_problem *problem, const bf_resources *resources, int64_t share,
                            bigfft_machine *machine)
 {
-    int64_t slabs = bf_clamp(share / SLAB, 1, (int64_t)SLABS_PER_THREAD * resources->threads);
-    int64_t slab_bytes = SLAB * bf_element_bytes(problem->precision);
+    int64_t planes = bf_clamp(share / PLANE, 1, (int64_t)PLANES_PER_THREAD * resources->threads);
+    int64_t plane_bytes = PLANE * bf_element_bytes(problem->precision);
     const bf_pass pass = {
-        .axis = {{POINTS, {POINTS, POINTS}, 0}, {POINTS, {1, 1}, 1}, {slabs, {SLAB, SLAB}, 0}},
-        .order = SLAB,
+        .axis = {{POINTS, {POINTS, POINTS}, 0}, {POINTS, {1, 1}, 1}, {planes, {PLANE, PLANE}, 0}},
+        .order = PLANE,
         .scale = 1};
     bf_cpu_config config = {.kernels = resources->kernels,
                             .precision = problem->precision,
@@ -40,7 +42,7 @@ static bf_status time_node(const bf_problem *problem, const bf_resources *resour
     bf_cpu_expect(&config, &pass);
     bf_status status = bf_cpu_init(&cpu, &config);
     if (!status)
-        status = bf_pages_allocate((slabs + resources->threads) * slab_bytes, resources->threads,
+        status = bf_pages_allocate((planes + resources->threads) * plane_bytes, resources->threads,
                                    &array);
     status = bf_agree(resources->team.comm, status);
     double seconds[KINDS][ROUNDS], rates[KINDS] = {0};
@@ -51,10 +53,10 @@ static bf_status time_node(const bf_problem *problem, const bf_resources *resour
             if (kind == PASSING)
                 bf_cpu_run(&cpu, &pass, array, array, (bf_poll){0});
             else
-                copy_slabs(array, slabs, slab_bytes, resources->threads);
+                copy_planes(array, planes, plane_bytes, resources->threads);
             seconds[kind][round] = omp_get_wtime() - start;
         }
-        rates[kind] = (double)(slabs * slab_bytes * machine->ranks_per_node) /
+        rates[kind] = (double)(planes * plane_bytes * machine->ranks_per_node) /
                       bf_median(seconds[kind], ROUNDS);
     }
     MPI_Allreduce(MPI_IN_PLACE, rates, KINDS, MPI_DOUBLE, MPI_MIN, resources->team.comm);

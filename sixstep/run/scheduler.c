@@ -9,44 +9,46 @@ const char *const bf_schedule_names[BF_SCHEDULES] = {"faia", "static", "dynamic"
 
 enum { LEAST_BLOCKS_FOR_A_TRIAL = 8 };
 
-/* A pass under way. */
+/* The scheduler's state while it runs one pass. */
 typedef struct {
     bf_scheduler *scheduler;
     const bf_block *whole;
-    int64_t slabs, blocks, block_elements;
+    int64_t block_length, blocks, block_elements;
     int64_t next, committed;
     int64_t redo[BF_MAX_DEVICES * BF_ENGINE_DEPTH];
     int redos;
-    int64_t owed;                    /* to the devices, under a fixed share */
-    int64_t portion[BF_MAX_DEVICES]; /* of the undealt blocks, for each device */
-} dealing;
+    int64_t owed; /* the blocks that the devices must still get under a fixed share */
+    int64_t portion[BF_MAX_DEVICES]; /* each device's part of the blocks not yet assigned */
+} pass_state;
 
 static double now(const bf_scheduler *scheduler)
 {
     return scheduler->clock.now(scheduler->clock.context);
 }
 
-static int64_t undealt(const dealing *pass)
+static int64_t unassigned(const pass_state *pass)
 {
     return pass->blocks - pass->next + pass->redos;
 }
 
-/* A moving average, which one preempted block cannot ruin. */
+/* Updates a cost as a moving average. An observation counts as at most four times the estimate, so
+ * that one preempted block cannot ruin it. */
 static void observe(double *estimate, double seconds, int64_t elements)
 {
     double seen = seconds / (double)elements;
     *estimate = *estimate > 0 ? *estimate + 0.3 * (fmin(seen, 4 * *estimate) - *estimate) : seen;
 }
 
-/* ---- The model's view of the engines ---- */
+/* ---- Predicting when the engines finish ---- */
 
 static double pace_of(const bf_cost *cost)
 {
     return fmax(cost->pace > 0 ? cost->pace : cost->alone, 1e-15);
 }
 
-/* When the device's block at `position` in its queue would be committed. A block that is overdue
- * is expected to take as long again as it is late, and those behind it as long as it has run. */
+/* Predicts the seconds until the block at `position` in a device's queue is committed, and sets
+ * `pace` to the seconds between blocks. An overdue block is expected to take as long again as it is
+ * late, and each block behind it as long as the overdue one has run. */
 static double finish_of(const bf_worker *device, int position, double elements, double time,
                         double *pace)
 {
@@ -90,18 +92,19 @@ double bf_scheduler_predict(const bf_scheduler *scheduler, int64_t blocks, int64
     return divide(scheduler, blocks, block_elements, true, portion);
 }
 
-/* ---- Dealing ---- */
+/* ---- Assigning blocks ---- */
 
-static void apportion(dealing *pass)
+static void apportion(pass_state *pass)
 {
     bool open = pass->scheduler->share < 0;
-    divide(pass->scheduler, open ? undealt(pass) : pass->owed, pass->block_elements, open,
+    divide(pass->scheduler, open ? unassigned(pass) : pass->owed, pass->block_elements, open,
            pass->portion);
 }
 
-/* A block that waits in a queue is bound to its device early, for no gain. So a device gets the
- * next one only when it might otherwise run dry before the host comes round again. */
-static bool runs_dry_soon(const dealing *pass, const bf_worker *device)
+/* Whether a device might run out of work before the host serves it again. Only then does FAIA give
+ * it another block, because a block that waits in a queue is bound to its device early, for no
+ * gain. */
+static bool runs_dry_soon(const pass_state *pass, const bf_worker *device)
 {
     if (device->queued == device->ready)
         return true;
@@ -112,12 +115,12 @@ static bool runs_dry_soon(const dealing *pass, const bf_worker *device)
     return dry < 2 * notice * elements;
 }
 
-static bool may_take(const dealing *pass, int w)
+static bool may_take(const pass_state *pass, int w)
 {
     const bf_scheduler *scheduler = pass->scheduler;
     const bf_worker *worker = &scheduler->worker[w];
     bool dynamic = scheduler->schedule == BF_DYNAMIC;
-    if (worker->failed || worker->queued == worker->engine.depth || !undealt(pass))
+    if (worker->failed || worker->queued == worker->engine.depth || !unassigned(pass))
         return false;
     if (w != BF_CPU_WORKER && scheduler->schedule == BF_FAIA && !runs_dry_soon(pass, worker))
         return false;
@@ -127,17 +130,17 @@ static bool may_take(const dealing *pass, int w)
     for (int d = 1; d < scheduler->workers; d++)
         if (!scheduler->worker[d].failed)
             reserved = dynamic ? pass->owed : reserved + pass->portion[d - 1];
-    return undealt(pass) > reserved;
+    return unassigned(pass) > reserved;
 }
 
-static void submit(dealing *pass, int w)
+static void submit(pass_state *pass, int w)
 {
     bf_worker *worker = &pass->scheduler->worker[w];
     int64_t number = pass->redos ? pass->redo[--pass->redos] : pass->next++;
     bf_block block = *pass->whole;
     bf_axis_name axis = bf_pass_outer_axis(&block.pass);
     bf_range all = {0, block.pass.axis[axis].count};
-    block.pass = bf_pass_slice(block.pass, axis, bf_part(all, pass->slabs, number));
+    block.pass = bf_pass_slice(block.pass, axis, bf_part(all, pass->block_length, number));
     if (w != BF_CPU_WORKER) {
         pass->portion[w - 1]--;
         pass->owed -= pass->owed > 0;
@@ -156,8 +159,9 @@ static void submit(dealing *pass, int w)
     worker->queued++;
 }
 
-/* Of the blocks on the devices, frees the one that would finish last, if the CPU is quicker. */
-static void take_back(dealing *pass)
+/* Finds the block that would finish last on any device, and gives it to the CPU if the CPU would
+ * finish it sooner. */
+static void take_back(pass_state *pass)
 {
     bf_scheduler *scheduler = pass->scheduler;
     double elements = (double)pass->block_elements, time = now(scheduler), pace;
@@ -180,30 +184,30 @@ static void take_back(dealing *pass)
     }
 }
 
-/* Gives each engine at most one block. Returns whether a device got one. */
-static bool deal(dealing *pass)
+/* Gives each engine at most one block. Returns whether any device got one. */
+static bool assign_blocks(pass_state *pass)
 {
     bf_scheduler *scheduler = pass->scheduler;
-    bool faia = scheduler->schedule == BF_FAIA, dealt = false;
-    if (faia && undealt(pass))
+    bool faia = scheduler->schedule == BF_FAIA, assigned = false;
+    if (faia && unassigned(pass))
         apportion(pass);
     for (int w = 1; w < scheduler->workers; w++) {
         if (may_take(pass, w)) {
             submit(pass, w);
-            dealt = true;
+            assigned = true;
         }
     }
     if (may_take(pass, BF_CPU_WORKER))
         submit(pass, BF_CPU_WORKER);
-    else if (faia && scheduler->share < 0 && !undealt(pass) &&
+    else if (faia && scheduler->share < 0 && !unassigned(pass) &&
              !scheduler->worker[BF_CPU_WORKER].queued)
         take_back(pass);
-    return dealt;
+    return assigned;
 }
 
-/* ---- Collecting ---- */
+/* ---- Collecting finished blocks ---- */
 
-static void commit(dealing *pass, bf_worker *worker)
+static void commit(pass_state *pass, bf_worker *worker)
 {
     bf_assignment oldest = worker->queue[0];
     double start = now(pass->scheduler);
@@ -215,8 +219,8 @@ static void commit(dealing *pass, bf_worker *worker)
     double seconds = oldest.host_seconds + now(pass->scheduler) - start + worker->hindrance;
     double delay = seconds - worker->cost.host * (double)oldest.elements;
     worker->hindrance = 0;
-    /* A device that shares the host's cores or memory delays the CPU. That is the device's cost:
-     * counted against the CPU, it would send the device yet more work. */
+    /* A device that shares the host's cores or memory slows the CPU down. The delay is charged to
+     * the device: charged to the CPU, it would send the device yet more work. */
     if (oldest.beside && delay > 0)
         pass->scheduler->worker[oldest.beside].hindrance += delay;
     else
@@ -225,7 +229,7 @@ static void commit(dealing *pass, bf_worker *worker)
     pass->committed++;
 }
 
-static void retire(dealing *pass, bf_worker *device)
+static void retire(pass_state *pass, bf_worker *device)
 {
     for (int i = 0; i < device->queued; i++)
         if (device->queue[i].wanted)
@@ -235,7 +239,7 @@ static void retire(dealing *pass, bf_worker *device)
 }
 
 /* Polls a device, and commits at most one block. Returns whether anything happened. */
-static bool collect(dealing *pass, bf_worker *device)
+static bool collect(pass_state *pass, bf_worker *device)
 {
     if (!device->queued)
         return false;
@@ -249,7 +253,8 @@ static bool collect(dealing *pass, bf_worker *device)
         double time = now(pass->scheduler);
         double each =
             (time - fmax(first->submitted, device->last_finish)) / (ready - device->ready);
-        /* A block that the CPU took back may have finished long before this poll. */
+        /* Blocks that the CPU took back are not timed, since they may have finished long before
+         * this poll. */
         for (const bf_assignment *done = first; done < device->queue + ready; done++) {
             if (done->wanted && done->alone)
                 observe(&device->cost.alone, each, done->elements);
@@ -264,7 +269,7 @@ static bool collect(dealing *pass, bf_worker *device)
     return ready;
 }
 
-static void advance_cpu(dealing *pass)
+static void advance_cpu(pass_state *pass)
 {
     bf_worker *cpu = &pass->scheduler->worker[BF_CPU_WORKER];
     for (int w = 1; w < pass->scheduler->workers; w++)
@@ -286,7 +291,7 @@ static bool seems_stalled(const bf_scheduler *scheduler, const bf_worker *device
 
 void bf_scheduler_settle(bf_scheduler *scheduler, bool fully)
 {
-    dealing pass = {.scheduler = scheduler};
+    pass_state pass = {.scheduler = scheduler};
     for (bf_worker *device = scheduler->worker + 1; device < scheduler->worker + scheduler->workers;
          device++) {
         while (device->queued) {
@@ -299,10 +304,11 @@ void bf_scheduler_settle(bf_scheduler *scheduler, bool fully)
     }
 }
 
-/* A device that gets no work is never observed, so one bad spell could bar it for good. Its cost
- * drifts back to the calibrated one instead. The calibration may have been the bad spell, so FAIA
- * also tries it on one block, where there are so many that this costs little. */
-static void reconsider(dealing *pass, int w)
+/* Gives an idle device another chance. A device that gets no work is never timed, so one slow
+ * period could exclude it for good; therefore its costs drift back to the calibrated ones. The
+ * calibration itself may have been slow, so FAIA also tries the device on one block, if there are
+ * so many blocks that this costs little. */
+static void reconsider(pass_state *pass, int w)
 {
     bf_worker *device = &pass->scheduler->worker[w];
     bf_cost *cost = &device->cost;
@@ -310,21 +316,21 @@ static void reconsider(dealing *pass, int w)
     cost->pace += fmin(device->calibrated.pace - cost->pace, 0) / 2;
     cost->alone += fmin(device->calibrated.alone - cost->alone, 0) / 2;
     if (pass->scheduler->schedule == BF_FAIA && !device->failed && !device->queued &&
-        undealt(pass) >= LEAST_BLOCKS_FOR_A_TRIAL)
+        unassigned(pass) >= LEAST_BLOCKS_FOR_A_TRIAL)
         submit(pass, w);
 }
 
-void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t slabs, int64_t first)
+void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t block_length, int64_t first)
 {
     int64_t elements = bf_pass_elements(&whole->pass);
     int64_t count = whole->pass.axis[bf_pass_outer_axis(&whole->pass)].count;
     if (!elements)
         return;
-    dealing pass = {.scheduler = scheduler,
+    pass_state pass = {.scheduler = scheduler,
                     .whole = whole,
-                    .slabs = slabs,
-                    .blocks = bf_ceil_div(count, slabs),
-                    .block_elements = slabs * (elements / count)};
+                    .block_length = block_length,
+                    .blocks = bf_ceil_div(count, block_length),
+                    .block_elements = block_length * (elements / count)};
     if (scheduler->share >= 0)
         pass.owed = llround(scheduler->share * (double)(first + pass.blocks)) -
                     llround(scheduler->share * (double)first);
@@ -333,12 +339,12 @@ void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t sl
         if (!pass.portion[w - 1])
             reconsider(&pass, w);
 
-    /* The devices come first, since they work while the host does other things. */
+    /* Each turn serves the devices first, since they then work while the host computes. */
     while (pass.committed < pass.blocks) {
         bool served = false;
         for (int w = 1; w < scheduler->workers; w++)
             served |= collect(&pass, &scheduler->worker[w]);
-        if (deal(&pass) || served)
+        if (assign_blocks(&pass) || served)
             continue;
         if (scheduler->worker[BF_CPU_WORKER].queued)
             advance_cpu(&pass);

@@ -1,9 +1,10 @@
-/* Deals the blocks of a pass to the CPU and the devices.
+/* The scheduler assigns the blocks of a pass to the CPU and the devices, by one of three schedules:
  *
- * static   divides them once, before the pass, by the cost model.
+ * static   divides the blocks once, before the pass, by the cost model.
  * dynamic  gives the next block to whichever engine has room.
- * FAIA     starts from the same division, but redoes it after every event from the times observed.
- *          When nothing is left to deal, the CPU takes back blocks that it would finish first. */
+ * FAIA     starts from the static division, but redoes it after every event from the times
+ *          observed. When all blocks are assigned, the CPU takes back those that it would
+ *          finish sooner than their device. */
 #ifndef BF_SCHEDULER_H
 #define BF_SCHEDULER_H
 
@@ -15,55 +16,60 @@ typedef enum { BF_FAIA, BF_STATIC, BF_DYNAMIC, BF_SCHEDULES } bf_schedule;
 
 extern const char *const bf_schedule_names[BF_SCHEDULES];
 
-/* Seconds for each element of a block; 0 until observed. */
+/* An engine's measured costs, in seconds for each element of a block. They are 0 until observed. */
 typedef struct {
-    double host;  /* of the rank's threads: all the CPU's work, or a device's gather and commit */
-    double pace;  /* between finishes, while blocks queue on a device */
-    double alone; /* from submission to finish on an idle device: dispatch, transfers, arithmetic */
+    /* The time of the rank's threads: all of the CPU's work, or the gather and the commit of a
+     * device's block. */
+    double host;
+    double pace; /* the time from one finished block to the next, while a device has a queue */
+    double alone; /* the time from submission to finish on an idle device, transfers included */
 } bf_cost;
 
 typedef struct {
     int64_t block, elements, transforms;
     double submitted, host_seconds;
     bool alone, wanted;
-    int beside; /* for a block of the CPU's: a device that was at work meanwhile, or 0 */
+    int beside; /* for a CPU block, the worker number of a device that ran meanwhile, or 0 */
 } bf_assignment;
 
 typedef struct {
     bf_engine engine;
     bf_cost cost, calibrated;
     bool failed;
-    int64_t transforms; /* committed, until the caller resets it */
+    int64_t transforms; /* the DFTs committed since the caller last reset this count */
 
-    bf_assignment queue[BF_ENGINE_DEPTH]; /* oldest first */
+    bf_assignment queue[BF_ENGINE_DEPTH]; /* the blocks in flight, oldest first */
     int queued, ready;
     double last_finish;
-    double hindrance; /* seconds by which it has delayed the CPU since its last commit */
+    /* The seconds by which this device has slowed the CPU since its last commit. */
+    double hindrance;
 } bf_worker;
 
 typedef struct {
     double (*now)(void *context);
-    void (*pause)(void *context); /* while there is nothing to do but wait */
+    void (*pause)(void *context); /* called while the scheduler can only wait */
     void *context;
 } bf_clock;
 
 typedef struct {
     bf_schedule schedule;
-    double share; /* of the blocks, fixed for the devices together; negative leaves it open */
+    double share; /* the fraction of the blocks that the devices get; negative if not fixed */
     bf_clock clock;
     int workers;
     bf_worker worker[1 + BF_MAX_DEVICES];
 } bf_scheduler;
 
-/* Computes `whole` in blocks of `slabs` slabs, or lanes if it has one slab. Its first block has the
- * number `first` among those of all ranks, so that a fixed share rounds only once. */
-void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t slabs, int64_t first);
+/* Computes `whole` in blocks that each have `block_length` indices of the batch, or of the lanes if
+ * the batch has only one. The first block has the number `first` among those of all ranks, so that
+ * the devices' fixed share is rounded only once. */
+void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t block_length, int64_t first);
 
 /* Devices may still be at work on blocks that the CPU took back. This waits until they finish or
- * fail: for all of them, or only for those so far behind that they may have stalled. */
+ * fail. With `fully` it waits for all devices, and otherwise only for those so far behind that they
+ * may have stalled. */
 void bf_scheduler_settle(bf_scheduler *scheduler, bool fully);
 
-/* The model's seconds for so many blocks, with idle engines. */
+/* Predicts the seconds that so many blocks would take, if all engines start idle. */
 double bf_scheduler_predict(const bf_scheduler *scheduler, int64_t blocks, int64_t block_elements);
 
 #endif

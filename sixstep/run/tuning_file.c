@@ -1,5 +1,6 @@
-/* Format 1 is text: the heading; a line for each kind of pass, with its six numbers, the widening
- * and 1 for streaming; and "end" with the hash of all before it. */
+/* Format 1 is text. After the heading, each kind of pass has a line with the six numbers that
+ * identify it, its tiles' widening, and 1 or 0 for streaming stores. The last line is "end" and the
+ * hash of all the text before it. */
 #include "sixstep/run/tuning_file.h"
 
 #include "core/hash.h"
@@ -13,10 +14,10 @@ enum { TEXT_BYTES = 4096, HASHED_PASSES = 16, KIND = BF_COUNT(((bf_tiling_search
 
 #define APPEND(text, ...) snprintf((text) + strlen(text), TEXT_BYTES - strlen(text), __VA_ARGS__)
 
-/* Format 1 tells the plans of one problem apart by a hash of their passes' axes. It has at least 16
- * passes, the unused ones as zeros. Where the ranks take turns in a cyclic array, it has the
- * strides of one rank's own array, except on the divided axis and on an axis that spans the whole.
- */
+/* Format 1 tells the plans of one problem apart by this hash of their passes' axes. The hash covers
+ * at least 16 passes, with zeros for the unused ones. In a cyclic array it takes the strides within
+ * one rank's own array, except on the axis that the ranks divide, and on an axis whose stride is
+ * the whole array. */
 static uint64_t hash_of_passes(const bf_plan *plan)
 {
     uint64_t hash = bf_hash(NULL, 0);
@@ -40,8 +41,8 @@ static uint64_t hash_of_passes(const bf_plan *plan)
     return hash;
 }
 
-/* The heading gives the shape as rows of the last axis, and says whether any other is transformed.
- */
+/* Writes the heading, which describes the node and the problem. It gives the shape as rows of the
+ * last axis, and says whether the first of several axes is transformed. */
 static void write_heading(const bf_plan *plan, const bf_resources *resources, char text[TEXT_BYTES])
 {
     const bf_problem *problem = &plan->problem;
@@ -67,33 +68,34 @@ static void name_file(const bf_resources *resources, const char *heading, char p
              bf_hash(heading, strlen(heading)));
 }
 
-/* Appends to the heading. */
+/* Appends the chosen tilings and the closing hash to `text`, which holds the heading. */
 static void write_body(const bf_tuner *tuner, char text[TEXT_BYTES])
 {
-    for (const bf_tiling_search *held = tuner->search; held < tuner->search + tuner->searches;
-         held++) {
-        for (int i = 0; held->candidates == 1 && i < KIND; i++)
-            APPEND(text, "%" PRId64 " ", held->kind[i]);
-        if (held->candidates == 1)
-            APPEND(text, "%d %d\n", held->candidate->tiling.widening,
-                   held->candidate->tiling.streaming);
+    for (const bf_tiling_search *search = tuner->search; search < tuner->search + tuner->searches;
+         search++) {
+        for (int i = 0; search->candidates == 1 && i < KIND; i++)
+            APPEND(text, "%" PRId64 " ", search->kind[i]);
+        if (search->candidates == 1)
+            APPEND(text, "%d %d\n", search->candidate->tiling.widening,
+                   search->candidate->tiling.streaming);
     }
     uint64_t hash = bf_hash(text, strlen(text));
     APPEND(text, "end %016" PRIx64 "\n", hash);
 }
 
-/* A file is sound if what is read from it would be written the same way. `text` has the heading. */
+/* Reads the tilings from the `stored` text. The file is valid if writing those tilings after the
+ * expected heading, which `text` holds, gives the same text again. */
 static bool parse(char *stored, char text[TEXT_BYTES], bf_tuner *tuner)
 {
     char *next = stored + strlen(text);
     while (*next && *next != 'e' && tuner->searches < BF_MAX_SEARCHES) {
-        bf_tiling_search *held = &tuner->search[tuner->searches++];
+        bf_tiling_search *search = &tuner->search[tuner->searches++];
         for (int i = 0; i < KIND; i++)
-            held->kind[i] = strtoll(next, &next, 10);
-        held->candidates = 1;
-        held->candidate->tiling.widening =
+            search->kind[i] = strtoll(next, &next, 10);
+        search->candidates = 1;
+        search->candidate->tiling.widening =
             (int)bf_clamp(strtol(next, &next, 10), 0, BF_WIDENINGS - 1);
-        held->candidate->tiling.streaming = strtol(next, &next, 10);
+        search->candidate->tiling.streaming = strtol(next, &next, 10);
         next += *next == '\n';
     }
     write_body(tuner, text);

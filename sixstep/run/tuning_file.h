@@ -1,17 +1,17 @@
-/* The tilings that measured planning chose, kept for later plans. A file is for one problem on one
- * kind of node, and is named by a hash of that. It only saves time, so one that is missing, stale,
- * damaged or unwritable is passed over. */
+/* A tuning file keeps the tilings that autotuning chose, for later plans. It is for one problem on
+ * one kind of node, and is named by a hash of both. It only saves time, so a file that is missing,
+ * stale, damaged or unwritable is ignored. */
 #ifndef BF_TUNING_FILE_H
 #define BF_TUNING_FILE_H
 
 #include "cpu/tuner.h"
 #include "sixstep/algorithm.h"
 
-/* Collective. Rank 0 reads, for all ranks that are like it. Returns whether it found the file.
- * `passes` is a hash of the plan. */
+/* Collective. Rank 0 reads the file, and every rank with the same processor, threads and plan takes
+ * the tilings from it. Returns whether rank 0 found a valid file. */
 bool bf_tuning_load(const bf_plan *plan, const bf_resources *resources, bf_tuner *tuner);
 
-/* Rank 0 writes the searches that are decided. */
+/* Rank 0 writes the tilings of the searches that have ended to the file. */
 void bf_tuning_save(const bf_plan *plan, const bf_resources *resources, const bf_tuner *tuner);
 
 #endif

@@ -41,7 +41,8 @@ static bf_status check_lengths(const bf_shape *shape)
     return BF_OK;
 }
 
-/* Marks the transformed axes among the caller's `dimensions`, which are the last of the shape's. */
+/* Marks the axes that are transformed. The caller numbers `dimensions` axes, which are the shape's
+ * last ones, since a batch may come before them. */
 static bf_status choose_axes(const bigfft_options *options, int dimensions, bf_shape *shape)
 {
     bf_axis_kind *kind = shape->kind + shape->axes - dimensions;
@@ -136,8 +137,9 @@ bf_status bf_check_options(const bigfft_options *options)
     return check_layouts(options);
 }
 
-/* Merely rounding an exact spectrum to the precision leaves an error of about epsilon / 5, and by
- * chance half of that. Up to 4 points the sums can be exact. */
+/* Merely rounding an exact spectrum to the precision leaves an error of about epsilon / 5, or with
+ * luck half of that. So a tolerance under epsilon / 16 is refused, except up to 4 points, where the
+ * sums can be exact. */
 bf_status bf_check_tolerance(double tolerance, bf_precision precision, int64_t points)
 {
     if (tolerance == 0 || tolerance >= bf_epsilon(precision) / 16 || points <= 4)

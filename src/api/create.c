@@ -11,9 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The ranks must have one problem, and agree on the options that decide which collective calls
- * planning makes. Threads, caches, kernels and devices may differ between them. The pipeline later
- * compares the plans themselves. */
+/* Checks that the ranks have the same problem, and agree on the options that decide which
+ * collective calls planning makes. Threads, caches, kernels and devices may differ between them.
+ * The pipeline later compares the plans themselves. */
 static bf_status check_consensus(const bigfft_plan *plan)
 {
     const bf_resources *resources = &plan->resources;
@@ -50,7 +50,8 @@ static bf_status take_processors(bigfft_plan *plan)
     return status;
 }
 
-/* FFTW's parallel regions have OpenMP's default size, however few threads its plans use. */
+/* Starts the rank's threads. A baseline may need more than it asks for, because FFTW's parallel
+ * regions have OpenMP's default size, however few threads its plans use. */
 static bf_status start_threads(const bigfft_plan *plan)
 {
     int threads = plan->resources.threads;

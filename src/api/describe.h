@@ -1,10 +1,11 @@
-/* From the caller's options to a plan's problem, and from its steps to its text. */
+/* Turns the caller's options into a plan's problem, and a plan's steps into text. */
 #ifndef BF_DESCRIBE_H
 #define BF_DESCRIBE_H
 
 #include "src/api/plan.h"
 
-/* Checks the options and chooses the algorithm, without MPI. Set the problem's team first. */
+/* Checks the options, fills in the plan's problem and resources, and chooses the algorithm, all
+ * without MPI. Set plan->resources.team first. */
 bf_status bf_describe_problem(bigfft_plan *plan, int dimensions, const int64_t *shape,
                               const bigfft_options *options);
 

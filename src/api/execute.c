@@ -1,4 +1,4 @@
-/* A plan's arrays, and its execution on them. */
+/* The public calls that allocate a plan's arrays and execute the plan on them. */
 #include "mpi/agree.h"
 #include "src/api/plan.h"
 

@@ -221,7 +221,8 @@ void bigfft_set_accel_timeout(bigfft_options *options, double seconds)
         options->accel_timeout = seconds;
 }
 
-/* Fields that an older caller does not know stay null. */
+/* Only `device->size` bytes are copied, so the fields that an older caller does not know stay
+ * null. */
 void bigfft_add_device(bigfft_options *options, const bigfft_device *device)
 {
     if (options && options->devices++ < BIGFFT_MAX_DEVICES && device)

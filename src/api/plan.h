@@ -19,9 +19,9 @@ struct bigfft_plan {
     void *state;
     char *text;
     bf_phases phases;
-    int64_t *borders; /* of the caller's own shares */
-    bf_range *boxes;  /* the caller's own boxes of all ranks */
-    bool predicted;   /* it has no communicator */
+    int64_t *borders; /* the borders between the ranks' shares, if the caller set them */
+    bf_range *boxes; /* the boxes of all ranks, if the caller set them */
+    bool predicted; /* the plan is from bigfft_plan_predict, and has no communicator */
 };
 
 #endif

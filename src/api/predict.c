@@ -1,4 +1,4 @@
-/* Plans on paper. */
+/* Predicts a plan, its memory and its time for a described machine, without MPI. */
 #include "src/api/describe.h"
 #include "src/api/warnings.h"
 
@@ -27,7 +27,8 @@ static bf_status check_machine(const bigfft_machine *machine)
     return BF_OK;
 }
 
-/* The last node may have fewer ranks, and groups must divide that count too. */
+/* Returns the team that rank 0 would have on this machine. The last node may have fewer ranks, and
+ * the size of a group must divide that count too. */
 static bf_team team_of(const bigfft_machine *machine)
 {
     bf_team team = {.ranks = machine->ranks,

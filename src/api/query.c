@@ -1,4 +1,4 @@
-/* What callers may ask about the library and a plan. */
+/* The public queries about the library and about a plan. */
 #include "src/api/plan.h"
 
 const char *bigfft_version(void)

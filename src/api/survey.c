@@ -1,4 +1,5 @@
-/* What each rank finds on its node, and what a plan would give it. */
+/* Reports the processors and devices that each rank finds on its node, and those that a plan would
+ * give it. */
 #include "mpi/agree.h"
 #include "src/api/checks.h"
 #include "src/api/warnings.h"

@@ -14,7 +14,7 @@ void bf_warn(const bigfft_options *options, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    for (char *c = text; *c; c++) /* a path must not break the line */
+    for (char *c = text; *c; c++) /* a control character in a path must not break the line */
         if ((unsigned char)*c < ' ')
             *c = '?';
     if (options->callback)
@@ -26,7 +26,8 @@ static bool sets_up_opencl(const bf_accel_request *request)
     return request->length || request->recipe.kernel != BF_STOCKHAM;
 }
 
-/* "auto" alone is no request for a device, since it leaves the choice to the plan. */
+/* Whether the options expect a device to be used. The accelerator "auto" alone does not, since it
+ * leaves the choice to the plan. */
 static bool expects_devices(const bigfft_plan *plan)
 {
     const bf_accel_request *request = &plan->resources.accel;
@@ -34,7 +35,8 @@ static bool expects_devices(const bigfft_plan *plan)
            plan->options.schedule[0];
 }
 
-/* A device that has failed has a warning of its own. */
+/* Warns of device options that have no effect. It is silent if a device has failed, because the
+ * failure has its own warning. */
 static void warn_of_devices(const bigfft_plan *plan)
 {
     const bf_device_use *use = plan->footprint.device_use;
@@ -86,7 +88,8 @@ static void warn_of_baseline(const bigfft_plan *plan)
     }
 }
 
-/* The rounding errors of an FFT's log2 N stages add up like a random walk. */
+/* Warns of a tolerance under the usual rounding error. The errors of an FFT's log2 N levels add up
+ * like a random walk. */
 static void warn_of_tolerance(const bigfft_plan *plan)
 {
     const bf_problem *problem = &plan->problem;

@@ -8,7 +8,7 @@
 __attribute__((format(printf, 2, 3))) void bf_warn(const bigfft_options *options,
                                                    const char *format, ...);
 
-/* For a plan that has been made. Each rank warns of its own options. */
+/* Gives those warnings for a finished plan. Each rank warns about its own options. */
 void bf_warn_of_unmet_options(const bigfft_plan *plan);
 
 #endif

@@ -1,7 +1,7 @@
-/* The best OpenCL device, through the fixed interface. The arguments are the log2 of the lengths
- * to try, with an s for single precision. With m, v or d they are the lengths themselves, for
- * MM-DFT, MV-FFT or its diagonal matrices; b and i name the arithmetic. Each runs in the
- * processor's shape in the host's memory, and in the GPU's with copies. */
+/* Tests the best OpenCL device through the interface of bigfft_device.h. Each argument is the log2
+ * of a length to try, with the suffix s for single precision. With the suffix m, v or d, it is the
+ * length itself, for MM-DFT, MV-FFT, or MV-FFT with diagonal matrices; b and i choose bf16 and
+ * int8. Each length runs as on a CPU, in the host's memory, and as on a GPU, with copies. */
 #include "accel/opencl.h"
 #include "core/element.h"
 #include "tests/check.h"
@@ -49,7 +49,8 @@ static double error_of(const void *result, bf_precision precision, int length, i
     return sqrt((double)(error / norm));
 }
 
-/* Two calls in flight: a full one forward, and a single transform back. */
+/* Checks the accuracy of two calls in flight at once: a full batch forward, and a single inverse
+ * transform. */
 static void check_length(const bf_found_device *found, bf_precision precision, bf_recipe recipe,
                          int length)
 {

@@ -1,5 +1,5 @@
-/* PCI addresses on a made-up node like AMD's MI300A: four GPUs at one bus, in the domains 0, 1, 2
- * and 4. In domain 3 that address holds a network card. */
+/* Tests the search for PCI domains on a made-up node like AMD's MI300A. It has four GPUs at one bus
+ * address, in the domains 0, 1, 2 and 4. In domain 3, that address holds a network card. */
 #include "accel/pci.h"
 #include "tests/check.h"
 

@@ -1,4 +1,4 @@
-/* Ranks and devices on synthetic nodes. */
+/* Tests how devices are divided among ranks, on nodes with synthetic hwloc topologies. */
 #include "accel/placement.h"
 #include "tests/check.h"
 
@@ -11,11 +11,11 @@ static const bf_device_choice any_gpu = {.kind = BF_ASK_GPU};
 typedef struct {
     const char *machine;
     int ranks, devices;
-    hwloc_obj_type_t bound_to; /* rank r has object r of this type, in turn */
+    hwloc_obj_type_t bound_to; /* rank r is bound to object r of this type, wrapping around */
     int package[BF_MAX_DEVICES];
 } node;
 
-/* `got` has a bit for each of a rank's devices. */
+/* Divides the node's devices among its ranks, and sets bit d of got[r] if rank r gets device d. */
 static void place(node described, unsigned *got)
 {
     hwloc_topology_t machine;
@@ -134,7 +134,7 @@ static void each_choice_admits_its_own_devices(void **state)
     first_claimed(&list, "auto", 0);
     assert_int_equal(first_claimed(&list, "opencl", 1), 0);
     assert_int_equal(first_claimed(&list, "gpu", 1), 1);
-    list.count = 4; /* the last two are one card */
+    list.count = 4; /* the last two devices are one card, listed by two platforms */
     first_claimed(&list, "none", 0);
     first_claimed(&list, "opencl:0.1", 0);
     assert_int_equal(first_claimed(&list, "auto", 1), 2);

@@ -1,4 +1,4 @@
-/* Transforms between any two layouts. */
+/* Helpers that check a transform between any input layout and any output layout. */
 #ifndef TESTS_LAYOUTS_H
 #define TESTS_LAYOUTS_H
 
@@ -7,16 +7,16 @@
 
 typedef struct {
     int layout[2];
-    int64_t skew[2];       /* if set, rank r's own share is in proportion to r skew mod 5 */
-    int64_t device_length; /* if set, a device takes all that it is offered */
-    const char *algorithm, *kernels; /* null for the pipeline, and for the fastest */
+    int64_t skew[2]; /* if set, the shares are uneven: rank r's is in proportion to r skew mod 5 */
+    int64_t device_length; /* if set, a device of this length computes all that it is offered */
+    const char *algorithm, *kernels; /* null means the pipeline, and the fastest kernels */
     double tolerance;
 } arrangement;
 
 typedef struct {
     int exchanges;
-    int64_t sent_bytes, sent_messages, offered; /* of all ranks */
-} traffic;
+    int64_t sent_bytes, sent_messages, offered; /* summed over all ranks */
+} statistics;
 
 static const int layout_pairs[][2] = {
     {BIGFFT_BLOCK, BIGFFT_BLOCK},       {BIGFFT_BLOCK, BIGFFT_TRANSPOSED},
@@ -36,7 +36,7 @@ static inline int64_t skewed_border(int64_t n, int64_t skew, int border)
     return all ? n * below / all : 0;
 }
 
-/* The index calls agree with one another. */
+/* Checks that bigfft_index_run, bigfft_global_index and bigfft_locate agree with one another. */
 static inline void check_indices(const bigfft_plan *plan, int side)
 {
     int64_t count = bigfft_local_count(plan, side), wrong = 0, step, found;
@@ -52,13 +52,15 @@ static inline void check_indices(const bigfft_plan *plan, int side)
     assert_int_equal(wrong, 0);
 }
 
-/* Other lengths may go through a convolution, which is three transforms. */
+/* Returns the error that a test allows. A length that is not given as a power of two may go through
+ * Bluestein's convolution, whose three transforms add error. */
 static inline double error_limit(trial t)
 {
     return t.single ? 5e-7 : t.length ? 1.2e-15 : 6e-16;
 }
 
-/* `share` gets this rank's own shares, or -1. */
+/* Makes the options for a trial. Sets `share` to this rank's uneven share of each side, or to -1
+ * for the default share. */
 static inline bigfft_options *options_for(trial t, arrangement a, strict_device *strict,
                                           int64_t share[2])
 {
@@ -86,7 +88,7 @@ static inline bigfft_options *options_for(trial t, arrangement a, strict_device 
     return options;
 }
 
-static inline traffic check_arrangement(trial t, arrangement a, fftwl_complex *exact)
+static inline statistics check_arrangement(trial t, arrangement a, fftwl_complex *exact)
 {
     int64_t share[2];
     strict_device strict;
@@ -106,13 +108,13 @@ static inline traffic check_arrangement(trial t, arrangement a, fftwl_complex *e
     int64_t sums[] = {bigfft_sent_bytes(plan), bigfft_sent_messages(plan),
                       bigfft_offered_transforms(plan)};
     MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
-    traffic seen = {bigfft_exchanges(plan), sums[0], sums[1], sums[2]};
+    statistics seen = {bigfft_exchanges(plan), sums[0], sums[1], sums[2]};
     bigfft_plan_destroy(plan);
     bigfft_options_destroy(options);
     return seen;
 }
 
-/* The first `pairs` pairs of layouts, in and out of place. */
+/* Checks the first `pairs` entries of layout_pairs, both in place and out of place. */
 static inline void check_pairs(trial t, arrangement a, int pairs)
 {
     fftwl_complex *exact = exact_output(MPI_COMM_WORLD, t);

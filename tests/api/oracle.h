@@ -14,16 +14,19 @@
 typedef struct {
     int bits, direction, in_place;
     double scale;
-    int own_arrays; /* if set, they end so many reals, less one, before a guard page */
-    int length;     /* if set, in place of 2^bits */
-    int rows;       /* if set, of a batch or a 2-D array */
+    /* If set, the test allocates the arrays itself, and they end own_arrays - 1 reals before a
+     * guard page. */
+    int own_arrays;
+    int length; /* if set, the length, in place of 2^bits */
+    int rows; /* if set, the number of rows of a batch or a 2-D array */
     bool planar, real, single;
-    enum { NOISE, TONE, IMPULSE } signal; /* the last two are complex */
+    enum { NOISE, TONE, IMPULSE } signal; /* TONE and IMPULSE are only for complex data */
     int position;
-    /* If there are outer axes, the rows are those, and `planar` says nothing. */
+    /* If outer_axes is set, `outer` has the lengths of the axes before the last, `rows` is their
+     * product, and `planar` is ignored. */
     int outer_axes;
     const int64_t *outer;
-    unsigned untransformed; /* a bit for each axis */
+    unsigned untransformed; /* bit a is set if axis a is not transformed */
 } trial;
 
 static inline int length_of(trial t)
@@ -62,7 +65,7 @@ static inline fftwl_plan plan_oracle(trial t, void *input, void *output)
     const int64_t rows = t.rows, *outer = t.outer_axes ? t.outer : &rows;
     int last = t.outer_axes ? t.outer_axes : t.rows > 0, counts[2] = {0};
     unsigned untransformed = t.outer_axes ? t.untransformed : t.rows && !t.planar;
-    fftwl_iodim axes[2][BIGFFT_MAX_DIMENSIONS]; /* those that are transformed, and the others */
+    fftwl_iodim axes[2][BIGFFT_MAX_DIMENSIONS]; /* the transformed axes, and the batch axes */
     for (int a = 0; a <= last; a++) {
         fftwl_iodim axis = {a < last ? (int)outer[a] : length_of(t), 1, 1};
         for (int inner = a + 1; inner <= last; inner++) {
@@ -82,7 +85,8 @@ static inline fftwl_plan plan_oracle(trial t, void *input, void *output)
                                    FFTW_ESTIMATE);
 }
 
-/* Rank 0 computes the whole output; the ranks may be sharing few cores. */
+/* Returns the whole exact output. Only rank 0 computes it and then broadcasts it, because the ranks
+ * may be sharing few cores. */
 static inline void *exact_output(MPI_Comm comm, trial t)
 {
     int own_rank;
@@ -126,7 +130,7 @@ static inline bigfft_plan *plan_trial(MPI_Comm comm, bigfft_options *options, tr
     return plan;
 }
 
-/* The place in the whole array of a rank's real number i. */
+/* Returns the index in the whole array, counted in reals, of this rank's real number i. */
 static inline int64_t global_real(const bigfft_plan *plan, trial t, int side, int64_t i)
 {
     int parts = reals_in_element(t, side);
@@ -138,8 +142,9 @@ static inline int64_t local_reals(const bigfft_plan *plan, trial t, int side)
     return reals_in_element(t, side) * bigfft_local_count(plan, side);
 }
 
-/* An array from the library, or one of the exact size in pages of its own, with a guard page behind
- * them. The rest of those pages is filled with a pattern that must survive. */
+/* A test's array is either from bigfft_alloc, or has exactly the needed size and lies in its own
+ * pages, before an inaccessible guard page. The rest of those pages holds a pattern that the
+ * transform must not change. */
 typedef struct {
     char *data, *pages;
     size_t bytes, page_bytes;
@@ -184,14 +189,15 @@ static inline void return_array(bigfft_plan *plan, test_array array)
     munmap(array.pages, array.page_bytes + (size_t)getpagesize());
 }
 
-/* Errors relative to the root mean square of the exact output. A NaN makes both infinite. */
+/* The RMS and the largest error, relative to the RMS of the exact output. A NaN in the result makes
+ * both infinite. */
 typedef struct {
     double rms, worst;
 } deviation;
 
-/* The error of the second of two executions. The first one transforms NaNs, so that the plan's
- * buffers hold nothing that could pass for a result, and the output starts as NaNs too. The input
- * must survive. */
+/* Executes the plan twice, and returns the error of the second execution. The first transforms
+ * NaNs, so that the plan's buffers hold nothing that could pass for a result, and the output starts
+ * as NaNs too. Out of place, it also checks that the input is unchanged. */
 static inline deviation deviation_of(MPI_Comm comm, bigfft_plan *plan, trial t, const void *exact)
 {
     bf_precision precision = t.single ? BF_SINGLE : BF_DOUBLE;
@@ -233,7 +239,7 @@ static inline deviation deviation_of(MPI_Comm comm, bigfft_plan *plan, trial t, 
     return (deviation){sqrt(sums[0] / sums[1]), worst / sqrt(sums[1] / sums[2])};
 }
 
-/* The relative L2 error. */
+/* Executes the plan, and returns the relative L2 error of its output. */
 static inline double error_of(MPI_Comm comm, bigfft_plan *plan, trial t, const void *exact)
 {
     return deviation_of(comm, plan, t, exact).rms;

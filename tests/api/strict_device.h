@@ -1,4 +1,5 @@
-/* A device that fails the test at any call outside its contract, and can be made to break. */
+/* A mock device that fails the test at any call that bigfft_device.h forbids, and that can be made
+ * to malfunction. */
 #ifndef TESTS_STRICT_DEVICE_H
 #define TESTS_STRICT_DEVICE_H
 
@@ -17,7 +18,7 @@ typedef enum { SOUND, REFUSES, FAILS, STALLS, MISCOMPUTES, DEFECTS } defect;
 typedef struct {
     int64_t length, max_batch;
     defect defect;
-    int64_t sound_calls; /* left before the defect shows */
+    int64_t sound_calls; /* the calls that still succeed before the defect shows */
     bool broken;
     struct {
         fftw_complex *data;
@@ -55,7 +56,7 @@ static fftw_plan strict_plan(int length, int sign, fftw_complex *data)
     return *plan;
 }
 
-/* A call takes a few polls. One that breaks leaves rubbish in its buffer. */
+/* A call finishes at its third poll. A call that fails or stalls leaves a NaN in its buffer. */
 static int strict_poll(void *context, int slot)
 {
     strict_device *self = context;

@@ -1,4 +1,4 @@
-/* Whole transforms with devices of the caller's own, on however many ranks it is started. */
+/* Tests whole transforms with devices that the caller supplies. It runs on any number of ranks. */
 #include "tests/api/oracle.h"
 #include "tests/api/strict_device.h"
 
@@ -10,11 +10,12 @@ typedef struct {
     double share;
     int count;
     strict_device device[2];
-    int64_t sound_calls; /* after planning */
+    /* The calls after planning that succeed before the first device's defect shows. */
+    int64_t sound_calls;
 } setup;
 
 typedef struct {
-    int64_t offered, taken, failures, warnings; /* of all ranks */
+    int64_t offered, taken, failures, warnings; /* summed over all ranks */
 } outcome;
 
 static void count_warnings(int event, const char *text, double fraction, void *context)
@@ -25,7 +26,8 @@ static void count_warnings(int event, const char *text, double fraction, void *c
     }
 }
 
-/* Many cases share a size and a direction, and the oracle takes longer than they do. */
+/* Returns the exact spectrum from a cache, because many cases have the same size and direction, and
+ * computing it takes longer than they do. */
 static const void *known_spectrum(int bits, int direction)
 {
     static fftwl_complex *known[21][2];
@@ -61,7 +63,8 @@ static outcome run(setup s)
     return seen;
 }
 
-/* Each placement and kind of array in turn, with both directions and scales among them. */
+/* Returns a trial that varies with `number`: in place or not, the library's arrays or the test's,
+ * and both directions and scales. */
 static trial variant(int bits, int number)
 {
     return (trial){bits, number % 3 ? BIGFFT_FORWARD : BIGFFT_INVERSE, number % 2,
@@ -137,7 +140,8 @@ static void a_device_may_break_in_mid_run(void **state)
     }
 }
 
-/* The first of two executions, on 65536 / 256 calls in all, is sound; the checked one is not. */
+/* Each of the two executions makes 65536 / 256 device calls over all ranks. The device breaks after
+ * 384, in the middle of the second execution, whose result is checked. */
 static void the_blocks_of_a_broken_device_are_redone_in_place(void **state)
 {
     for (defect kind = REFUSES; kind <= STALLS; kind++) {
@@ -198,7 +202,8 @@ static void descriptions_are_checked_and_may_be_shorter_or_longer(void **state)
     assert_int_equal(plan_with(NULL, 1), BIGFFT_INVALID);
 }
 
-/* A device with any count of slots, which finishes each call at once and notes first uses. */
+/* A mock device with any number of slots. It finishes each call at once, and counts the calls since
+ * a slot was last used for the first time. */
 typedef struct {
     strict_device strict;
     bool used[16];
@@ -222,7 +227,8 @@ static int slotted_poll(void *context, int slot)
     return BIGFFT_CALL_DONE;
 }
 
-/* Planning times its last three blocks, each of which is one call here. */
+/* Calibration times its last three blocks, which are one call each here. None of those calls may be
+ * the first in its slot. */
 static void no_slot_is_timed_at_its_first_use(void **state)
 {
     for (int slots = 1; slots <= 16; slots += 3) {

@@ -1,4 +1,4 @@
-/* Layouts and callers' own shares, on however many ranks it is started. */
+/* Tests the layouts, and shares that the caller sets. It runs on any number of ranks. */
 #include "tests/api/layouts.h"
 
 static void every_pair_of_layouts_is_accurate(void **state)
@@ -40,7 +40,7 @@ static void layouts_save_exchanges_on_the_cpu_and_with_a_device(void **state)
     fftwl_complex *exact = exact_spectrum(MPI_COMM_WORLD, 1 << t.bits, t.direction);
     for (int i = 0; i < 2 * PAIRS; i++) {
         const int *pair = layout_pairs[i / 2];
-        traffic seen = check_arrangement(
+        statistics seen = check_arrangement(
             t, (arrangement){{pair[0], pair[1]}, .device_length = i % 2 ? 64 : 0}, exact);
         int expected = (ranks & (ranks - 1) ? elsewhere : where_square_divides)[i / 2];
         assert_int_equal(seen.exchanges, ranks > 1 ? expected : 0);
@@ -53,7 +53,8 @@ static void layouts_save_exchanges_on_the_cpu_and_with_a_device(void **state)
 static void an_elements_place_is_fixed(void **state)
 {
     const int layouts[] = {BIGFFT_CYCLIC, BIGFFT_TRANSPOSED};
-    /* 2^17 = 64 x 32 x 64, so bin (5, 3, 2) is at position (2, 3, 5). */
+    /* The length splits as 2^17 = 64 x 32 x 64, so the transposed layout has the bin with the
+     * digits (5, 3, 2) at the position (2, 3, 5). */
     const int64_t index = 5 * 2048 + 3 * 64 + 2, position = 2 * 2048 + 3 * 64 + 5;
     for (int i = 0; i < 2; i++) {
         bigfft_options *options = bigfft_options_create();

@@ -1,19 +1,20 @@
-/* The library is linked in, with its allocations wrapped: they are counted, and can be made to
- * fail. Needs 2 ranks. */
+/* Tests for leaks and for failed allocations, on 2 ranks. The library is linked statically with its
+ * allocation calls wrapped, so that they can be counted and made to fail. */
 #include "tests/api/layouts.h"
 
 #include <errno.h>
 #include <malloc.h>
 #include <sys/mman.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap option dictates these names */
 void *__real_malloc(size_t bytes), *__real_calloc(size_t count, size_t size), __real_free(void *);
 void *__real_aligned_alloc(size_t alignment, size_t bytes);
 void *__real_mmap(void *at, size_t bytes, int protection, int flags, int file, off_t offset);
 int __real_munmap(void *at, size_t bytes);
 
 static void *live[1024];
-static int lives, countdown; /* the allocation that brings it to 0 fails */
+/* The number of live allocations, and a countdown: the allocation that brings it to 0 fails. */
+static int lives, countdown;
 
 static void *note(void *block)
 {
@@ -80,8 +81,8 @@ int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Com
     return PMPI_Comm_split(comm, apart ? rank : 0, key, node);
 }
 
-/* Plans and allocates with one failure. Either all ranks are told, or the plan works. Returns
- * whether the failure came. */
+/* Plans and allocates while allocation number `failing` fails on rank `victim`. Either all ranks
+ * must get the error, or the plan must work. Returns whether that allocation was reached. */
 static bool survives(trial t, arrangement a, const void *exact, int victim, int failing)
 {
     strict_device strict;
@@ -138,7 +139,8 @@ static void every_allocation_may_fail_on_one_rank(void **state)
     print_message("%d allocations failed in turn\n", failures);
 }
 
-/* The C library's count sees what MPI and FFTW keep for us too. */
+/* The test reads malloc's own statistics, which also count the memory that MPI and FFTW keep for
+ * our plans. */
 static void a_thousand_plans_leave_memory_flat(void **state)
 {
     const int lengths[] = {4096, 17 * 64, 3 * 1024};

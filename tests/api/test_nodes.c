@@ -1,7 +1,8 @@
-/* Six ranks that are told that they are on several nodes. */
+/* Tests transforms across nodes, on six ranks. A replacement for MPI_Comm_split_type tells them
+ * that they are on several nodes. */
 #include "tests/api/layouts.h"
 
-static const char *nodes; /* a letter for each rank */
+static const char *nodes; /* letter r names the node of rank r */
 
 int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *node)
 {
@@ -50,7 +51,7 @@ static void a_rank_sends_to_one_rank_of_each_other_group(void **state)
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         nodes = cases[i].nodes;
         int groups = cases[i].groups;
-        traffic seen = check_arrangement((trial){16, BIGFFT_FORWARD, 1, 1, cases[i].own_arrays},
+        statistics seen = check_arrangement((trial){16, BIGFFT_FORWARD, 1, 1, cases[i].own_arrays},
                                          (arrangement){0}, exact);
         assert_int_equal(seen.sent_messages, 3 * ranks * (groups - 1));
         assert_at_most(fabs((double)seen.sent_bytes / (3 << 20) - (1 - 1.0 / groups)), 0.01);
@@ -70,7 +71,7 @@ static void groups_make_one_exchange_too(void **state)
     }
 }
 
-/* The measurement may go either way, but all ranks take it alike. */
+/* The measurement may favour either algorithm, but all ranks must make the same choice. */
 static void auto_weighs_the_plans_unless_a_rank_objects(void **state)
 {
     const char *const reasons[] = {"the model gives", "asked for it", "in place", "a tolerance"};

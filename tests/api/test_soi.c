@@ -1,15 +1,16 @@
-/* The plan with one exchange, on however many ranks it is started. */
+/* Tests the one-exchange algorithm, "soi". It runs on any number of ranks. */
 #include "tests/api/layouts.h"
 
-static traffic check(trial t, arrangement a)
+static statistics check(trial t, arrangement a)
 {
     void *exact = exact_output(MPI_COMM_WORLD, t);
-    traffic seen = check_arrangement(t, a, exact);
+    statistics seen = check_arrangement(t, a, exact);
     fftwl_free(exact);
     return seen;
 }
 
-/* Both directions and precisions, real and complex. The placement and the arrays take turns. */
+/* Checks a length in both directions and precisions, with real and complex data. Whether it is in
+ * place, and who allocates the arrays, vary from case to case. */
 static void check_kinds(int length, arrangement a)
 {
     static int turn;
@@ -24,7 +25,7 @@ static void check_kinds(int length, arrangement a)
                    .single = kind / 4};
         if (t.real && t.direction == BIGFFT_INVERSE)
             a.skew[BIGFFT_OUTPUT] = 0;
-        traffic seen = check(t, a);
+        statistics seen = check(t, a);
         assert_at_most(seen.exchanges, 1);
         assert_int_equal(seen.offered > 0, a.device_length > 0);
     }
@@ -67,7 +68,8 @@ static void every_instruction_set_has_both_oversamplings(void **state)
     }
 }
 
-/* There are at least 16 segments, so bins 1024 and 2048 are borders. */
+/* Returns the largest error for tones and impulses near the borders of segments, where the error
+ * peaks. The number of segments is a multiple of 16, so bins 1024 and 2048 are borders. */
 static double worst_error(bigfft_plan *plan, trial t)
 {
     const int bins[] = {1, 1023, 1024, 1025, 1030, 1050, 1100, 1200, 1300, 1536, 2047, 16383};
@@ -114,7 +116,7 @@ static void it_sends_under_half_of_the_pipelines_bytes(void **state)
                    .scale = 1,
                    .own_arrays = 1,
                    .real = kind};
-        traffic seen = check(t, (arrangement){.algorithm = "soi"});
+        statistics seen = check(t, (arrangement){.algorithm = "soi"});
         double three_exchanges = 3 * (kind ? 8 : 16) * (double)length_of(t) * (ranks - 1) / ranks;
         assert_int_equal(seen.exchanges, 1);
         assert_at_most((double)seen.sent_bytes / three_exchanges, 0.45);

@@ -1,4 +1,4 @@
-/* Whole transforms, on however many ranks it is started. */
+/* Tests the accuracy of whole 1-D transforms. It runs on any number of ranks. */
 #include "tests/api/oracle.h"
 
 static void sweep(MPI_Comm comm, bigfft_options *options, int least_bits, int most_bits)

@@ -1,11 +1,12 @@
-/* Boxes, the parts of them that owners have, and copies of those, against plain enumeration. */
+/* Tests boxes, the owners' parts of them, and copies of those parts, by comparing with
+ * element-by-element enumeration. */
 #include "core/copy.h"
 #include "core/distribution.h"
 #include "tests/random_cases.h"
 
 enum { MOST_POSITIONS = 4096, OWNERS = 7, THREADS = 3 };
 
-/* Any box of a dense tensor. `total` gets the tensor's size. */
+/* Returns a random box within a random dense tensor, and sets `total` to the tensor's size. */
 static bf_box draw_view(int64_t *total)
 {
     int64_t length[BF_MAX_AXES];
@@ -36,7 +37,8 @@ static void copy_in_parts(const bf_box *box, const bf_box *panel, bf_copy_end fr
         bf_copy_box(&(bf_box_copy){box, panel, from, to, sizeof(int64_t), draw(2)}, part, THREADS);
 }
 
-/* Each element of an owner's array holds its own position. */
+/* Each element of an owner's array holds its own global position, so the test can see where every
+ * element goes. */
 static void each_owner_packs_its_part_of_a_view_in_order(void **state)
 {
     for (int n = 0; n < 3000; n++) {

@@ -1,4 +1,5 @@
-/* Every kernel variant that runs here, against the plain sum that defines a pass. */
+/* Tests every kernel variant that this processor can run, against the direct sum that defines a
+ * pass. */
 #include "cpu/engine.h"
 #include "tests/check.h"
 
@@ -8,11 +9,12 @@
 
 enum { UNTOUCHED = 7 };
 
-/* Each butterfly comes first, last and in between; the last three lengths are FFTW's. */
+/* These lengths put each radix in the first, the last and a middle level. The last three are
+ * non-smooth, and go to FFTW. */
 static const int64_t lengths[] = {1,    2,    4,   8,   16,  32,  64,   128, 256, 512, 1024, 2048,
                                   4096, 8192, 3,   5,   7,   11,  13,   6,   12,  26,  27,   33,
                                   48,   125,  176, 343, 400, 576, 1287, 17,  74,  1009};
-static const int64_t twiddles = 1 << 21; /* the order, over the length */
+static const int64_t twiddles = 1 << 21; /* a pass's order is its length times this */
 
 typedef enum { COLUMNS, ROWS, SPREAD, LAYOUTS } layout;
 
@@ -56,7 +58,8 @@ static long double complex plain_bin(const bf_cpu *cpu, const bf_pass *pass, con
     return pass->scale * sum;
 }
 
-/* Returns the length of the array that this side needs. */
+/* Sets the strides and the origin of a pass's source or target, and returns the length of the array
+ * that it needs. */
 static int64_t lay_out(bf_pass *pass, bf_side side, layout kind, bool aligned)
 {
     int64_t length = pass->axis[BF_POINTS].count, lanes = pass->axis[BF_LANES].count;

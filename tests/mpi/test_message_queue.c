@@ -1,4 +1,5 @@
-/* One rank of thousands, over an MPI that only counts. */
+/* Tests the message queue of one rank among thousands, with mock MPI calls that only count requests
+ * and bytes. */
 #include "mpi/message_queue.h"
 #include "tests/check.h"
 
@@ -10,7 +11,8 @@ static char buffer[3 * BF_FRAGMENT_BYTES];
 static int open_requests, most_requests;
 static int64_t sent_to[OWNERS], received_from[OWNERS];
 
-/* The pieces of a message must follow one another. */
+/* Counts a new request, and checks that its fragment starts where the message's previous fragment
+ * ended. */
 static int open_request(const char *data, int count, int64_t *bytes)
 {
     assert_in_range(count, 1, BF_FRAGMENT_BYTES);
@@ -42,10 +44,10 @@ int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
     return MPI_SUCCESS;
 }
 
-/* None, or up to three pieces. */
-static bf_mpi_message message_for(int holder)
+/* Returns the message for an owner, whose size varies from nothing to three fragments. */
+static bf_mpi_message message_for(int owner)
 {
-    return (bf_mpi_message){holder, holder == HOME ? 0 : holder % 7 * (BF_FRAGMENT_BYTES / 2),
+    return (bf_mpi_message){owner, owner == HOME ? 0 : owner % 7 * (BF_FRAGMENT_BYTES / 2),
                             buffer};
 }
 
@@ -59,9 +61,9 @@ static void open_requests_stay_bounded_and_every_partner_is_served(void **state)
     bf_queue_wait(&queue, queue.queued);
     assert_int_equal(open_requests, 0);
     assert_in_range(most_requests, BF_OPEN_FRAGMENTS, 2 * BF_OPEN_FRAGMENTS);
-    for (int holder = 0; holder < OWNERS; holder++) {
-        assert_int_equal(sent_to[holder], message_for(holder).bytes);
-        assert_int_equal(received_from[holder], message_for(holder).bytes);
+    for (int owner = 0; owner < OWNERS; owner++) {
+        assert_int_equal(sent_to[owner], message_for(owner).bytes);
+        assert_int_equal(received_from[owner], message_for(owner).bytes);
     }
     bf_queue_release(&queue);
 }

@@ -1,4 +1,5 @@
-/* The schedules, with paced engines on a simulated clock. The CPU takes 1 for a block. */
+/* Tests the schedules with simulated engines on a simulated clock. The unit of time is what the CPU
+ * takes for one block. */
 #include "sixstep/run/scheduler.h"
 #include "tests/check.h"
 
@@ -7,11 +8,11 @@
 enum { MOST_BLOCKS = 256, CPU_SLICES = 8 };
 
 typedef struct {
-    double rate;      /* in blocks for each of the CPU's */
-    double host;      /* for a gather and a commit */
-    double slow_from; /* from then on it has a quarter of its rate */
-    int dies_after;   /* so many blocks, if set */
-    double crowding;  /* what it adds to the CPU's time while it works, as a share of that */
+    double rate; /* the device's speed, as a multiple of the CPU's */
+    double host; /* the host's time to gather and commit a block */
+    double slow_from; /* the time from which the device runs at a quarter of its rate */
+    int dies_after; /* if set, the device fails after so many blocks */
+    double crowding; /* the fraction by which the device slows the CPU while it works */
 } pace;
 
 typedef struct {
@@ -78,7 +79,8 @@ typedef struct {
     int64_t on_devices;
 } outcome;
 
-/* The model starts from each device's true cost, as calibration would give it.  */
+/* Simulates one pass. The scheduler starts from each device's true cost, as calibration would give
+ * it. */
 static outcome simulate(bf_schedule schedule, double share, int blocks, const pace *paces,
                         int devices)
 {
@@ -107,7 +109,8 @@ static outcome simulate(bf_schedule schedule, double share, int blocks, const pa
     return (outcome){now, blocks - scheduler.worker[BF_CPU_WORKER].transforms};
 }
 
-/* With blocks that can be divided at will, and no engine ever idle. */
+/* Returns the least possible time, if blocks could be divided at will and no engine were ever
+ * idle. */
 static double ideal_seconds(int blocks, pace device)
 {
     double gain = device.rate * (1 - device.host), steady = blocks / (1 + gain);
@@ -174,7 +177,7 @@ static void a_device_is_not_blamed_for_a_cpu_that_is_slower_than_calibrated(void
 
 static void faia_takes_back_the_blocks_of_a_device_that_all_but_stops(void **state)
 {
-    const pace crawling = {0.02, 0, 0, 0}; /* its first block would outlast the pass */
+    const pace crawling = {0.02, 0, 0, 0}; /* so slow that one block would outlast the pass */
     outcome seen = simulate(BF_FAIA, -1, 128, &crawling, 1);
     assert_int_equal(seen.on_devices, 0);
     assert_at_most(seen.seconds, 128.5);
