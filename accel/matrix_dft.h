@@ -11,7 +11,7 @@
 
 typedef struct {
     bf_product dft;
-    cl_mem twiddles; /* element h + j is w_2h^j, for merging two DFTs of h points */
+    cl_mem twiddles;          /* element h + j is w_2h^j, for merging two DFTs of h points */
     bf_product diagonals[16]; /* the twiddles as diagonal matrices, for BF_MV_FFT_BY_MATRICES */
 } bf_matrix_tables;
 

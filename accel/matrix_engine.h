@@ -28,7 +28,7 @@ typedef struct {
     bf_precision precision;
     bf_recipe recipe;
     cl_kernel kernel[BF_MATRIX_KERNELS];
-    cl_mem rows, products;        /* a product's operand and result, in the plan's precision */
+    cl_mem rows, products; /* a product's operand and result, in the plan's precision */
     /* For bf16 and int8: each row's largest magnitude, the quantised operand, and the result before
      * rescaling. */
     cl_mem peaks, operands, sums;

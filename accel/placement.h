@@ -52,7 +52,7 @@ typedef struct {
     struct {
         int64_t identity;
         int listed, distance; /* `listed` is the device's index in the rank's bf_device_list */
-        int users; /* the number of ranks to which the device is granted */
+        int users;            /* the number of ranks to which the device is granted */
         bool granted;
     } device[BF_MAX_DEVICES];
 } bf_claim;

@@ -19,7 +19,7 @@ enum { BF_LARGEST_ORDER = 4096 };
 typedef struct {
     bf_accel_kernel kernel;
     bf_arithmetic arithmetic;
-    int slices; /* the 8-bit slices of each int8 operand; set by bf_recipe_meet */
+    int slices;   /* the 8-bit slices of each int8 operand; set by bf_recipe_meet */
     double error; /* the bound on the relative error; set by bf_recipe_meet */
 } bf_recipe;
 

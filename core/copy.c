@@ -79,13 +79,6 @@ static int64_t elements_before(const bf_box *box, int64_t number)
     return elements;
 }
 
-/* The hardware prefetcher cannot guess where the next run starts. */
-static inline void prefetch_run(const char *run, int64_t bytes)
-{
-    for (int64_t offset = 0; offset < bf_min(bytes, 2 * BF_KIB); offset += 64)
-        __builtin_prefetch(run + offset, 0, 2);
-}
-
 void bf_copy_box(const bf_box_copy *copy, int part, int parts)
 {
     const bf_box *box = copy->box;
@@ -120,7 +113,7 @@ void bf_copy_box(const bf_box_copy *copy, int part, int parts)
         offset[BF_IN_PANEL] = (nest.address[1] + first * stride[1]) * size;
         advance(&nest, 1);
         if (prefetches && left)
-            prefetch_run(array + nest.address[0] * size, bf_min(left, width) * size);
+            bf_prefetch_run(array + nest.address[0] * size, bf_min(left, width) * size);
         if (streams && count)
             bf_stream_run(to.data + offset[to.arrangement], from.data + offset[from.arrangement],
                           count * size);

@@ -24,6 +24,13 @@ static inline void bf_copy_run(char *to, int64_t to_step, const char *from, int6
             memcpy(to + i * to_step, from + i * from_step, 4);
 }
 
+/* Prefetches the start of a run, because the hardware cannot guess where the next run starts. */
+static inline void bf_prefetch_run(const char *run, int64_t bytes)
+{
+    for (int64_t offset = 0; offset < bf_min(bytes, 2 * BF_KIB); offset += 64)
+        __builtin_prefetch(run + offset, 0, 2);
+}
+
 /* Copies with streaming stores, which bypass the caches. Call the second function before another
  * thread reads what they wrote. */
 void bf_stream_run(char *to, const char *from, int64_t bytes);

@@ -6,8 +6,8 @@
 
 /* The memory that is still available, in bytes. INT64_MAX means that no limit is known. */
 typedef struct {
-    int64_t node; /* free on the node, for all of its processes together */
-    int64_t group; /* left under the tightest cgroup limit that applies to this process */
+    int64_t node;     /* free on the node, for all of its processes together */
+    int64_t group;    /* left under the tightest cgroup limit that applies to this process */
     int64_t group_id; /* identifies that cgroup; equal for processes under the same limit */
 } bf_headroom;
 

@@ -21,8 +21,8 @@ typedef enum { BF_SOURCE, BF_TARGET, BF_SIDES } bf_side;
 
 typedef enum {
     BF_POINTS, /* the axis that is transformed */
-    BF_LANES, /* counts neighbouring DFTs, which share SIMD vectors */
-    BF_BATCH, /* counts the sets of lanes */
+    BF_LANES,  /* counts neighbouring DFTs, which share SIMD vectors */
+    BF_BATCH,  /* counts the sets of lanes */
     BF_AXES
 } bf_axis_name;
 
@@ -48,10 +48,10 @@ typedef enum {
      * a pair's bins. */
     BF_DEMODULATE,
     BF_ZERO,
-    BF_WIDEN, /* x + 0 i, from a source whose elements are reals */
-    BF_NARROW, /* Re x, into a target whose elements are reals */
+    BF_WIDEN,     /* x + 0 i, from a source whose elements are reals */
+    BF_NARROW,    /* Re x, into a target whose elements are reals */
     BF_ONE_SIDED, /* 2 x, since a bin also stands for its mirror image; Re x at c = 0, N / 2 */
-    BF_CHIRP, /* scale x w_N^(s c^2), the chirp of Bluestein's algorithm */
+    BF_CHIRP,     /* scale x w_N^(s c^2), the chirp of Bluestein's algorithm */
     /* Bluestein's filter: scale w_N^(-s m^2) where m = min(c, taps - c) is below N / 2, and 0
      * elsewhere. */
     BF_FILTER,
@@ -75,13 +75,13 @@ typedef enum {
 typedef struct {
     int64_t count;
     int64_t stride[BF_SIDES]; /* in elements */
-    int64_t twiddle; /* what one step along the lanes or the batch adds to c */
+    int64_t twiddle;          /* what one step along the lanes or the batch adds to c */
 } bf_axis;
 
 typedef struct {
     bf_axis axis[BF_AXES];
     int64_t origin[BF_SIDES]; /* the index of the first element in the source and the target */
-    int64_t twiddle; /* the twiddle index c of the first DFT */
+    int64_t twiddle;          /* the twiddle index c of the first DFT */
     int64_t order;
     bf_operation operation;
     bf_dft_kind kind;

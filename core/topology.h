@@ -9,7 +9,7 @@
 
 typedef struct {
     hwloc_topology_t machine; /* the processors that the cgroup allows; read once in a process */
-    hwloc_bitmap_t mask; /* the processors on which this process's threads can run */
+    hwloc_bitmap_t mask;      /* the processors on which this process's threads can run */
 } bf_topology;
 
 bf_status bf_topology_load(bf_topology *topology);

@@ -13,17 +13,17 @@ typedef struct {
     bf_precision precision;
     int threads;
     int64_t cache_bytes; /* each thread's part of the level-2 cache */
-    int64_t elements; /* the size of the whole distributed array */
+    int64_t elements;    /* the size of the whole distributed array */
     bf_segments segments;
 
     bf_sizes lengths, orders; /* the passes' DFT lengths and root orders; set by bf_cpu_expect */
-    int64_t scratch_bytes; /* each thread's scratch memory; set by bf_cpu_expect */
+    int64_t scratch_bytes;    /* each thread's scratch memory; set by bf_cpu_expect */
 } bf_cpu_config;
 
 typedef struct {
     bf_cpu_config config;
     bf_radices *radices; /* the butterflies and tables for each of config.lengths */
-    bf_roots *roots; /* the roots of unity for each of config.orders */
+    bf_roots *roots;     /* the roots of unity for each of config.orders */
     bf_window_tables window;
     bf_tuner tuner;
     void *scratch;

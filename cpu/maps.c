@@ -63,9 +63,10 @@ INLINE void map_lanes(const bf_tile *tile, int64_t from, int64_t to, bf_precisio
         break;
     case BF_CHIRP:
         for (int64_t i = 0; i < count; i++)
-            bf_set_element(target, to + i, precision,
-                           bf_times(bf_element_at(source, from + i, precision),
-                                    chirp_at(&generator, pass.twiddle + i, pass.inverse, pass.scale)));
+            bf_set_element(
+                target, to + i, precision,
+                bf_times(bf_element_at(source, from + i, precision),
+                         chirp_at(&generator, pass.twiddle + i, pass.inverse, pass.scale)));
         break;
     case BF_FILTER:
         for (int64_t i = 0, c = pass.twiddle; i < count; i++, c++) {

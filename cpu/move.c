@@ -49,16 +49,8 @@ bf_move bf_move_of(const bf_pass *pass, bf_precision precision)
     return move;
 }
 
-/* Prefetches the start of a contiguous run, because the hardware prefetcher cannot guess where the
- * next run begins. */
-static inline void prefetch_run(const char *run, int64_t bytes)
-{
-    for (int64_t offset = 0; offset < bf_min(bytes, 2 * BF_KIB); offset += 64)
-        __builtin_prefetch(run + offset, 0, 2);
-}
-
 static void move_plane(const bf_move *move, const bf_axis *axis, const char *from, char *to,
-                      char *scratch)
+                       char *scratch)
 {
     int64_t size = move->element_bytes, points = axis[BF_POINTS].count,
             lanes = axis[BF_LANES].count;
@@ -70,7 +62,7 @@ static void move_plane(const bf_move *move, const bf_axis *axis, const char *fro
         int64_t pitch = (lanes + PADDING) * size;
         for (int64_t point = 0; point < points; point++) {
             if (point + 2 < points)
-                prefetch_run(from + (point + 2) * from_point, lanes * from_lane);
+                bf_prefetch_run(from + (point + 2) * from_point, lanes * from_lane);
             bf_copy_run(scratch + point * pitch, size, from + point * from_point, from_lane, lanes,
                         size);
         }
@@ -86,7 +78,7 @@ static void move_plane(const bf_move *move, const bf_axis *axis, const char *fro
     }
     for (int64_t lane = 0; lane < lanes; lane++) {
         if (lane + 1 < lanes)
-            prefetch_run(to + (lane + 1) * to_lane, points * to_point);
+            bf_prefetch_run(to + (lane + 1) * to_lane, points * to_point);
         bf_copy_run(to + lane * to_lane, to_point, from + lane * from_lane, from_point, points,
                     size);
     }
@@ -104,7 +96,7 @@ void bf_move_box(const bf_move *move, int64_t box, const void *source, void *tar
     for (int64_t s = 0; s < pass.axis[BF_BATCH].count; s++) {
         bf_pass plane = bf_pass_slice(pass, BF_BATCH, (bf_range){s, s + 1});
         move_plane(move, plane.axis,
-                  (const char *)source + plane.origin[BF_SOURCE] * move->element_bytes,
-                  (char *)target + plane.origin[BF_TARGET] * move->element_bytes, scratch);
+                   (const char *)source + plane.origin[BF_SOURCE] * move->element_bytes,
+                   (char *)target + plane.origin[BF_TARGET] * move->element_bytes, scratch);
     }
 }

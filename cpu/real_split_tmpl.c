@@ -63,7 +63,7 @@ INLINE ends vector_at(ends first, int64_t i)
 /* Does the real split for fewer pairs than a vector holds, by copying them through a padded
  * buffer. */
 static void split_few(ends from, ends to, int64_t count, cvector root, const bf_complex *fine,
-                         bool inverse)
+                      bool inverse)
 {
     real front[2 * LANES] = {0}, back[2 * LANES] = {0};
     size_t bytes = 2 * (size_t)count * sizeof(real);
@@ -88,7 +88,8 @@ static void split_bin_zero(ends from, ends to, bool inverse)
 /* Splits a run's pairs from `first` on, as far as they share one entry of the coarse table of
  * roots, and returns their count. That entry depends on the bin alone, so the tiling changes no bit
  * of the result. A later run of the spectrum is prefetched meanwhile. */
-INLINE int64_t split_with_one_root(const bf_real_split *pairs, int64_t run, int64_t first, bool inverse)
+INLINE int64_t split_with_one_root(const bf_real_split *pairs, int64_t run, int64_t first,
+                                   bool inverse)
 {
     int64_t bin = pairs->bin.first + run * pairs->bin.step + first;
     int64_t past = (bin - 1) % BF_FINE_ROOTS, i = 0;
@@ -108,7 +109,7 @@ INLINE int64_t split_with_one_root(const bf_real_split *pairs, int64_t run, int6
     }
     if (i < count)
         split_few(ends_at(pairs, BF_SOURCE, run, first + i),
-                     ends_at(pairs, BF_TARGET, run, first + i), count - i, root, fine + i, inverse);
+                  ends_at(pairs, BF_TARGET, run, first + i), count - i, root, fine + i, inverse);
     return count;
 }
 
@@ -121,7 +122,7 @@ void VARIANT(pairs)(const bf_real_split *shared)
         bool at_zero = pairs->bin.first + run * pairs->bin.step == 0;
         if (at_zero)
             split_bin_zero(ends_at(pairs, BF_SOURCE, run, 0), ends_at(pairs, BF_TARGET, run, 0),
-                              pairs->inverse);
+                           pairs->inverse);
         for (int64_t first = at_zero; first < pairs->count;)
             first += pairs->inverse ? split_with_one_root(pairs, run, first, true)
                                     : split_with_one_root(pairs, run, first, false);

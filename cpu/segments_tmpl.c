@@ -7,7 +7,7 @@
 enum {
     ELEMENT_BYTES = 2 * BF_REAL_BYTES,
     COLUMN = BF_COLUMN_BYTES / BF_REAL_BYTES, /* the reals in a column, which is one cache line */
-    STRIP = BF_STRIP_COLUMNS * COLUMN / 2, /* the complex elements across a strip */
+    STRIP = BF_STRIP_COLUMNS * COLUMN / 2,    /* the complex elements across a strip */
     /* The groups of rows that are convolved at once with a bank of five phases. Their sums fill the
      * registers that the taps leave free. */
     GROUPS_AT_ONCE = BF_VECTOR_BYTES == 64 ? 4 : 2,
@@ -46,7 +46,7 @@ static const real *points_of(const bf_segments_block *block, bf_range own, bf_ra
 }
 
 typedef struct {
-    int64_t span, q; /* the input rows that a bank reads, and those from one group to the next */
+    int64_t span, q;  /* the input rows that a bank reads, and those from one group to the next */
     int64_t p, pitch; /* the output rows in a group, and the reals from one row to the next */
 } bank_shape;
 
@@ -142,8 +142,7 @@ static strip strip_of(const bf_pass *pass, const bf_segments *segments, int64_t 
     int64_t row = group * window.q - window.taps / 2;
     if (!bf_length(groups)) { /* past the last task, take the next chunk's first strip */
         groups = bf_part((bf_range){0, groups.end}, BF_STRIP_GROUPS, 0);
-        row +=
-            (pass->axis[BF_LANES].count / window.p - task / strips * BF_STRIP_GROUPS) * window.q;
+        row += (pass->axis[BF_LANES].count / window.p - task / strips * BF_STRIP_GROUPS) * window.q;
     }
     return (strip){bf_part((bf_range){0, segments->count}, STRIP, task % strips),
                    groups,

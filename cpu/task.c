@@ -37,7 +37,7 @@ static void transform(const bf_cpu_task *task, const bf_tile *tile)
 /* Does the real split for a range of `bins` in each row. The axis `rows` counts the rows, which
  * have N + 1 elements in the spectrum. */
 static void split_rows(const bf_cpu_task *task, const bf_tile *tile, bf_axis_name rows,
-                          bf_range bins)
+                       bf_range bins)
 {
     const bf_pass *pass = &tile->pass;
     bf_real_split pairs = {.source = tile->source,
@@ -79,7 +79,7 @@ static void compute_real_rows(const bf_cpu_task *task)
 /* Does the real split for columns. Row k of a column pairs with row L - 1 - k of the column's
  * mirror image. In column 0, it pairs with row L - k of the same column. */
 static void split_columns(const bf_cpu_task *task, const bf_pass *pass, const void *source,
-                             void *target)
+                          void *target)
 {
     const bf_axis *points = &pass->axis[BF_POINTS], *mirror = &pass->axis[BF_BATCH];
     int64_t last_row = points->count - (pass->twiddle > 0), lanes = pass->axis[BF_LANES].count;
@@ -157,7 +157,7 @@ void bf_compute_task(const bf_cpu_task *task)
     const bf_pass *pass = &task->tile.pass;
     if (pass->operation == BF_REAL_SPLIT)
         split_rows(task, &task->tile, BF_BATCH,
-                      (bf_range){pass->twiddle, pass->twiddle + pass->axis[BF_LANES].count});
+                   (bf_range){pass->twiddle, pass->twiddle + pass->axis[BF_LANES].count});
     else if (pass->operation == BF_TWIDDLE)
         bf_twiddle(&task->tile, task->precision);
     else if (bf_pass_is_map(pass))

@@ -38,7 +38,8 @@ bf_tiling bf_tuner_choose(bf_tuner *tuner, const bf_pass *pass, int64_t *limit)
 static void keep_faster_half(bf_tiling_search *search)
 {
     for (int e = 1; e < search->candidates; e++) {
-        for (int at = e; at > 0 && search->candidate[at].cost < search->candidate[at - 1].cost; at--) {
+        for (int at = e; at > 0 && search->candidate[at].cost < search->candidate[at - 1].cost;
+             at--) {
             bf_tiling_candidate faster = search->candidate[at];
             search->candidate[at] = search->candidate[at - 1];
             search->candidate[at - 1] = faster;
@@ -59,7 +60,8 @@ void bf_tuner_record(bf_tuner *tuner, const bf_pass *pass, int64_t elements, dou
     search->seconds += seconds;
     if (search->elements < tuner->trial_elements * BF_TILINGS / search->candidates)
         return;
-    search->candidate[search->turn].cost += search->seconds / (double)search->elements / search->candidates;
+    search->candidate[search->turn].cost +=
+        search->seconds / (double)search->elements / search->candidates;
     search->elements = 0;
     search->seconds = 0;
     if (++search->turn == search->candidates)

@@ -232,7 +232,7 @@ BIGFFT_API void bigfft_add_device(bigfft_options *options, const bigfft_device *
 /* The next two structs describe what a rank finds on its node. Later releases may append fields to
  * both. Processors are listed by the operating system's numbers, as in "0-3,8". */
 typedef struct {
-    const char *id; /* "opencl:P.D", as bigfft_set_accel takes it */
+    const char *id;          /* "opencl:P.D", as bigfft_set_accel takes it */
     const char *name, *type; /* the type is "gpu", "accelerator" or "cpu" */
     const char *near_processors;
     int64_t memory_bytes;

@@ -23,7 +23,7 @@ typedef struct bigfft_machine {
      * not the network's. */
     double message_rate;
     double link_rate; /* the network's bandwidth in each direction */
-    double latency;      /* seconds for an empty message */
+    double latency;   /* seconds for an empty message */
 } bigfft_machine;
 
 #endif

@@ -16,7 +16,7 @@ typedef struct {
     int own_node, nodes, node_ranks;
     int message;
     char *buffer; /* the messages to send, followed by room for those to receive */
-    int *counts; /* MPI's counts for each node, followed by its displacements */
+    int *counts;  /* MPI's counts for each node, followed by its displacements */
 } trial;
 
 static double largest(const trial *self, double value)

@@ -8,9 +8,9 @@
 bf_status bf_queue_init(bf_message_queue *queue, MPI_Comm comm, int64_t capacity)
 {
     *queue = (bf_message_queue){.comm = comm,
-                                  .steps = calloc((size_t)capacity, sizeof(bf_send_receive)),
-                                  .capacity = capacity,
-                                  .fragment_bytes = BF_FRAGMENT_BYTES};
+                                .steps = calloc((size_t)capacity, sizeof(bf_send_receive)),
+                                .capacity = capacity,
+                                .fragment_bytes = BF_FRAGMENT_BYTES};
     return queue->steps ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate the queue of messages");
 }
 
@@ -27,7 +27,8 @@ static bool succeeds(bf_message_queue *queue, int mpi_status)
     return mpi_status == MPI_SUCCESS;
 }
 
-static int fragment_length(const bf_message_queue *queue, const bf_mpi_message *message, int64_t offset)
+static int fragment_length(const bf_message_queue *queue, const bf_mpi_message *message,
+                           int64_t offset)
 {
     return (int)bf_clamp(message->bytes - offset, 0, queue->fragment_bytes);
 }
@@ -39,18 +40,19 @@ static void open_fragments(bf_message_queue *queue)
     while (queue->opened < queue->queued && queue->open_fragments < BF_OPEN_FRAGMENTS) {
         const bf_send_receive *step = &queue->steps[queue->opened % queue->capacity];
         int64_t offset = queue->offset;
-        int in = fragment_length(queue, &step->in, offset), out = fragment_length(queue, &step->out, offset);
+        int in = fragment_length(queue, &step->in, offset),
+            out = fragment_length(queue, &step->out, offset);
         bf_open_fragment *fragment =
             &queue->window[(queue->oldest + queue->open_fragments++) % BF_OPEN_FRAGMENTS];
         *fragment = (bf_open_fragment){{MPI_REQUEST_NULL, MPI_REQUEST_NULL},
-                                    offset + queue->fragment_bytes >=
-                                        bf_max(step->in.bytes, step->out.bytes)};
+                                       offset + queue->fragment_bytes >=
+                                           bf_max(step->in.bytes, step->out.bytes)};
         if (in)
             succeeds(queue, MPI_Irecv(step->in.data + offset, in, MPI_BYTE, step->in.rank, 0,
-                                        queue->comm, &fragment->requests[0]));
+                                      queue->comm, &fragment->requests[0]));
         if (out)
             succeeds(queue, MPI_Isend(step->out.data + offset, out, MPI_BYTE, step->out.rank, 0,
-                                        queue->comm, &fragment->requests[1]));
+                                      queue->comm, &fragment->requests[1]));
         queue->offset = fragment->ends_step ? 0 : offset + queue->fragment_bytes;
         queue->opened += fragment->ends_step;
     }

@@ -30,14 +30,14 @@ typedef struct {
     int64_t used_bytes[BF_SIDES]; /* how much of the input and of the output array is accessed */
     int64_t workspace_bytes;
     int planning_arrays; /* the arrays that planning allocates for measurements, and frees again */
-    bool shares_arrays; /* the plan gains from arrays that all ranks of a group map */
+    bool shares_arrays;  /* the plan gains from arrays that all ranks of a group map */
     bf_shared_part shared_part; /* this rank's part of such a shared array */
     const char *kernels;
     bool has_tilings; /* the passes are large enough for autotuning to have a choice */
     bool cut_short;
-    double oversampling; /* the growth of the exchanged data; over 1 only for "soi" */
-    char choice[256]; /* why "auto" chose the exact pipeline or "soi" */
-    const bf_plan *executed; /* the plan of the latest execution; null for a baseline */
+    double oversampling;             /* the growth of the exchanged data; over 1 only for "soi" */
+    char choice[256];                /* why "auto" chose the exact pipeline or "soi" */
+    const bf_plan *executed;         /* the plan of the latest execution; null for a baseline */
     const bf_device_use *device_use; /* null for a baseline */
 } bf_footprint;
 

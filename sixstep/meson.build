@@ -25,6 +25,8 @@ sixstep_sources = files(
   'plan/segment_choice.c',
   'plan/split.c',
   'plan/validator/accesses.c',
+  'plan/validator/arithmetic.c',
+  'plan/validator/checks.c',
   'plan/validator/data_flow.c',
   'plan/validator/index_set.c',
   'plan/validator/local_pass.c',

@@ -38,6 +38,19 @@ void bf_divide_in_turn(bf_draft *draft, bf_axis_name axis)
     divide(draft, axis, BF_IN_TURN);
 }
 
+/* The part of the pass that the busiest rank gets, if the ranks divide this axis evenly. */
+static double largest_part(bf_draft draft, bf_axis_name axis)
+{
+    bf_divide_evenly(&draft, axis);
+    return (double)bf_longest_portion(&draft.step.partition) / (double)draft.step.partition.indices;
+}
+
+void bf_divide_for_balance(bf_draft *draft)
+{
+    bool lanes = 1.1 * largest_part(*draft, BF_LANES) < largest_part(*draft, BF_BATCH);
+    bf_divide_evenly(draft, lanes ? BF_LANES : BF_BATCH);
+}
+
 void bf_divide_by_rows(bf_draft *draft, bf_axis_name axis, bf_distribution rows,
                        bf_axis_name otherwise)
 {
@@ -102,8 +115,8 @@ void bf_add_step(bf_plan *plan, bf_step step, bf_timing timing)
     plan->step[plan->steps++] = step;
 }
 
-/* The axes of a panel, by descending strides. An axis of one index that the ranks do not divide goes
- * to the front, so that the last axis is the one along which the elements are copied. */
+/* The axes of a panel, by descending strides. An axis of one index that the ranks do not divide
+ * goes to the front, so that the last axis is the one along which the elements are copied. */
 static void order_axes(const bf_box *box, int divided, int order[BF_MAX_AXES])
 {
     int sorted[BF_MAX_AXES], count = 0;

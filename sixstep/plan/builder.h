@@ -47,6 +47,9 @@ bf_draft bf_draft_pass(const bf_plan *plan, const char *name, bf_pass pass, bf_o
 void bf_divide_evenly(bf_draft *draft, bf_axis_name axis);
 void bf_divide_in_turn(bf_draft *draft, bf_axis_name axis);
 
+/* Divides the batch evenly, or the lanes if that leaves the busiest rank much less. */
+void bf_divide_for_balance(bf_draft *draft);
+
 /* Index i of the axis goes to the owner of row i. If there is only one owner, its ranks divide the
  * axis `otherwise` evenly. */
 void bf_divide_by_rows(bf_draft *draft, bf_axis_name axis, bf_distribution rows,

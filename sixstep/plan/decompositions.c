@@ -118,28 +118,28 @@ bf_decomposition bf_decompose_for_any_length(const bf_pass *pass)
     return for_any_length(pass->axis[BF_POINTS].count, bf_pass_is_twiddled(pass), pass->scale != 1);
 }
 
-bool bf_decompose_pass(const bf_plan *plan, const bf_step *step, const bf_sizes *device_lengths,
-                       bf_local_step *local)
+int bf_decompose_pass(const bf_plan *plan, const bf_step *step, const bf_sizes *device_lengths,
+                      bf_decomposition **decompositions)
 {
     if (!step->is_long && !step->offered)
-        return true;
+        return 0;
     int64_t length = step->pass.axis[BF_POINTS].count;
-    bf_decomposition *list = local->decomposition =
+    bf_decomposition *list = *decompositions =
         calloc(1 + (size_t)bf_max(BF_MAX_SUBPASSES, device_lengths->count), sizeof *list);
     if (!list)
-        return false;
+        return -1;
+    int count = 0;
     if (!step->is_long) {
-        list[local->decompositions++] = bf_decompose_for_any_length(&step->pass);
-        return true;
+        list[count++] = bf_decompose_for_any_length(&step->pass);
+        return count;
     }
-    list[local->decompositions++] = for_cpu(length, step->fold);
+    list[count++] = for_cpu(length, step->fold);
     for (int p = 0; step->offered && plan->strategy.offers_all && p < list->subpasses; p++) {
         bf_pass half = list->subpass[p].pass;
         half.scale = list->subpass[p].is_last ? step->pass.scale : 1;
-        list[local->decompositions++] = bf_decompose_for_any_length(&half);
+        list[count++] = bf_decompose_for_any_length(&half);
     }
     for (int d = 0; step->offered && !plan->strategy.offers_all && d < device_lengths->count; d++)
-        list[local->decompositions++] =
-            for_fixed_length(length, step->fold, device_lengths->size[d]);
-    return true;
+        list[count++] = for_fixed_length(length, step->fold, device_lengths->size[d]);
+    return count;
 }

@@ -113,7 +113,9 @@ bf_status bf_local_plan_make(const bf_plan *plan, int rank, const bf_sizes *devi
         bf_local_step *local = &self->step[s];
         if (step->kind == BF_PASS) {
             localize_pass(self, step, local);
-            room = bf_decompose_pass(plan, step, device_lengths, local);
+            local->decompositions =
+                bf_decompose_pass(plan, step, device_lengths, &local->decomposition);
+            room = local->decompositions >= 0;
         } else {
             room = bf_make_message_table(plan, step, rank, &local->messages);
         }

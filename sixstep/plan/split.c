@@ -66,7 +66,7 @@ typedef struct {
     int64_t points;
     int ranks;
     int64_t unequal_cost; /* the penalty on a split whose B differs from A */
-    int64_t multiple; /* if set, only splits in which A = B is a multiple of this are allowed */
+    int64_t multiple;     /* if set, only splits in which A = B is a multiple of this are allowed */
     int64_t a, cost_of_a, least;
     bf_split best;
 } search;

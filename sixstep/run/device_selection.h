@@ -26,8 +26,8 @@ typedef struct {
 typedef struct {
     bf_device_list granted;
     int64_t length, max_batch; /* the granted devices' DFT length, and the most DFTs in a call */
-    bool optional; /* the devices are used only if they make the transform faster */
-    char absence[400]; /* why no device was found, if the caller asked for "opencl" */
+    bool optional;             /* the devices are used only if they make the transform faster */
+    char absence[400];         /* why no device was found, if the caller asked for "opencl" */
     char unused[256]; /* why this rank gets no device, or only some of its devices; or empty */
     bool some_left_out;
     /* The longest device length on any rank, which all plan for; 0 without devices. */

@@ -17,7 +17,7 @@ static int64_t dfts_in_block(const bf_engine_pool *pool, const bf_pass *portion)
 {
     int64_t wanted = (int64_t)pool->resources->threads * BLOCK_ELEMENTS_PER_THREAD;
     int64_t dfts = bf_min(wanted / portion->axis[BF_POINTS].count,
-                           portion->axis[BF_BATCH].count / LEAST_BLOCKS);
+                          portion->axis[BF_BATCH].count / LEAST_BLOCKS);
     return bf_pow2(bf_log2(bf_max(dfts, 1)));
 }
 

@@ -11,7 +11,7 @@
 
 typedef struct {
     bf_adapter adapter;
-    bool owned; /* the pool opened the device, and must close it */
+    bool owned;    /* the pool opened the device, and must close it */
     bool reported; /* the device's failure has been reported to the caller */
 } bf_pool_device;
 
@@ -22,7 +22,7 @@ typedef struct {
 
     /* The next five fields are set by bf_pool_expect. */
     bf_cpu_config config;
-    int64_t block_elements; /* the most elements in a block that is offered to devices */
+    int64_t block_elements;   /* the most elements in a block that is offered to devices */
     int64_t staging_elements; /* the size of the CPU's buffer between the subpasses of long DFTs */
     bf_sizes lengths;         /* the DFT lengths that matrix engines get, if they take every pass */
     int64_t depth; /* the most terms that matrix products add up, summed over a plan's passes */
@@ -34,7 +34,7 @@ typedef struct {
     bf_scheduler scheduler;
 
     int64_t tile_blocks; /* the blocks offered to matrix engines so far in this execution */
-    bf_poll poll; /* the callback and the target of the pass that is running */
+    bf_poll poll;        /* the callback and the target of the pass that is running */
     const void *target;
 } bf_engine_pool;
 

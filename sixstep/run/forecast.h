@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     double backlog; /* the host's remaining time for blocks that are already assigned */
-    double block; /* the host's time to compute one block; infinite if it is to compute none */
+    double block;   /* the host's time to compute one block; infinite if it is to compute none */
     int devices;
     const bf_device_outlook *device;
 } bf_outlook;

@@ -18,8 +18,8 @@ static void copy_planes(char *array, int64_t planes, int64_t plane_bytes, int th
 {
 #pragma omp parallel for num_threads(threads)
     for (int64_t part = 0; part < 4 * planes; part++)
-        memcpy(array + (planes + omp_get_thread_num()) * plane_bytes, array + part * plane_bytes / 4,
-               (size_t)plane_bytes / 4);
+        memcpy(array + (planes + omp_get_thread_num()) * plane_bytes,
+               array + part * plane_bytes / 4, (size_t)plane_bytes / 4);
 }
 
 /* Times a pass of 256-point DFTs and a copy. All ranks of a node work at once, as they will in a

@@ -320,17 +320,18 @@ static void reconsider(pass_state *pass, int w)
         submit(pass, w);
 }
 
-void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t block_length, int64_t first)
+void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t block_length,
+                      int64_t first)
 {
     int64_t elements = bf_pass_elements(&whole->pass);
     int64_t count = whole->pass.axis[bf_pass_outer_axis(&whole->pass)].count;
     if (!elements)
         return;
     pass_state pass = {.scheduler = scheduler,
-                    .whole = whole,
-                    .block_length = block_length,
-                    .blocks = bf_ceil_div(count, block_length),
-                    .block_elements = block_length * (elements / count)};
+                       .whole = whole,
+                       .block_length = block_length,
+                       .blocks = bf_ceil_div(count, block_length),
+                       .block_elements = block_length * (elements / count)};
     if (scheduler->share >= 0)
         pass.owed = llround(scheduler->share * (double)(first + pass.blocks)) -
                     llround(scheduler->share * (double)first);

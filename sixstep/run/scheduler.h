@@ -21,7 +21,7 @@ typedef struct {
     /* The time of the rank's threads: all of the CPU's work, or the gather and the commit of a
      * device's block. */
     double host;
-    double pace; /* the time from one finished block to the next, while a device has a queue */
+    double pace;  /* the time from one finished block to the next, while a device has a queue */
     double alone; /* the time from submission to finish on an idle device, transfers included */
 } bf_cost;
 
@@ -62,7 +62,8 @@ typedef struct {
 /* Computes `whole` in blocks that each have `block_length` indices of the batch, or of the lanes if
  * the batch has only one. The first block has the number `first` among those of all ranks, so that
  * the devices' fixed share is rounded only once. */
-void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t block_length, int64_t first);
+void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t block_length,
+                      int64_t first);
 
 /* Devices may still be at work on blocks that the CPU took back. This waits until they finish or
  * fail. With `fully` it waits for all devices, and otherwise only for those so far behind that they

@@ -20,8 +20,8 @@ struct bigfft_plan {
     char *text;
     bf_phases phases;
     int64_t *borders; /* the borders between the ranks' shares, if the caller set them */
-    bf_range *boxes; /* the boxes of all ranks, if the caller set them */
-    bool predicted; /* the plan is from bigfft_plan_predict, and has no communicator */
+    bf_range *boxes;  /* the boxes of all ranks, if the caller set them */
+    bool predicted;   /* the plan is from bigfft_plan_predict, and has no communicator */
 };
 
 #endif

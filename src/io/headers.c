@@ -126,7 +126,8 @@ static bf_status check_along_links(const change *output, const char *path)
 }
 
 /* Whether the file at `header` really describes `data`. A symbolic link is judged by the file that
- * it leads to, under that file's own name. */
+ * it leads to, under that file's own name. SigMF metadata whose samples are elsewhere is still the
+ * user's, unless it is left over from an earlier output. */
 static bool is_header_of(const char *header, const char *data)
 {
     char target[PATH_MAX], namesake[PATH_MAX];
@@ -138,7 +139,7 @@ static bool is_header_of(const char *header, const char *data)
                (strcmp(target, header) == 0 || (!bf_sibling(target, bf_extension(data), namesake) &&
                                                 bf_same_target(namesake, data)));
     return !bf_sigmf_find_dataset(target, &dataset) && bf_same_target(dataset.path, data) &&
-           (!dataset.metadata_only || exists(data));
+           (exists(data) || dataset.by_bigfft);
 }
 
 bf_status bf_check_headers(const bf_output_files *files, const char *input)

@@ -169,6 +169,8 @@ bf_status bf_sigmf_find_dataset(const char *meta, bf_sigmf_dataset *dataset)
         status = bf_fail(BF_INVALID, "'%s' has no global object", meta);
     if (!status && !(status = name_dataset(meta, global, dataset)) && !dataset->named)
         status = bf_sibling(meta, ".sigmf-data", dataset->path);
+    const char *recorder = json_string_value(json_object_get(global, "core:recorder"));
+    dataset->by_bigfft = recorder && strcmp(recorder, "bigfft") == 0;
     json_decref(root);
     return status;
 }

@@ -13,6 +13,7 @@ typedef struct {
     char path[PATH_MAX];
     bool named;             /* core:dataset gives the path; otherwise it has the metadata's stem */
     bool metadata_only;     /* the recording is meant to have no dataset */
+    bool by_bigfft;         /* core:recorder names this program; set by bf_sigmf_find_dataset */
     int64_t trailing_bytes; /* the bytes in the dataset after the last sample */
 } bf_sigmf_dataset;
 

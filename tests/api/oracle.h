@@ -18,7 +18,7 @@ typedef struct {
      * guard page. */
     int own_arrays;
     int length; /* if set, the length, in place of 2^bits */
-    int rows; /* if set, the number of rows of a batch or a 2-D array */
+    int rows;   /* if set, the number of rows of a batch or a 2-D array */
     bool planar, real, single;
     enum { NOISE, TONE, IMPULSE } signal; /* TONE and IMPULSE are only for complex data */
     int position;

@@ -52,7 +52,7 @@ static void a_rank_sends_to_one_rank_of_each_other_group(void **state)
         nodes = cases[i].nodes;
         int groups = cases[i].groups;
         statistics seen = check_arrangement((trial){16, BIGFFT_FORWARD, 1, 1, cases[i].own_arrays},
-                                         (arrangement){0}, exact);
+                                            (arrangement){0}, exact);
         assert_int_equal(seen.sent_messages, 3 * ranks * (groups - 1));
         assert_at_most(fabs((double)seen.sent_bytes / (3 << 20) - (1 - 1.0 / groups)), 0.01);
     }

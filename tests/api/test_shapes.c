@@ -54,7 +54,8 @@ static const shape shapes_with_rows[] = {
 
 static void batches_and_2d_are_accurate_in_both_layouts(void **state)
 {
-    check_shapes(shapes_with_rows, BF_COUNT(shapes_with_rows), (arrangement){0}, PAIRS_WITHOUT_CYCLIC);
+    check_shapes(shapes_with_rows, BF_COUNT(shapes_with_rows), (arrangement){0},
+                 PAIRS_WITHOUT_CYCLIC);
 }
 
 static void every_layout_takes_any_length(void **state)

@@ -61,6 +61,7 @@ HARMFUL = {
         "r.raw",
     ),
     "metadata alone": ({"r.sigmf-meta": meta(metadata_only=True)}, "x.npy", "r.sigmf-data"),
+    "samples that are away": ({"r.sigmf-meta": meta()}, "x.npy", "r.sigmf-data"),
     "dataset that is away": ({"r.sigmf-meta": meta(dataset="tape.iq")}, "x.npy", "r.sigmf-data"),
     "header in upper case": (UPPER, "x.npy", "r.sigmf-data"),
     "header in lower case": (RECORDING, "x.npy", "r.SIGMF-DATA"),

@@ -47,8 +47,7 @@ int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
 /* Returns the message for an owner, whose size varies from nothing to three fragments. */
 static bf_mpi_message message_for(int owner)
 {
-    return (bf_mpi_message){owner, owner == HOME ? 0 : owner % 7 * (BF_FRAGMENT_BYTES / 2),
-                            buffer};
+    return (bf_mpi_message){owner, owner == HOME ? 0 : owner % 7 * (BF_FRAGMENT_BYTES / 2), buffer};
 }
 
 static void open_requests_stay_bounded_and_every_partner_is_served(void **state)

@@ -142,6 +142,8 @@ static void add_within_planes(bf_plan *plan, const char *name, bf_pass pass, bf_
     bf_draft draft = bf_draft_pass(plan, name, pass, bf_local(source), bf_local(target));
     if (bf_plan_owners(plan) > 1)
         divide_like(&draft, BF_BATCH, source);
+    else
+        bf_divide_for_balance(&draft);
     draft.step.pass.scale = scale;
     bf_add_pass(plan, &draft, BF_NEW_STAGE);
 }

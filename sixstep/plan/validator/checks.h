@@ -2,8 +2,8 @@
 #ifndef BF_VALIDATOR_CHECKS_H
 #define BF_VALIDATOR_CHECKS_H
 
+#include "sixstep/plan/local_plan.h"
 #include "sixstep/plan/validator/accesses.h"
-#include "sixstep/plan/validator/validator.h"
 
 #include <inttypes.h>
 
@@ -13,6 +13,10 @@ __attribute__((format(printf, 2, 3))) bf_status bf_plan_fault(const bf_step *ste
 
 /* Follows the values from the plan's source to its target. */
 bf_status bf_check_data_flow(const bf_plan *plan, const bf_plan *prelude);
+
+/* Checks that the passes amount to the problem's transform. depth[s] is the number of passes that
+ * the values which step s writes have been through, or negative if those are zeros. */
+bf_status bf_check_arithmetic(const bf_plan *plan, const int *depth);
 
 /* Checks that the steps from `first` to `end`, which are a stage, cannot disturb one another. */
 bf_status bf_check_stage(const bf_plan *plan, int first, int end);

@@ -24,6 +24,7 @@ typedef struct {
     const bf_plan *plan;
     event *first, *end;
     int panel_depth; /* of what the latest step wrote to a panel */
+    int *depth;      /* of what each step writes */
 } history;
 
 static const bf_step input_step = {.name = "input"}, output_step = {.name = "output"};
@@ -165,6 +166,7 @@ static bf_status follow_step(history *past, const bf_step *step)
     if (!status && is_pass && step->pass.operation == BF_MULTIPLY)
         status = read_values(past, step, target, &depth);
     depth = is_pass && step->pass.operation == BF_ZERO ? ANY_DEPTH : depth + is_pass;
+    past->depth[step - plan->step] = depth;
     if (bf_is_in(&target.buffer, BF_RING_SPACE))
         past->panel_depth = depth;
     else
@@ -197,9 +199,15 @@ bf_status bf_check_data_flow(const bf_plan *plan, const bf_plan *prelude)
     if (!plan->steps && !plan->end[BF_TARGET].distribution.total)
         return BF_OK;
     /* A step has at most two reads and a write. The filter and the two ends have one event each. */
-    history past = {.plan = plan, .first = malloc(3 * ((size_t)plan->steps + 1) * sizeof(event))};
-    if (!past.first)
+    size_t steps = (size_t)plan->steps + 1;
+    history past = {.plan = plan,
+                    .first = malloc(3 * steps * sizeof(event)),
+                    .depth = calloc(steps, sizeof(int))};
+    if (!past.first || !past.depth) {
+        free(past.first);
+        free(past.depth);
         return bf_fail(BF_NO_MEMORY, "cannot allocate a plan");
+    }
     past.end = past.first;
     if (prelude && prelude != plan && prelude->steps) {
         /* The ranks of an owner map their shares of the filter one after another. */
@@ -214,6 +222,9 @@ bf_status bf_check_data_flow(const bf_plan *plan, const bf_plan *prelude)
         status = follow_step(&past, &plan->step[s]);
     if (!status)
         status = check_ends(&past);
+    if (!status)
+        status = bf_check_arithmetic(plan, past.depth);
     free(past.first);
+    free(past.depth);
     return status;
 }

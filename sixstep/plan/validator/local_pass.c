@@ -79,6 +79,8 @@ static bf_status check_decompositions(const bf_local_plan *self, int s)
     bool of_subpasses = step->is_long && step->offered && self->plan->strategy.offers_all;
     if ((step->is_long || step->offered) && !local->decompositions)
         return bf_plan_fault(step, "has no decomposition for its engines");
+    if (step->is_long && (step->pass.axis[BF_LANES].count > 1 || bf_pass_is_twiddled(&step->pass)))
+        return bf_plan_fault(step, "has long DFTs with several lanes or a twiddle");
     for (int d = 0; d < local->decompositions; d++) {
         const bf_pass *pass =
             of_subpasses && d ? &local->decomposition->subpass[d - 1].pass : &step->pass;

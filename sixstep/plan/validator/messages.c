@@ -2,6 +2,7 @@
  * what holds for its boxes holds in every chunk. */
 #include "core/hash.h"
 #include "sixstep/plan/validator/checks.h"
+#include "sixstep/plan/validator/validator.h"
 
 typedef struct {
     const bf_local_plan *local;

@@ -2,6 +2,7 @@
  *
  *   - whatever a step reads has been written, and has not been overwritten or used up since;
  *   - every input element is read, and every output element is written;
+ *   - the lengths, directions and scales of the passes amount to those of the problem;
  *   - every access lies inside its buffer;
  *   - each send has its receive, of the same size, in every chunk.
  *

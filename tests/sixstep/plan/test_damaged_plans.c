@@ -143,6 +143,22 @@ static void values_that_are_missing_or_stale(void **state)
     assert_rejected("has a decomposition that loses or repeats points");
 }
 
+static void passes_that_make_another_transform(void **state)
+{
+    remove_steps(sound(alone, "middle"), 1);
+    assert_rejected("another length or direction");
+    sound(alone, "middle")->pass.inverse = true;
+    assert_rejected("another length or direction");
+    sound(prime, "rows")->pass.inverse = true;
+    assert_rejected("another length or direction");
+    sound(alone, "middle")->pass.scale = 2;
+    assert_rejected("another scale");
+    sound(real, "columns")->pass.scale = 2;
+    assert_rejected("computes its values unlike 'columns'");
+    sound(devices, "rows")->pass.twiddle = 1;
+    assert_rejected("long DFTs with several lanes or a twiddle");
+}
+
 static void steps_that_overwrite_what_is_still_to_be_read(void **state)
 {
     bf_step *step = sound(on_one_node, "rows");
@@ -250,6 +266,7 @@ int main(void)
         cmocka_unit_test(the_faulty_plans_of_release_1_0),
         cmocka_unit_test(accesses_outside_a_buffer),
         cmocka_unit_test(values_that_are_missing_or_stale),
+        cmocka_unit_test(passes_that_make_another_transform),
         cmocka_unit_test(steps_that_overwrite_what_is_still_to_be_read),
         cmocka_unit_test(panels_that_are_not_ready),
         cmocka_unit_test(work_that_no_rank_does),

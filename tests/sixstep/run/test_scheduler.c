@@ -8,11 +8,11 @@
 enum { MOST_BLOCKS = 256, CPU_SLICES = 8 };
 
 typedef struct {
-    double rate; /* the device's speed, as a multiple of the CPU's */
-    double host; /* the host's time to gather and commit a block */
+    double rate;      /* the device's speed, as a multiple of the CPU's */
+    double host;      /* the host's time to gather and commit a block */
     double slow_from; /* the time from which the device runs at a quarter of its rate */
-    int dies_after; /* if set, the device fails after so many blocks */
-    double crowding; /* the fraction by which the device slows the CPU while it works */
+    int dies_after;   /* if set, the device fails after so many blocks */
+    double crowding;  /* the fraction by which the device slows the CPU while it works */
 } pace;
 
 typedef struct {

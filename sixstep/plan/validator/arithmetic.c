@@ -1,0 +1,67 @@
+/* Checks that the passes which a value goes through amount to the problem's transform: their
+ * lengths multiply to its points, in its direction, and their scales to its scale. The twiddle
+ * factors are not checked here, but by the tests that compare real transforms with an oracle. */
+#include "sixstep/plan/validator/checks.h"
+
+/* The products over one pass of each depth. */
+typedef struct {
+    double points[2]; /* of the forward DFTs, and of the inverse ones */
+    double scale;
+    double convolution; /* the length of Bluestein's convolution, or 0 */
+    bool splits;        /* a real split doubles the points */
+} products;
+
+static int64_t dft_length(const bf_pass *pass)
+{
+    return pass->operation == BF_DFT ? pass->axis[BF_POINTS].count : 1;
+}
+
+static void multiply(products *total, const bf_pass *pass)
+{
+    total->points[pass->inverse] *= (double)dft_length(pass);
+    total->scale *= pass->scale;
+    total->splits |= pass->kind != BF_COMPLEX || pass->operation == BF_REAL_SPLIT;
+    if (pass->operation == BF_MULTIPLY)
+        total->convolution = (double)bf_pass_elements(pass);
+}
+
+static bool has_all_points(const bf_plan *plan, const products *total)
+{
+    bool inverse = plan->problem.inverse;
+    if (total->convolution > 0)
+        return total->points[0] == total->convolution && total->points[1] == total->convolution;
+    /* The segments of the one-exchange algorithm are longer than their bins. */
+    bool oversamples = plan->strategy.segments.count;
+    return total->points[!inverse] == 1 &&
+           (oversamples || total->points[inverse] * (1 + total->splits) ==
+                               (double)bf_transform_points(&plan->problem.shape));
+}
+
+bf_status bf_check_arithmetic(const bf_plan *plan, const int *depth)
+{
+    products total = {.points = {1, 1}, .scale = 1};
+    const bf_step *last = NULL;
+    for (int s = 0; s < plan->steps; s++) {
+        const bf_step *step = &plan->step[s];
+        if (step->kind != BF_PASS || depth[s] < 0)
+            continue;
+        int same = 0;
+        while (plan->step[same].kind != BF_PASS || depth[same] != depth[s])
+            same++;
+        const bf_pass *other = &plan->step[same].pass;
+        if (same == s)
+            multiply(&total, &step->pass);
+        else if (dft_length(other) != dft_length(&step->pass) || other->scale != step->pass.scale ||
+                 other->inverse != step->pass.inverse)
+            return bf_plan_fault(step, "computes its values unlike '%s'", plan->step[same].name);
+        last = step;
+    }
+    /* A file's transfer has no pass, and the plan that makes a filter has no input. */
+    if (!last || !plan->end[BF_SOURCE].distribution.total)
+        return BF_OK;
+    if (!has_all_points(plan, &total))
+        return bf_plan_fault(last, "ends passes that have another length or direction in all");
+    if (total.scale != plan->problem.scale)
+        return bf_plan_fault(last, "ends passes that have another scale in all");
+    return BF_OK;
+}
