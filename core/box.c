@@ -32,7 +32,7 @@ int64_t bf_box_first_address(const bf_box *box)
 static int64_t floor_sum(int64_t count, int64_t slope, int64_t offset, int64_t divisor)
 {
     int64_t sum = 0;
-    while (count > 0) {
+    while (count > 0 && divisor > 0) {
         sum += count * (count - 1) / 2 * (slope / divisor) + count * (offset / divisor);
         slope %= divisor;
         int64_t top = slope * count + offset % divisor, old_divisor = divisor;
@@ -157,7 +157,7 @@ int bf_box_cut_by_address(const bf_box *box, bf_range addresses, bf_box parts[BF
 {
     if (!bf_length(addresses) || !bf_box_volume(box))
         return 0;
-    int order[BF_MAX_AXES], inverse[BF_MAX_AXES];
+    int order[BF_MAX_AXES] = {0}, inverse[BF_MAX_AXES] = {0};
     bf_box_sort_axes(box, order);
     bf_box sorted = bf_box_permuted(box, order);
     bf_range numbers = {count_below(&sorted, addresses.begin), count_below(&sorted, addresses.end)};

@@ -42,7 +42,7 @@ bf_layout bf_cyclic_layout(const bf_shape *shape, bool spectrum, int ranks)
 bf_layout bf_transposed_layout_of_shape(const bf_shape *shape, bool spectrum, int ranks)
 {
     bf_distribution shares = bf_block_distribution(shape, spectrum, ranks);
-    int64_t length[BF_MAX_AXES];
+    int64_t length[BF_MAX_AXES] = {0};
     lengths_of(shape, spectrum, length);
     if (shape->axes > 1)
         return bf_transposed_layout(

@@ -367,8 +367,9 @@ void bf_pool_begin(bf_engine_pool *pool)
     pool->tile_blocks = 0;
 }
 
-/* Offers a pass of cache-sized DFTs to the matrix engines. A block is a range of the batch, or a
- * range of the lanes if one batch index has too many DFTs. */
+/* Shares cache-sized DFTs between the CPU and the matrix engines; the CPU does them alone if those
+ * do not take their length. They are cut along the batch, or along the lanes if the batch has one
+ * index, or if one index has too many DFTs. */
 static void offer_tiles(bf_engine_pool *pool, const bf_block *block)
 {
     const bf_axis *axis = block->pass.axis;

@@ -18,8 +18,8 @@ typedef struct {
      * sign s is -1 if x is in the time domain, and 1 if x is a spectrum. */
     long double complex sum[BF_PROBES];
     long double complex value[BF_PROBES]; /* x[k] for each of this domain's points k */
-    long double norm;                     /* the L2 norm of x */
-    double median; /* the median magnitude of an element, estimated from a sample */
+    long double norm; /* the L2 norm of x; for half a spectrum, that of the whole */
+    double median;    /* the median magnitude of an element, estimated from a sample */
 } bf_probes;
 
 /* Collective. */

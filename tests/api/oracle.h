@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): tests rely on this order */
     int bits, direction, in_place;
     double scale;
     /* If set, the test allocates the arrays itself, and they end own_arrays - 1 reals before a

@@ -1,7 +1,7 @@
 /* Transforms of three to eight dimensions, over any axes, and on the caller's own boxes. */
 #include "tests/api/layouts.h"
 
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order of the table */
     int dimensions;
     int64_t length[BIGFFT_MAX_DIMENSIONS];
     unsigned untransformed; /* a bit for each axis */

@@ -42,7 +42,8 @@ static void copy_in_parts(const bf_box *box, const bf_box *panel, bf_copy_end fr
 static void each_owner_packs_its_part_of_a_view_in_order(void **state)
 {
     for (int n = 0; n < 3000; n++) {
-        int64_t total, array[MOST_POSITIONS], packed[MOST_POSITIONS], panel[MOST_POSITIONS] = {0};
+        int64_t total, array[MOST_POSITIONS], packed[MOST_POSITIONS] = {0},
+                                              panel[MOST_POSITIONS] = {0};
         bf_box view = draw_view(&total), whole = view, boxes[BF_MAX_OWNED_BOXES];
         bf_distribution shares = bf_equal_shares(total, 1 + (int)draw(OWNERS));
         bool cyclic = draw(2);

@@ -132,7 +132,7 @@ LINKED = {f"y.sigmf-{part}": Path(f"r.sigmf-{part}") for part in ("data", "meta"
         (UPPER, "r.SIGMF-META", UPPER),
         ({**RECORDING, **UPPER}, "r.SIGMF-DATA", UPPER),
         ({**RECORDING, **LINKED}, "y.sigmf-data", {**RECORDING, **LINKED}),
-        ({"r.sigmf-meta": meta()}, "r.sigmf-data", RECORDING),
+        ({"r.sigmf-meta": meta(recorder="bigfft")}, "r.sigmf-data", RECORDING),
         ({**RECORDING, "r.sigmf-meta": meta(dataset="r.sigmf-data")}, "r.sigmf-data", RECORDING),
     ],
 )

@@ -182,7 +182,7 @@ static bf_status check_ends(history *past)
     const bf_plan *plan = past->plan;
     bf_access input = whole_of(plan->end[BF_SOURCE]);
     int64_t unread = bf_set_size(&input.set);
-    int depth, last_depth = past->end[-1].depth;
+    int depth, last_depth = past->end > past->first ? past->end[-1].depth : 0;
     for (const event *e = past->first; e < past->end && unread > 0; e++)
         if (!e->writes && e->depth == 0 && e->access.buffer.memory == input.buffer.memory)
             unread -= bf_set_size(&e->access.set);

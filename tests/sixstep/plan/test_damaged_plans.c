@@ -128,7 +128,7 @@ static void values_that_are_missing_or_stale(void **state)
     assert_rejected("step 'output' reads");
     remove_steps(sound(prime, "chirp"), 1);
     assert_rejected("reads elements that no step has written");
-    sound(prime, "chirp")[1].view.axis[1].index.end--;
+    sound(prime, "chirp")[1].view.axis[2].index.end--;
     assert_rejected("has 2 reals that no step reads");
     sound(prime, "filter");
     made.prelude.steps = 0;

@@ -17,7 +17,8 @@ static void draw_set(written_set *self)
                         DRAW(int, 1, 1, 1, -1) * DRAW(int, 0, 1, 1, 2, 3, 4, 6, 7, 12, 20, 36));
     for (int64_t i = 0; i < bf_set_size(&self->set); i++) {
         int64_t index = self->set.first, rest = i;
-        for (int a = 0; a < self->set.axes; rest /= self->set.axis[a++].count)
+        for (int a = 0; a < self->set.axes && self->set.axis[a].count;
+             rest /= self->set.axis[a++].count)
             index += rest % self->set.axis[a].count * self->set.axis[a].stride;
         self->times[index]++;
     }

@@ -136,7 +136,7 @@ static void every_power_of_two_has_a_sound_plan(void **state)
             for (int r = 0; r < BF_COUNT(sampled); r++) {
                 bf_local_plan local = local_plan_of(&made, plan, sampled[r]);
                 assert_int_equal(bf_validate_local_plan(&local), BF_OK);
-                assert_at_most(local.needs.bytes[BF_PANEL] / bf_plan_owners(plan), 1024 * BF_MIB);
+                assert_at_most(local.needs.bytes[BF_PANEL], 1024 * BF_MIB * bf_plan_owners(plan));
                 bf_local_plan_release(&local);
             }
         }
