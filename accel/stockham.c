@@ -65,7 +65,7 @@ static bf_status make_shifts(bf_stockham_pass *pass, cl_context context, bf_prec
     size_t bytes = (size_t)(span * pass->levels * bf_element_bytes(precision));
     void *table = malloc(bytes);
     bf_roots roots = {0};
-    bool room = table && bf_roots_init(&roots, span << pass->levels);
+    bool room = table && bf_roots_init(&roots, span << pass->levels, 1);
     for (int64_t c = 0; c < span && room; c++) {
         for (int level = 0; level < pass->levels; level++) {
             bf_complex shift = bf_root_minus_one(&roots, c << (pass->levels - 1 - level));

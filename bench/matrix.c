@@ -176,7 +176,8 @@ static void find_break_even(const bf_topology *topology, int64_t length)
 {
     bf_pass pass = {.axis = {{length, {1, 1}, 0}, {64, {length, length}, 0}, {1, {0, 0}, 0}},
                     .scale = 1};
-    bf_cpu_config config = {.threads = 1, .cache_bytes = bf_topology_cache_bytes(topology)};
+    bf_cpu_config config = {
+        .processor = {.threads = 1, .cache_bytes = bf_topology_cache_bytes(topology)}};
     bf_cpu cpu;
     paced clock = {0};
     bf_adapter adapter = {.device = {.context = &clock,
@@ -191,7 +192,7 @@ static void find_break_even(const bf_topology *topology, int64_t length)
                           .any_length = true};
     void *data;
     bf_cpu_expect(&config, &pass);
-    require(!bf_kernels_find("auto", &config.kernels) && !bf_cpu_init(&cpu, &config) &&
+    require(!bf_kernels_find("auto", &config.processor.kernels) && !bf_cpu_init(&cpu, &config) &&
             bf_adapter_init(&adapter, MOST_BATCH * length, 1) &&
             !bf_pages_allocate(16 * MOST_BATCH * length, 1, &data));
     double cpu_seconds, ignored;

@@ -79,28 +79,27 @@ static int64_t elements_before(const bf_box *box, int64_t number)
     return elements;
 }
 
-void bf_copy_box(const bf_box_copy *copy, int part, int parts)
+void bf_copy_box(const bf_box_copy *copy, bf_range numbers)
 {
     const bf_box *box = copy->box;
     const bf_copy_end from = copy->from, to = copy->to;
-    bf_range whole = {0, bf_box_volume(box)};
-    bf_range own = bf_part(whole, bf_ceil_div(whole.end, parts), part);
-    if (!bf_length(own))
+    if (!bf_length(numbers))
         return;
     loop_nest nest = loops_of(box, copy->panel);
-    const int64_t size = copy->element_bytes, step = box->step, width = nest.count[nest.loops - 1];
+    const int64_t size = copy->element_bytes, step = box->step,
+                  width = bf_max(nest.count[nest.loops - 1], 1);
     const int64_t *stride = nest.stride[nest.loops - 1];
     /* Both arrays have an entry for each arrangement, in bytes. */
     const int64_t steps[] = {stride[0] * size, stride[1] * step * size, size};
-    int64_t offset[] = {0, 0, elements_before(box, own.begin) * size};
+    int64_t offset[] = {0, 0, elements_before(box, numbers.begin) * size};
     bool streams =
         copy->streaming && steps[from.arrangement] == size && steps[to.arrangement] == size;
     const char *array = from.arrangement == BF_AT_ADDRESSES ? from.data : to.data;
     bool prefetches = !streams && step == 1 && stride[0] == 1 &&
                       (from.arrangement == BF_AT_ADDRESSES || to.arrangement == BF_AT_ADDRESSES);
 
-    advance(&nest, own.begin / width);
-    for (int64_t left = bf_length(own), first = own.begin % width; left > 0; first = 0) {
+    advance(&nest, numbers.begin / width);
+    for (int64_t left = bf_length(numbers), first = numbers.begin % width; left > 0; first = 0) {
         int64_t count = bf_min(width - first, left), address = nest.address[0] + first * stride[0];
         left -= count;
         if (step > 1) {

@@ -55,7 +55,7 @@ typedef struct {
     bool streaming; /* the target is not read soon */
 } bf_box_copy;
 
-/* Does one of `parts` equal parts of the copy, so that threads can divide it. */
-void bf_copy_box(const bf_box_copy *copy, int part, int parts);
+/* Copies the index combinations with these row-major numbers, so that threads can divide a box. */
+void bf_copy_box(const bf_box_copy *copy, bf_range numbers);
 
 #endif

@@ -42,6 +42,23 @@ bf_range bf_overhang_range(const bf_distribution *self, int owner)
     return (bf_range){bf_max(owned.begin, inside), owned.end};
 }
 
+bf_panel_major bf_panel_major_of(const bf_distribution *self, int owner)
+{
+    if (!self->panel_width)
+        return (bf_panel_major){0};
+    return (bf_panel_major){self->panel_width, self->unit,
+                            bf_length(bf_array_range(self, owner)) / self->unit};
+}
+
+bf_box bf_panel_major_box(bf_panel_major order, bf_box box)
+{
+    int64_t first = bf_panel_major_address(order, bf_box_first_address(&box));
+    for (bf_box_axis *axis = box.axis; axis < box.axis + box.axes; axis++)
+        axis->stride = bf_panel_major_address(order, axis->stride);
+    box.origin += first - bf_box_first_address(&box);
+    return box;
+}
+
 bf_box bf_given_box(const bf_distribution *self, int owner)
 {
     const bf_range *index = self->boxes + (int64_t)owner * self->axes;
@@ -111,7 +128,7 @@ int bf_owned_boxes(const bf_distribution *self, int owner, const bf_box *view,
 uint64_t bf_distribution_hash(uint64_t hash, const bf_distribution *self)
 {
     hash = BF_HASH_NUMBERS(hash, self->kind, self->owners, self->total, self->weight, self->spacing,
-                           self->unit);
+                           self->unit, self->panel_width);
     for (int owner = 0; self->borders && owner < self->owners; owner++)
         hash = BF_HASH_NUMBERS(hash, self->borders[owner]);
     for (int64_t i = 0; self->boxes && i < (int64_t)self->owners * self->axes; i++)

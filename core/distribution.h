@@ -29,6 +29,10 @@ typedef struct {
      * array it starts. If it ends beyond that array, all of it lies in the overhang, a spare
      * buffer. */
     int64_t unit;
+    /* If set, the array is panel-major. Its rows are cut into ranges of so many columns, and an
+     * owner keeps the first range of all its rows together, then the second, and so on. A message
+     * to or from a panel of that width is then one run. It has no overhang. */
+    int64_t panel_width;
 
     int axes;
     const bf_range *boxes; /* the given boxes: for each owner, a range on each of those axes */
@@ -85,6 +89,26 @@ bf_range bf_array_range(const bf_distribution *distribution, int owner);
  * lie in the overhang. */
 bf_range bf_owned_range(const bf_distribution *distribution, int owner);
 bf_range bf_overhang_range(const bf_distribution *distribution, int owner);
+
+/* The shape of an owner's part of a panel-major array. The width is 0 for any other array. */
+typedef struct {
+    int64_t width, row, rows;
+} bf_panel_major;
+
+bf_panel_major bf_panel_major_of(const bf_distribution *distribution, int owner);
+
+/* Where that array keeps what would otherwise have this address. It converts strides too, since a
+ * chunk never runs from one range of columns into the next. */
+static inline int64_t bf_panel_major_address(bf_panel_major order, int64_t address)
+{
+    if (!order.width)
+        return address;
+    int64_t column = address % order.row;
+    return (column / order.width * order.rows + address / order.row) * order.width +
+           column % order.width;
+}
+
+bf_box bf_panel_major_box(bf_panel_major order, bf_box box);
 
 /* For given boxes: the owner's box, with the addresses of its array. */
 bf_box bf_given_box(const bf_distribution *distribution, int owner);

@@ -1,4 +1,5 @@
 core_sources = files(
+  'binding.c',
   'box.c',
   'copy.c',
   'decomposition.c',
@@ -11,4 +12,5 @@ core_sources = files(
   'problem.c',
   'roots.c',
   'topology.c',
+  'wire.c',
 )

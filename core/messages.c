@@ -11,30 +11,57 @@ static size_t stored_bytes(const bf_message_table *table)
     return offsetof(bf_box, axis) + (size_t)table->portion.axes * sizeof(bf_box_axis);
 }
 
-bool bf_store_boxes(bf_message_table *table, bf_message_entry *entry, const bf_box *boxes,
-                    int count)
+/* Makes room in a list for `count` items, at least doubling it. */
+static bool reserve(void **list, int64_t *room, int64_t count, size_t item_bytes)
+{
+    if (count <= *room)
+        return true;
+    void *larger = realloc(*list, (size_t)(count + *room) * item_bytes);
+    if (larger) {
+        *list = larger;
+        *room += count;
+    }
+    return larger;
+}
+
+bool bf_append_entry(bf_message_table *table, bf_message_entry entry, const bf_box *boxes)
 {
     size_t bytes = stored_bytes(table);
-    if (table->box_count + count > table->box_room) {
-        int64_t room = 2 * table->box_room + count;
-        char *larger = realloc(table->boxes, (size_t)room * bytes);
-        if (!larger)
-            return false;
-        table->boxes = larger;
-        table->box_room = room;
-    }
-    entry->first_box = table->box_count;
-    entry->boxes = count;
-    for (int i = 0; i < count; i++)
+    int stored = boxes ? entry.boxes : 0;
+    void *box_list = table->boxes, *entry_list = table->entry;
+    bool room = reserve(&box_list, &table->box_room, table->box_count + stored, bytes) &&
+                reserve(&entry_list, &table->entry_room, table->start[BF_LISTS] + 1, sizeof entry);
+    table->boxes = box_list;
+    table->entry = entry_list;
+    if (!room)
+        return false;
+    entry.first_box = boxes ? table->box_count : entry.first_box;
+    for (int i = 0; i < stored; i++)
         memcpy(table->boxes + (size_t)table->box_count++ * bytes, &boxes[i], bytes);
+    table->entry[table->start[BF_LISTS]++] = entry;
     return true;
 }
 
 void bf_message_table_release(bf_message_table *table)
 {
-    free(table->pair);
+    for (int h = 0; h < table->hops; h++)
+        free(table->hop[h].pair);
+    free(table->entry);
     free(table->boxes);
     *table = (bf_message_table){0};
+}
+
+/* A sample lacks the relayed entries, which are as many again in two hops. */
+int64_t bf_table_entries(const bf_message_table *table)
+{
+    int64_t entries = table->start[BF_LISTS] * bf_max(table->sample_step, 1);
+    return table->sample_step > 1 && table->most[BF_RELAYED] ? 2 * entries : entries;
+}
+
+int64_t bf_message_table_bytes(const bf_message_table *table)
+{
+    return bf_table_entries(table) *
+           (int64_t)(sizeof(bf_message_entry) + stored_bytes(table) + sizeof(bf_entry_run));
 }
 
 bf_box bf_message_box(const bf_message_table *table, const bf_message_entry *entry, int box)
@@ -63,8 +90,8 @@ bf_box bf_clipped_box(const bf_message_table *table, const bf_message_entry *ent
     bf_box clipped = bf_message_box(table, entry, box);
     for (int a = 0; a < clipped.axes; a++) {
         bf_range window = chunk->index[a];
-        if (a == COLUMN && entry->mirrored_columns)
-            window = mirror_columns(&clipped, window, entry->mirrored_columns);
+        if (a == COLUMN && table->mirrored)
+            window = mirror_columns(&clipped, window, entry->indices);
         bf_range index = bf_intersect(clipped.axis[a].index, window);
         clipped.axis[a].index = (bf_range){index.begin - window.begin, index.end - window.begin};
         clipped.origin += window.begin * clipped.axis[a].stride;
@@ -72,10 +99,14 @@ bf_box bf_clipped_box(const bf_message_table *table, const bf_message_entry *ent
     return clipped;
 }
 
-bf_box bf_panel_box(const bf_message_table *table, const bf_chunk *chunk)
+bf_box bf_panel_box(const bf_message_table *table, const bf_message_entry *entry,
+                    const bf_chunk *chunk)
 {
     int64_t length[BF_MAX_AXES];
-    for (int a = 0; a < table->portion.axes; a++)
-        length[a] = bf_length(bf_intersect(table->portion.axis[a].index, chunk->index[a]));
+    for (int a = 0; a < table->portion.axes; a++) {
+        bf_range index = table->portion.axis[a].index;
+        index.end = entry && a == table->divided_axis ? entry->indices : index.end;
+        length[a] = bf_length(bf_intersect(index, chunk->index[a]));
+    }
     return bf_dense_box(table->portion.axes, length);
 }

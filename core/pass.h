@@ -87,6 +87,9 @@ typedef struct {
     bf_dft_kind kind;
     bool inverse;
     bool streaming; /* the target is not read soon, so stores may bypass the caches */
+    /* The threads divide the lanes, and not the batch, into their runs of tasks. A pass then finds
+     * in their level-3 cache what the pass before it left there. */
+    bool lanes_outermost;
     double scale;
     int64_t taps; /* the length of BF_FILTER's filter, or of BF_CONVOLVE's window */
 } bf_pass;
@@ -162,18 +165,6 @@ static inline bf_box bf_pass_box(const bf_pass *pass, bf_side side)
     for (int a = 0; a < BF_AXES; a++)
         box.axis[a] = (bf_box_axis){{0, bf_pass_count(pass, a, side)}, pass->axis[a].stride[side]};
     return box;
-}
-
-/* Estimates the CPU's time for each element of a pass that takes so many subpasses, relative to a
- * pass of 256-point DFTs. Touching memory costs about as much as eight levels of butterflies. Each
- * further subpass costs six levels, and so do DFTs of over 4096 points, whose tiles outgrow the
- * cache. */
-static inline double bf_pass_weight(const bf_pass *pass, int subpasses)
-{
-    if (pass->operation == BF_CONVOLVE)
-        return (28 + (double)pass->taps) / 32;
-    int levels = pass->operation == BF_DFT ? bf_log2(pass->axis[BF_POINTS].count) : 0;
-    return (double)(8 + levels + 6 * bf_max(subpasses - 1, levels > 12)) / 16;
 }
 
 /* Whether an array is so much larger than the caches that its passes are autotuned, and may use

@@ -4,9 +4,10 @@
 
 uint64_t bf_problem_hash(const bf_problem *problem)
 {
-    const double reals[] = {problem->scale, problem->tolerance};
-    uint64_t hash = BF_HASH_NUMBERS(bf_hash(reals, sizeof reals), problem->precision,
-                                    problem->inverse, problem->in_place, problem->overwrite_input);
+    uint64_t hash = bf_hash(&problem->scale, sizeof problem->scale);
+    hash = bf_hash_more(hash, &problem->tolerance, sizeof problem->tolerance);
+    hash = BF_HASH_NUMBERS(hash, problem->precision, problem->inverse, problem->in_place,
+                           problem->overwrite_input);
     for (int a = 0; a < problem->shape.axes; a++)
         hash = BF_HASH_NUMBERS(hash, problem->shape.length[a], problem->shape.kind[a]);
     for (const bf_layout *side = problem->layout; side < problem->layout + BF_SIDES; side++)

@@ -43,17 +43,17 @@ int64_t bf_roots_bytes(int64_t order)
     return (fine + bf_ceil_div(order, fine)) * (int64_t)sizeof(bf_complex);
 }
 
-bool bf_roots_init(bf_roots *roots, int64_t order)
+bool bf_roots_init(bf_roots *roots, int64_t order, int threads)
 {
     *roots = (bf_roots){order, fine_bits(order), malloc((size_t)bf_roots_bytes(order)), NULL};
     if (!roots->fine)
         return false;
     int64_t fine = bf_pow2(roots->fine_bits);
     roots->coarse = roots->fine + fine;
-    for (int64_t e = 0; e < fine; e++)
-        roots->fine[e] = root_minus_one(e % order, order);
-    for (int64_t e = 0; e * fine < order; e++)
-        roots->coarse[e] = root_minus_one(e * fine, order);
+    int64_t entries = fine + bf_ceil_div(order, fine);
+#pragma omp parallel for num_threads(threads) if (entries >= BF_ROOTS_FOR_THREADS)
+    for (int64_t e = 0; e < entries; e++)
+        roots->fine[e] = root_minus_one(e < fine ? e % order : (e - fine) * fine, order);
     return true;
 }
 

@@ -13,7 +13,10 @@ static inline bf_complex bf_times(bf_complex a, bf_complex b)
     return (bf_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 
-enum { BF_FINE_ROOTS = 256 }; /* the least number of entries in the fine table */
+enum {
+    BF_FINE_ROOTS = 256,        /* the least number of entries in the fine table */
+    BF_ROOTS_FOR_THREADS = 2048 /* a shorter table is made by one thread */
+};
 
 /* Two tables from which any root of one order is a single product. They hold w - 1, not w: a root
  * close to 1 then keeps its full relative precision, and multiplying by it as z + z (w - 1) rounds
@@ -28,8 +31,8 @@ typedef struct {
 /* Computes w_order^exponent for 0 <= exponent < order in long double, and rounds it to double. */
 bf_complex bf_root(int64_t exponent, int64_t order);
 
-/* Makes the tables for this order. Returns false if memory runs out. */
-bool bf_roots_init(bf_roots *roots, int64_t order);
+/* Makes the tables for this order, on so many threads. Returns false if memory runs out. */
+bool bf_roots_init(bf_roots *roots, int64_t order, int threads);
 void bf_roots_release(bf_roots *roots);
 int64_t bf_roots_bytes(int64_t order);
 

@@ -72,6 +72,19 @@ int64_t bf_topology_cache_bytes(const bf_topology *topology)
     return (int64_t)cache->attr->cache.size / hwloc_bitmap_weight(cache->cpuset);
 }
 
+bf_level3_cache bf_topology_level3(const bf_topology *topology)
+{
+    hwloc_obj_t cache = hwloc_get_next_obj_covering_cpuset_by_type(
+        topology->machine, topology->mask, HWLOC_OBJ_L3CACHE, NULL);
+    if (!cache || !cache->attr->cache.size)
+        return (bf_level3_cache){bf_topology_cache_bytes(topology), 1};
+    bf_level3_cache level3 = {(int64_t)cache->attr->cache.size / hwloc_bitmap_weight(cache->cpuset),
+                              0};
+    for (int p = -1; (p = hwloc_bitmap_next(cache->cpuset, p)) >= 0;)
+        level3.processors += hwloc_bitmap_isset(topology->mask, (unsigned)p);
+    return level3;
+}
+
 int bf_topology_idle_cores(const bf_topology *topology, hwloc_const_bitmap_t used)
 {
     int idle = 0;

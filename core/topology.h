@@ -21,6 +21,15 @@ const char *bf_topology_model(const bf_topology *topology);
 /* Returns the size of the level-2 cache, divided by the hardware threads that share it. */
 int64_t bf_topology_cache_bytes(const bf_topology *topology);
 
+/* A level-3 cache of this process, and how many of the mask's processors share it. */
+typedef struct {
+    int64_t bytes_of_each; /* of the processors that share it, in the mask or not */
+    int processors;
+} bf_level3_cache;
+
+/* Where there is no such cache, it has the size of the level-2 cache and one processor. */
+bf_level3_cache bf_topology_level3(const bf_topology *topology);
+
 /* Counts the cores that have no hardware thread in `used`. */
 int bf_topology_idle_cores(const bf_topology *topology, hwloc_const_bitmap_t used);
 

@@ -3,55 +3,55 @@
 #include "core/pages.h"
 #include "cpu/move.h"
 #include "cpu/task.h"
-#include "cpu/work_queue.h"
 
 #include <omp.h>
 #include <stdlib.h>
 
 enum {
-    ELEMENTS_PER_THREAD = 4096, /* a thread is woken only for at least so much work */
-    MAP_ELEMENTS = 16 * 1024,
     TRIAL_ELEMENTS_PER_THREAD = 512 * 1024,
+    /* From so many threads on, the calling thread gives up some speed to poll more often. */
+    MANY_THREADS = 8,
 };
 
-/* Returns how many DFTs a tile has. The narrowest tile takes half of the cache, and leaves the rest
- * to the rows that stream through. Each step of `widening` doubles it. */
-static int64_t tile_lanes(const bf_cpu_config *config, const bf_pass *pass, int widening)
+static int64_t scratch_of_thread(const bf_processor *processor, const bf_pass *pass, int widening)
 {
-    int64_t bytes = config->cache_bytes / (pass->kind == BF_REAL_COLUMNS ? 4 : 2) << widening;
-    int64_t fitting = bytes / (pass->axis[BF_POINTS].count * bf_element_bytes(config->precision));
-    return bf_pow2(bf_log2(bf_clamp(fitting, BF_LANE_GRAIN, BF_TILE_MAX_LANES)));
+    int64_t bytes = BF_MOVE_SCRATCH_ELEMENTS * bf_element_bytes(processor->precision);
+    if (pass->operation == BF_CONVOLVE)
+        bytes = bf_strip_bytes(processor->segments.window);
+    if (pass->operation == BF_DFT) {
+        bf_radices radices = bf_radices_of(pass->axis[BF_POINTS].count);
+        bytes = bf_task_scratch_bytes(
+            &radices, pass->kind, bf_tile_lanes(processor, pass, widening), processor->precision);
+    }
+    return bf_round_up(bytes, 4 * BF_KIB);
 }
 
+/* A few long DFTs keep only a few threads busy, and only those get scratch for them. */
 void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass)
 {
-    int64_t bytes = BF_MOVE_SCRATCH_ELEMENTS * bf_element_bytes(config->precision);
+    const bf_processor *processor = &config->processor;
     if (pass->order)
         bf_add_size(&config->orders, pass->order);
     if (pass->kind != BF_COMPLEX || pass->operation == BF_REAL_SPLIT)
         bf_add_size(&config->orders, 2 * pass->order);
-    if (pass->operation == BF_CONVOLVE)
-        bytes = bf_strip_bytes(config->segments.window);
-    if (pass->operation == BF_DFT) {
-        bf_radices radices = bf_radices_of(pass->axis[BF_POINTS].count);
-        int64_t lanes =
-            tile_lanes(config, pass, bf_outgrows_caches(config->elements) ? BF_WIDENINGS - 1 : 0);
-        bf_add_size(&config->lengths, radices.length);
-        bytes =
-            bf_max(bytes, bf_task_scratch_bytes(&radices, pass->kind, lanes, config->precision));
-    }
-    config->scratch_bytes = bf_max(config->scratch_bytes, bf_round_up(bytes, 4 * BF_KIB));
+    if (pass->operation == BF_DFT)
+        bf_add_size(&config->lengths, pass->axis[BF_POINTS].count);
+    int widening = bf_outgrows_caches(config->elements) ? BF_WIDENINGS - 1 : 0;
+    int64_t bytes = scratch_of_thread(processor, pass, widening), threads = processor->threads;
+    if (bytes > 2 * processor->cache_bytes << widening)
+        threads = bf_task_grid_of(processor, pass, 0).threads;
+    config->scratch_bytes = bf_max(config->scratch_bytes, threads * bytes);
 }
 
 int64_t bf_cpu_bytes(const bf_cpu_config *config)
 {
-    int64_t bytes = bf_pages_bytes(config->threads * config->scratch_bytes) +
-                    bf_window_bytes(&config->segments, config->precision);
+    int64_t bytes = bf_pages_bytes(config->scratch_bytes) +
+                    bf_window_bytes(&config->processor.segments, config->processor.precision);
     for (int i = 0; i < config->orders.count; i++)
         bytes += bf_roots_bytes(config->orders.size[i]);
     for (int i = 0; i < config->lengths.count; i++) {
         bf_radices radices = bf_radices_of(config->lengths.size[i]);
-        bytes += bf_radices_bytes(&radices, config->precision);
+        bytes += bf_radices_bytes(&radices, config->processor.precision);
     }
     return bytes;
 }
@@ -62,20 +62,21 @@ bf_status bf_cpu_init(bf_cpu *cpu, const bf_cpu_config *config)
                     .radices = calloc((size_t)config->lengths.count + 1, sizeof *cpu->radices),
                     .roots = calloc((size_t)config->orders.count + 1, sizeof *cpu->roots)};
     if (bf_outgrows_caches(config->elements))
-        cpu->tuner.trial_elements = (int64_t)config->threads * TRIAL_ELEMENTS_PER_THREAD;
+        cpu->tuner.trial_elements = (int64_t)config->processor.threads * TRIAL_ELEMENTS_PER_THREAD;
     bool room = cpu->radices && cpu->roots;
     for (int i = 0; i < config->orders.count && room; i++)
-        room = bf_roots_init(&cpu->roots[i], config->orders.size[i]);
+        room = bf_roots_init(&cpu->roots[i], config->orders.size[i], config->processor.threads);
     for (int i = 0; i < config->lengths.count && room; i++) {
         cpu->radices[i] = bf_radices_of(config->lengths.size[i]);
-        room = bf_radices_init(&cpu->radices[i], config->precision);
+        room = bf_radices_init(&cpu->radices[i], config->processor.precision,
+                               config->processor.threads);
     }
-    if (room && config->segments.count)
-        room = bf_window_init(&cpu->window, &config->segments, config->precision, config->threads);
+    if (room && config->processor.segments.count)
+        room = bf_window_init(&cpu->window, &config->processor.segments,
+                              config->processor.precision, config->processor.threads);
     if (!room)
         return bf_fail(BF_NO_MEMORY, "cannot allocate the twiddle tables");
-    return bf_pages_allocate(config->threads * config->scratch_bytes, config->threads,
-                             &cpu->scratch);
+    return bf_pages_allocate(config->scratch_bytes, config->processor.threads, &cpu->scratch);
 }
 
 void bf_cpu_release(bf_cpu *cpu)
@@ -91,88 +92,109 @@ void bf_cpu_release(bf_cpu *cpu)
     *cpu = (bf_cpu){0};
 }
 
-/* If a pass has too few lanes to fill a SIMD vector, this swaps its lanes with a longer batch
- * axis. */
-static bf_pass with_wide_lanes(bf_pass pass)
-{
-    bf_axis lanes = pass.axis[BF_LANES], batch = pass.axis[BF_BATCH];
-    if (pass.operation == BF_DFT && pass.kind == BF_COMPLEX && lanes.count < 4 &&
-        batch.count > lanes.count) {
-        pass.axis[BF_LANES] = batch;
-        pass.axis[BF_BATCH] = lanes;
-    }
-    return pass;
-}
-
-/* The size of one task: `width` lanes of `height` batch indices. */
+/* A pass under way. */
 typedef struct {
-    int64_t width, height;
-} cut;
+    const bf_cpu *cpu;
+    bf_task_grid grid;
+    bf_move move;
+    bf_poll poll;
+    _Alignas(64) _Atomic int64_t done; /* tasks */
+    bf_work_queue queue;
+} running_pass;
 
-static cut cut_of(const bf_cpu_config *config, const bf_pass *pass, int widening, int threads)
+/* Only the calling thread polls. `reported` counts the tasks of which it has told the callback. */
+static bool call_back(running_pass *run, int64_t *reported)
 {
-    int64_t lanes = pass->axis[BF_LANES].count, batch = pass->axis[BF_BATCH].count;
-    if (bf_pass_is_map(pass))
-        return (cut){MAP_ELEMENTS, bf_ceil_div(MAP_ELEMENTS, lanes)};
-    int64_t height = pass->kind == BF_REAL_COLUMNS ? batch : 1;
-    int64_t even = bf_round_up(bf_ceil_div(lanes * batch / height, threads), BF_LANE_GRAIN);
-    return (cut){bf_min(tile_lanes(config, pass, widening), even), height};
+    int64_t before = *reported, each = bf_pass_elements(&run->grid.pass) / run->grid.tasks;
+    *reported = run->done;
+    return run->poll.call(run->poll.context, (*reported - before) * each);
 }
 
+static void run_task(const running_pass *run, bf_cpu_task *task, int64_t number)
+{
+    const bf_task_grid *grid = &run->grid;
+    bf_tile *tile = &task->tile;
+    if (grid->pass.operation == BF_MOVE) {
+        bf_move_box(&run->move, number, tile->source, tile->target, tile->scratch);
+    } else if (bf_pass_is_segmental(&grid->pass)) {
+        int64_t index = number / grid->across;
+        bf_segments_block slice = {
+            bf_pass_slice(grid->pass, BF_BATCH, (bf_range){index, index + 1}), tile->source,
+            tile->target, &run->cpu->window};
+        task->kernels->segments[task->precision](&slice, number % grid->across, tile->scratch);
+    } else {
+        tile->pass = bf_task_slice(grid, number);
+        bf_compute_task(task);
+    }
+}
+
+/* While messages are under way, the links need the calling thread more than the pass does. So it
+ * takes a tile a few lanes at a time, and goes on polling until the other threads have ended. */
+static void work_and_poll(running_pass *run, bf_cpu_task *task, bf_queue_cursor *cursor)
+{
+    const bf_task_grid *grid = &run->grid;
+    bool narrows = grid->threads >= MANY_THREADS && grid->pass.operation == BF_DFT;
+    int64_t reported = 0;
+    bool urgent = narrows && call_back(run, &reported);
+    for (int64_t t; (t = bf_next_task(&run->queue, cursor)) >= 0;) {
+        if (narrows && urgent) {
+            const bf_pass whole = bf_task_slice(grid, t);
+            bf_range lanes = {0, whole.axis[BF_LANES].count};
+            for (int64_t part = 0; part * grid->grain < lanes.end; part++) {
+                task->tile.pass = bf_pass_slice(whole, BF_LANES, bf_part(lanes, grid->grain, part));
+                bf_compute_task(task);
+                call_back(run, &reported);
+            }
+        } else {
+            run_task(run, task, t);
+        }
+        run->done++;
+        urgent = call_back(run, &reported);
+    }
+    while (reported < grid->tasks && call_back(run, &reported))
+        continue;
+}
+
+/* A thread's scratch is at the same place in every pass if it can be, and so in its NUMA domain. */
 void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling, bf_poll poll)
 {
     const bf_cpu_config *config = &cpu->config;
-    bf_pass pass = with_wide_lanes(block->pass);
-    pass.streaming = tiling.streaming;
-    int64_t elements = bf_pass_elements(&pass), reported = 0;
-    int threads = (int)bf_clamp(elements / ELEMENTS_PER_THREAD, 1, config->threads);
-    bf_range lanes = {0, pass.axis[BF_LANES].count}, batch = {0, pass.axis[BF_BATCH].count};
-    cut each = cut_of(config, &pass, tiling.widening, threads);
-    bool moves = pass.operation == BF_MOVE;
-    bf_move move = moves ? bf_move_of(&pass, config->precision) : (bf_move){0};
-    int64_t across = bf_ceil_div(lanes.end, each.width);
-    bool segmental = bf_pass_is_segmental(&pass);
-    if (segmental)
-        across = bf_segments_tasks(&pass, &config->segments, bf_element_bytes(config->precision));
-    int64_t tasks = moves ? move.boxes : across * bf_ceil_div(batch.end, each.height);
+    const bf_processor *processor = &config->processor;
+    const bf_pass *pass = &block->pass;
+    running_pass run;
+    run.cpu = cpu;
+    run.grid = bf_task_grid_of(processor, pass, tiling.widening);
+    run.grid.pass.streaming = tiling.streaming;
+    run.poll = poll;
+    if (!run.grid.tasks)
+        return;
+    if (pass->operation == BF_MOVE)
+        run.move = bf_move_of(&run.grid.pass, processor->precision);
+    int64_t scratch = bf_max(scratch_of_thread(processor, pass, tiling.widening),
+                             config->scratch_bytes / processor->threads / 64 * 64);
+    int threads = (int)bf_min(run.grid.threads, config->scratch_bytes / scratch);
+    atomic_init(&run.done, 0);
+    bf_work_queue_init(&run.queue, run.grid.tasks, threads);
     bf_cpu_task task = {
         .tile = {.source = block->source,
                  .target = block->target,
-                 .roots = &cpu->roots[bf_place_of(&config->orders, pass.order)],
+                 .roots = &cpu->roots[bf_place_of(&config->orders, pass->order)],
                  .radices =
-                     &cpu->radices[bf_place_of(&config->lengths, pass.axis[BF_POINTS].count)]},
-        .kernels = config->kernels,
-        .precision = config->precision,
-        .doubled_roots = &cpu->roots[bf_place_of(&config->orders, 2 * pass.order)]};
-    _Atomic int64_t done = 0;
-    bf_work_queue queue;
-    bf_work_queue_init(&queue, tasks, threads);
+                     &cpu->radices[bf_place_of(&config->lengths, pass->axis[BF_POINTS].count)]},
+        .kernels = processor->kernels,
+        .precision = processor->precision,
+        .doubled_roots = &cpu->roots[bf_place_of(&config->orders, 2 * pass->order)]};
 
 #pragma omp parallel num_threads(threads) firstprivate(task)
     {
-        int thread = omp_get_thread_num(), spent = 0;
-        bf_tile *tile = &task.tile;
-        tile->scratch = (char *)cpu->scratch + thread * config->scratch_bytes;
-        for (int64_t t; (t = bf_next_task(&queue, thread, &spent)) >= 0;) {
-            if (moves) {
-                bf_move_box(&move, t, tile->source, tile->target, tile->scratch);
-            } else if (segmental) {
-                bf_segments_block slice = {
-                    bf_pass_slice(pass, BF_BATCH, bf_part(batch, 1, t / across)), tile->source,
-                    tile->target, &cpu->window};
-                config->kernels->segments[config->precision](&slice, t % across, tile->scratch);
-            } else {
-                tile->pass = bf_pass_slice(pass, BF_BATCH, bf_part(batch, each.height, t / across));
-                tile->pass =
-                    bf_pass_slice(tile->pass, BF_LANES, bf_part(lanes, each.width, t % across));
-                bf_compute_task(&task);
-            }
-            int64_t so_far = ++done;
-            if (thread == 0 && poll.call) {
-                poll.call(poll.context, (so_far - reported) * (elements / tasks));
-                reported = so_far;
-            }
-        }
+        int thread = omp_get_thread_num();
+        bf_queue_cursor cursor = bf_cursor_of(&run.queue, &processor->domains, thread);
+        task.tile.scratch = (char *)cpu->scratch + thread * scratch;
+        if (thread == 0 && poll.call)
+            work_and_poll(&run, &task, &cursor);
+        else
+            for (int64_t t; (t = bf_next_task(&run.queue, &cursor)) >= 0; run.done++)
+                run_task(&run, &task, t);
     }
 }
 

@@ -5,19 +5,15 @@
 
 #include "core/engine.h"
 #include "core/sizes.h"
-#include "cpu/kernels.h"
+#include "cpu/task_grid.h"
 #include "cpu/tuner.h"
 
 typedef struct {
-    const bf_kernels *kernels;
-    bf_precision precision;
-    int threads;
-    int64_t cache_bytes; /* each thread's part of the level-2 cache */
-    int64_t elements;    /* the size of the whole distributed array */
-    bf_segments segments;
+    bf_processor processor;
+    int64_t elements; /* the size of the whole distributed array */
 
     bf_sizes lengths, orders; /* the passes' DFT lengths and root orders; set by bf_cpu_expect */
-    int64_t scratch_bytes;    /* each thread's scratch memory; set by bf_cpu_expect */
+    int64_t scratch_bytes;    /* the scratch memory of all threads; set by bf_cpu_expect */
 } bf_cpu_config;
 
 typedef struct {
@@ -30,14 +26,15 @@ typedef struct {
 } bf_cpu;
 
 /* A callback that the calling thread makes between its own tiles, for instance to keep messages
- * moving. It is told how many elements all threads have computed since the previous call. */
+ * moving. It is told how many elements all threads have computed since the previous call, and
+ * returns whether messages are still under way. */
 typedef struct {
-    void (*call)(void *context, int64_t elements);
+    bool (*call)(void *context, int64_t elements);
     void *context;
 } bf_poll;
 
 /* Adds to the configuration the tables and scratch that passes like this one need, whatever their
- * batch and strides. The engine may run only passes that were announced in this way. */
+ * strides. The engine may run only passes that were announced in this way. */
 void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass);
 
 int64_t bf_cpu_bytes(const bf_cpu_config *config);

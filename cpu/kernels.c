@@ -35,10 +35,11 @@ static bool has_avx2(void)
 
 static const bf_kernels variants[] = {
 #ifdef __x86_64__
-    {"avx512", has_avx512, BOTH(bf_tile_avx512), BOTH(bf_pairs_avx512), BOTH(bf_segments_avx512)},
-    {"avx2", has_avx2, BOTH(bf_tile_avx2), BOTH(bf_pairs_avx2), BOTH(bf_segments_avx2)},
+    {"avx512", 64, has_avx512, BOTH(bf_tile_avx512), BOTH(bf_pairs_avx512),
+     BOTH(bf_segments_avx512)},
+    {"avx2", 32, has_avx2, BOTH(bf_tile_avx2), BOTH(bf_pairs_avx2), BOTH(bf_segments_avx2)},
 #endif
-    {"portable", runs_anywhere, BOTH(bf_tile_portable), BOTH(bf_pairs_portable),
+    {"portable", 16, runs_anywhere, BOTH(bf_tile_portable), BOTH(bf_pairs_portable),
      BOTH(bf_segments_portable)},
 };
 

@@ -10,6 +10,7 @@
 
 typedef struct {
     const char *name;
+    int vector_bytes;
     bool (*runs_here)(void);
     bf_tile_kernel *tile[BF_PRECISIONS];
     bf_real_split_kernel *pairs[BF_PRECISIONS];

@@ -7,6 +7,7 @@ cpu_sources = files(
   'nonsmooth.c',
   'radices.c',
   'task.c',
+  'task_grid.c',
   'tuner.c',
   'window.c',
 )

@@ -56,7 +56,7 @@ int64_t bf_radices_bytes(const bf_radices *radices, bf_precision precision)
     return table_bytes(radices, precision) + radices->length * (int64_t)sizeof *radices->position;
 }
 
-static void fill_tables(bf_radices *radices, bf_precision precision)
+static void fill_tables(bf_radices *radices, bf_precision precision, int threads)
 {
     int64_t length = radices->length, filled = 1;
     for (int level = 0; level < radices->levels; level++) {
@@ -64,6 +64,7 @@ static void fill_tables(bf_radices *radices, bf_precision precision)
         for (int64_t u = 1; u < radix; u++) {
             bf_set_element(radices->table, length + radices->shift[level] + u - 1, precision,
                            bf_root(u, radix));
+#pragma omp parallel for num_threads(threads) if (span >= BF_ROOTS_FOR_THREADS)
             for (int64_t j = 0; j < span; j++)
                 bf_set_element(radices->table, u * span + j, precision,
                                bf_root(u * j, radix * span));
@@ -77,14 +78,14 @@ static void fill_tables(bf_radices *radices, bf_precision precision)
             radices->position[n] = radices->position[n - filled] + (int32_t)radices->span[level];
 }
 
-bool bf_radices_init(bf_radices *radices, bf_precision precision)
+bool bf_radices_init(bf_radices *radices, bf_precision precision, int threads)
 {
     if (!bf_is_smooth(radices->length))
         return (radices->fftw = bf_nonsmooth_plan(radices->length));
     radices->table = malloc((size_t)table_bytes(radices, precision));
     radices->position = malloc((size_t)radices->length * sizeof *radices->position);
     if (radices->table && radices->position)
-        fill_tables(radices, precision);
+        fill_tables(radices, precision, threads);
     return radices->table && radices->position;
 }
 

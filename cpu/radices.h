@@ -33,7 +33,7 @@ bf_radices bf_radices_of(int64_t length);
 int64_t bf_radices_bytes(const bf_radices *radices, bf_precision precision);
 
 /* Makes the tables. Returns false if memory runs out; release `radices` in either case. */
-bool bf_radices_init(bf_radices *radices, bf_precision precision);
+bool bf_radices_init(bf_radices *radices, bf_precision precision, int threads);
 void bf_radices_release(bf_radices *radices);
 
 #endif

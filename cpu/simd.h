@@ -137,6 +137,23 @@ INLINE void store_or_stream(real *address, vector value, bool streaming)
     store(address, value);
 }
 
+/* Streams a vector to an address that is only a multiple of 16 bytes, as malloc's are. The
+ * processor joins the parts to whole cache lines again. */
+INLINE void stream_in_parts(real *address, vector value)
+{
+#ifdef X86
+    union {
+        vector whole;
+        __m128i part[BF_VECTOR_BYTES / 16];
+    } parts = {value};
+    UNROLLED
+    for (int i = 0; i < BF_VECTOR_BYTES / 16; i++)
+        _mm_stream_si128((__m128i *)address + i, parts.part[i]);
+#else
+    store(address, value);
+#endif
+}
+
 INLINE void finish_streaming(void)
 {
 #ifdef X86

@@ -152,20 +152,31 @@ static void compute_real_columns(const bf_cpu_task *task)
     }
 }
 
+static void compute_tiles(const bf_cpu_task *task)
+{
+    const bf_pass *pass = &task->tile.pass;
+    bf_cpu_task one = *task;
+    for (int64_t index = 0; index < pass->axis[BF_BATCH].count; index++) {
+        one.tile.pass = bf_pass_slice(*pass, BF_BATCH, (bf_range){index, index + 1});
+        if (pass->operation == BF_TWIDDLE)
+            bf_twiddle(&one.tile, task->precision);
+        else if (pass->kind == BF_REAL_ROWS)
+            compute_real_rows(&one);
+        else
+            transform(&one, &one.tile);
+    }
+}
+
 void bf_compute_task(const bf_cpu_task *task)
 {
     const bf_pass *pass = &task->tile.pass;
     if (pass->operation == BF_REAL_SPLIT)
         split_rows(task, &task->tile, BF_BATCH,
                    (bf_range){pass->twiddle, pass->twiddle + pass->axis[BF_LANES].count});
-    else if (pass->operation == BF_TWIDDLE)
-        bf_twiddle(&task->tile, task->precision);
     else if (bf_pass_is_map(pass))
         bf_map(&task->tile, task->precision);
-    else if (pass->kind == BF_REAL_ROWS)
-        compute_real_rows(task);
     else if (pass->kind == BF_REAL_COLUMNS)
         compute_real_columns(task);
     else
-        transform(task, &task->tile);
+        compute_tiles(task);
 }

@@ -6,7 +6,7 @@
 #include "cpu/kernels.h"
 
 typedef struct {
-    bf_tile tile; /* it has one batch index, except for real columns and maps */
+    bf_tile tile; /* unlike the kernels' tiles, it may have several batch indices */
     const bf_kernels *kernels;
     bf_precision precision;
     const bf_roots *doubled_roots; /* roots of twice the pass's order, for the real split */

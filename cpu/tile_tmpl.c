@@ -45,7 +45,7 @@ typedef struct {
     int lanes, groups, shifts;
     int64_t length, pitch;
     int64_t direction; /* 1 forward, -1 inverse: bin k goes to row direction * k mod L */
-    bool twiddled, scaled, streaming;
+    bool twiddled, scaled, streaming, aligned; /* the last two describe the target */
     real scale;
     const real *table;
     const int32_t *position;
@@ -107,7 +107,12 @@ INLINE void put(const work *w, real *address, vector value)
 {
     if (w->scaled)
         value *= w->scale;
-    store_or_stream(address, value, w->streaming);
+    if (!w->streaming)
+        store(address, value);
+    else if (w->aligned)
+        store_or_stream(address, value, true);
+    else
+        stream_in_parts(address, value);
 }
 
 /* Computes the shift w_N^(e c) - 1 for every lane, where c is the lane's twiddle index, and stores
@@ -438,10 +443,11 @@ static view make_view(const bf_pass *pass, bf_side side, const void *array)
     return v;
 }
 
-static bool fills_whole_lines(const view *v, int64_t length)
+/* Whether every run of the view starts and ends at a multiple of so many bytes. */
+static bool is_aligned(const view *v, int64_t length, int bytes)
 {
     int64_t pitches = v->kind == LANES_ADJACENT ? v->point : v->lane | 2 * length;
-    return (uintptr_t)v->base % 64 == 0 && pitches % LINE_REALS == 0;
+    return (uintptr_t)v->base % bytes == 0 && pitches * BF_REAL_BYTES % bytes == 0;
 }
 
 static void transform(const bf_tile *tile)
@@ -463,7 +469,8 @@ static void transform(const bf_tile *tile)
               .scale = (real)pass->scale,
               .table = radices->table,
               .scratch = tile->scratch};
-    w.streaming = pass->streaming && fills_whole_lines(&w.target, w.length);
+    w.streaming = pass->streaming && is_aligned(&w.target, w.length, 16);
+    w.aligned = is_aligned(&w.target, w.length, 64);
     if (w.twiddled)
         make_shifts(&w, tile);
 

@@ -340,6 +340,11 @@ BIGFFT_API double bigfft_plan_oversampling(const bigfft_plan *plan);
  * than it could be. */
 BIGFFT_API int bigfft_plan_cut_short(const bigfft_plan *plan);
 
+/* The fraction of the threads that the plan keeps busy during its passes, if equal tasks take equal
+ * times: an even share of the work, over the time that this rank's threads need for theirs. The
+ * least over the ranks is that of the job. It is -1 for a baseline. */
+BIGFFT_API double bigfft_plan_thread_use(const bigfft_plan *plan);
+
 /* The all-to-all exchanges of the latest execution, and the bytes and messages that this rank sent
  * to others; -1 where FFTW does the sending. */
 BIGFFT_API int bigfft_exchanges(const bigfft_plan *plan);

@@ -1,4 +1,6 @@
 mpi_sources = files(
+  'chunk_transfer.c',
+  'collective.c',
   'message_queue.c',
   'redistribution.c',
   'shared.c',

@@ -1,147 +1,115 @@
 #include "mpi/redistribution.h"
 
-#include "core/copy.h"
+/* ---- Hops ---- */
 
-#include <omp.h>
-
-enum { BYTES_PER_COPYING_THREAD = 128 * 1024 };
-
-static int copying_threads(const bf_redistribution *self, int64_t elements)
+/* The hop that the elements take in this turn, which counts from 0. */
+static const bf_hop *hop_in_turn(const bf_chunk_transfer *self, int turn)
 {
-    return (int)bf_clamp(elements * self->element_bytes / BYTES_PER_COPYING_THREAD, 1,
-                         self->threads);
+    return &self->table->hop[self->fetches ? turn : self->table->hops - 1 - turn];
 }
 
-/* The calling thread's part in copying a message between two arrangements. `near` is the one that
- * is nearer to the array. Returns the end of the message in the arrangement that is packed. */
-static char *copy_message(const bf_redistribution *self, const bf_message_entry *entry,
-                          const bf_box *panel, bf_arrangement near, bf_arrangement far,
-                          char *packed)
+static void start_hop(bf_chunk_transfer *self, const bf_hop *hop, bf_phases *phases)
 {
-    for (int b = 0; b < entry->boxes; b++) {
-        bf_box box = bf_clipped_box(self->table, entry, b, &self->chunk);
-        char *const data[] = {box.in_overhang ? self->overhang : self->array, self->panel, packed};
-        bf_copy_end ends[] = {{data[near], near}, {data[far], far}};
-        bf_box_copy copy = {.box = &box,
-                            /* Without a panel, the box itself says which runs can be merged. */
-                            .panel = far == BF_IN_PANEL ? panel : &box,
-                            .from = ends[!self->fetches],
-                            .to = ends[self->fetches],
-                            .element_bytes = self->element_bytes,
-                            .streaming = self->streaming && near == BF_AT_ADDRESSES};
-        bf_copy_box(&copy, omp_get_thread_num(), omp_get_num_threads());
-        if (packed)
-            packed += bf_box_elements(&box) * self->element_bytes;
-    }
-    return packed;
-}
-
-/* Between the array and the panel. */
-static void copy_own_part(const bf_redistribution *self)
-{
-    const bf_message_table *table = self->table;
-    bf_box panel = bf_panel_box(table, &self->chunk);
-    int64_t elements = 0;
-    for (int b = 0; b < table->own.boxes; b++) {
-        bf_box box = bf_clipped_box(table, &table->own, b, &self->chunk);
-        elements += bf_box_volume(&box) / box.step;
-    }
-#pragma omp parallel num_threads(copying_threads(self, elements))
-    copy_message(self, &table->own, &panel, BF_AT_ADDRESSES, BF_IN_PANEL, NULL);
-}
-
-/* Between the array and the bounce buffer. */
-static void copy_array_messages(const bf_redistribution *self)
-{
-    const bf_message_table *table = self->table;
-    if (!table->bounce_elements)
-        return;
-#pragma omp parallel num_threads(copying_threads(self, table->bounce_elements))
-    {
-        char *packed = self->bounce;
-        for (int p = 0; p < table->pairs; p++)
-            packed = copy_message(self, &table->pair[p].of_array, NULL, BF_AT_ADDRESSES, BF_PACKED,
-                                  packed);
-    }
-}
-
-/* Between the second panel and the panel, unless the messages are runs of the panel. */
-static void copy_panel_messages(const bf_redistribution *self)
-{
-    const bf_message_table *table = self->table;
-    if (table->contiguous || !table->pairs)
-        return;
-    bf_box panel = bf_panel_box(table, &self->chunk);
-#pragma omp parallel num_threads(copying_threads(self, bf_box_volume(&panel)))
-    {
-        char *packed = self->second_panel;
-        for (int p = 0; p < table->pairs; p++)
-            packed = copy_message(self, &table->pair[p].of_panel, &panel, BF_PACKED, BF_IN_PANEL,
-                                  packed);
-    }
-}
-
-/* A message of this chunk. It lies in `panel` if that is set, and else at `*packed`, which then
- * moves past it. */
-static bf_mpi_message locate_message(const bf_redistribution *self, const bf_message_entry *entry,
-                                     const bf_box *panel, char **packed)
-{
-    bf_mpi_message message = {.rank = entry->partner, .data = *packed};
-    for (int b = 0; b < entry->boxes; b++) {
-        bf_box box = bf_clipped_box(self->table, entry, b, &self->chunk);
-        int64_t bytes = bf_box_elements(&box) * self->element_bytes;
-        if (panel && bytes && !message.bytes) {
-            message.data = self->panel;
-            for (int a = 0; a < box.axes; a++)
-                message.data +=
-                    box.axis[a].index.begin * panel->axis[a].stride * self->element_bytes;
+    bf_hop_end sending = bf_sending_end(self);
+    bool collective = self->table->transport == BF_COLLECTIVE;
+    char *out = bf_messages_start(self, hop, sending), *in = bf_messages_start(self, hop, !sending);
+    bf_convert_messages(self, hop, true);
+    for (int p = 0; p < hop->pairs; p++) {
+        bf_send_receive both = {.out = bf_locate_message(self, hop, sending, p),
+                                .in = bf_locate_message(self, hop, !sending, p)};
+        if (both.out.bytes && both.out.rank != self->rank) {
+            phases->sent_bytes += bf_queue_wire_bytes(self->queue, &both.out);
+            phases->sent_messages++;
         }
-        message.bytes += bytes;
-    }
-    if (!panel)
-        *packed += message.bytes;
-    return message;
-}
-
-static void queue_messages(bf_redistribution *self, bf_phases *phases)
-{
-    const bf_message_table *table = self->table;
-    bf_box panel = bf_panel_box(table, &self->chunk);
-    char *in_bounce = self->bounce, *in_second_panel = self->second_panel;
-    for (const bf_message_pair *pair = table->pair; pair < table->pair + table->pairs; pair++) {
-        const bf_mpi_message ends[] = {locate_message(self, &pair->of_array, NULL, &in_bounce),
-                                       locate_message(self, &pair->of_panel,
-                                                      table->contiguous ? &panel : NULL,
-                                                      &in_second_panel)};
-        bf_send_receive both = {.out = ends[!self->fetches], .in = ends[self->fetches]};
-        phases->sent_bytes += both.out.bytes;
-        phases->sent_messages += both.out.bytes > 0;
-        bf_queue_add(self->queue, both);
+        if (collective)
+            bf_collective_add(self->collective, both, out, in);
+        else
+            bf_queue_add(self->queue, both);
     }
     self->last_pair = self->queue->queued;
-}
-
-void bf_redistribution_start(bf_redistribution *self, bf_phases *phases)
-{
-    bool guarded = self->node != MPI_COMM_NULL;
-    (self->fetches ? copy_array_messages : copy_panel_messages)(self);
-    queue_messages(self, phases);
-    if (self->fetches || !guarded)
-        copy_own_part(self);
-    if (guarded)
-        self->barrier = bf_queue_arrive(self->queue, self->node);
     bf_phases_charge(phases, "copy");
+    if (collective) {
+        bf_queue_note(self->queue, bf_collective_exchange(self->collective, out, in));
+        bf_phases_charge(phases, "wait");
+    }
 }
 
-void bf_redistribution_finish(bf_redistribution *self, bf_phases *phases)
+static void end_hop(const bf_chunk_transfer *self, const bf_hop *hop, bf_phases *phases)
 {
-    bool guarded = self->node != MPI_COMM_NULL;
     bf_queue_wait(self->queue, self->last_pair);
-    if (guarded)
-        bf_queue_await(self->queue, self->barrier);
     bf_phases_charge(phases, "wait");
-    (self->fetches ? copy_panel_messages : copy_array_messages)(self);
-    if (guarded && !self->fetches)
-        copy_own_part(self);
+    bf_convert_messages(self, hop, false);
+}
+
+/* ---- The two ends ---- */
+
+static void meet_on_node(const bf_chunk_transfer *self, bf_phases *phases)
+{
+    bf_phases_charge(phases, "copy");
+    bf_queue_await(self->queue, bf_queue_arrive(self->queue, self->node));
+    bf_phases_charge(phases, "wait");
+}
+
+/* In a shared ring, a rank reaches into the others' slots only between two barriers. */
+static void copy_at_array(const bf_chunk_transfer *self, bf_phases *phases)
+{
+    const bf_message_table *table = self->table;
+    bool shared = table->transport == BF_SHARED_RING;
+    if (shared)
+        meet_on_node(self, phases);
+    bf_copy_entries(self, BF_NEAR_PANELS,
+                    shared || table->packed[BF_AT_ARRAY] ? BF_AT_ARRAY : BF_NEAR_PANELS);
+    if (shared)
+        meet_on_node(self, phases);
+}
+
+static void copy_at_panel(const bf_chunk_transfer *self)
+{
+    if (self->table->packed[BF_AT_PANEL])
+        bf_copy_entries(self, BF_AT_PANEL, BF_AT_PANEL);
+}
+
+/* If a delivery's messages arrive in the array itself, nothing is gained by keeping its own part
+ * for the end, when the panel has left the cache. */
+static bool delivers_at_once(const bf_chunk_transfer *self)
+{
+    return !self->fetches && !self->table->packed[BF_AT_ARRAY] &&
+           self->table->transport == BF_POINT_TO_POINT && !self->guarded;
+}
+
+void bf_redistribution_start(bf_chunk_transfer *self, bf_phases *phases)
+{
+    bf_measure_entries(self);
+    if (self->fetches)
+        copy_at_array(self, phases);
+    else
+        copy_at_panel(self);
+    if (self->guarded)
+        self->barrier = bf_queue_arrive(self->queue, self->node);
+    start_hop(self, hop_in_turn(self, 0), phases);
+    if (delivers_at_once(self)) {
+        copy_at_array(self, phases);
+        bf_phases_charge(phases, "copy");
+    }
+}
+
+void bf_redistribution_relay(bf_chunk_transfer *self, bf_phases *phases)
+{
+    if (self->table->hops < 2)
+        return;
+    end_hop(self, hop_in_turn(self, 0), phases);
+    bf_copy_entries(self, BF_RELAYED_BY_OWNER, BF_RELAYED_BY_OWNER);
+    start_hop(self, hop_in_turn(self, 1), phases);
+}
+
+void bf_redistribution_finish(bf_chunk_transfer *self, bf_phases *phases)
+{
+    if (self->guarded)
+        bf_queue_await(self->queue, self->barrier);
+    end_hop(self, hop_in_turn(self, self->table->hops - 1), phases);
+    if (self->fetches)
+        copy_at_panel(self);
+    else if (!delivers_at_once(self))
+        copy_at_array(self, phases);
     bf_phases_charge(phases, "copy");
 }

@@ -85,6 +85,7 @@ bf_thread_choice bf_choose_threads(const bf_team *team, const bf_topology *topol
         choice.threads = (int)bf_clamp((int64_t)processors, 1, choice.threads);
     int wanted = choice.threads;
     choice.threads = (int)bf_min(wanted, omp_get_thread_limit());
+    choice.exclusive = processors >= hwloc_bitmap_weight(topology->mask);
 
     char *text = choice.warning;
     size_t room = sizeof choice.warning;

@@ -6,6 +6,7 @@
 #include "core/topology.h"
 
 #include <mpi.h>
+#include <stdbool.h>
 
 /* A group is the ranks that may share their arrays. All groups have the same number of consecutive
  * ranks, and each lies within a node. They are as large as that allows: whole nodes, if the
@@ -17,6 +18,7 @@ typedef struct {
 
 typedef struct {
     int threads;
+    bool exclusive;    /* no other rank of the team may run on this rank's processors */
     char warning[320]; /* a warning about the binding or the thread count, or empty */
 } bf_thread_choice;
 

@@ -35,6 +35,7 @@ typedef struct {
     const char *kernels;
     bool has_tilings; /* the passes are large enough for autotuning to have a choice */
     bool cut_short;
+    double thread_use;               /* of the plan that ran last, or else of the likeliest one */
     double oversampling;             /* the growth of the exchanged data; over 1 only for "soi" */
     char choice[256];                /* why "auto" chose the exact pipeline or "soi" */
     const bf_plan *executed;         /* the plan of the latest execution; null for a baseline */

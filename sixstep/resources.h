@@ -2,7 +2,7 @@
 #ifndef BF_RESOURCES_H
 #define BF_RESOURCES_H
 
-#include "cpu/kernels.h"
+#include "cpu/task_grid.h"
 #include "mpi/team.h"
 #include "sixstep/run/device_selection.h"
 
@@ -13,10 +13,14 @@ typedef struct {
     bf_team team;
     bf_topology topology; /* during planning only */
     int threads;
-    int64_t cache_bytes; /* of each thread */
+    int64_t cache_bytes;  /* each thread's part of the level-2 cache */
+    int64_t level3_bytes; /* each thread's part of the level-3 cache */
+    int level3_threads;   /* the threads that share one */
+    bf_domains domains;
     const bf_kernels *kernels;
     bf_accel_request accel;
     bool shared_memory;
+    bool predicted;     /* the machine is only described, and there is no MPI */
     int planned_arrays; /* that the caller has yet to allocate */
 
     bf_method method;
@@ -29,5 +33,15 @@ typedef struct {
     void (*device_failed)(void *context, const char *warning);
     void *context;
 } bf_resources;
+
+static inline bf_processor bf_processor_of(const bf_resources *resources, bf_precision precision)
+{
+    return (bf_processor){.kernels = resources->kernels,
+                          .precision = precision,
+                          .threads = resources->threads,
+                          .cache_bytes = resources->cache_bytes,
+                          .level3_threads = resources->level3_threads,
+                          .domains = resources->domains};
+}
 
 #endif

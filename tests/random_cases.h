@@ -47,7 +47,7 @@ typedef struct {
     bool real, single, inverse, in_place;
     int layout[2];
     enum { USUAL_SHARES, OWN_SHARES, OWN_BOXES } shares[2];
-    bool one_exchange;
+    bool one_exchange, overwrites_input;
     double tolerance;
     bf_limits limits;
 } random_case;
@@ -140,6 +140,23 @@ static inline random_case draw_case(int64_t most, int rank_count)
     c.limits.longest_tile = DRAW(int, 0, 0, 8, 40);
     c.limits.bluestein = !c.outer_axes && !c.one_exchange && c.length >= 16 &&
                          c.length < bf_pow2(44) && !has_layout(&c, BIGFFT_TRANSPOSED) && !draw(6);
+    c.limits.hops = DRAW(int, 0, 0, 2);
+    c.limits.collective = !draw(6);
+    c.limits.sweeps = DRAW(int, 0, 2);
+    c.overwrites_input = form == 5 || !draw(3);
+    /* The usual 1-D case, which alone has two sweeps, or messages that are left as they arrive. */
+    if (form == 5 && draw(2)) {
+        c.layout[0] = c.layout[1] = BIGFFT_BLOCK;
+        c.shares[0] = c.shares[1] = USUAL_SHARES;
+        c.in_place = c.limits.collective = c.limits.bluestein = false;
+        c.limits.hops = 0;
+        c.length =
+            most < 1 << 14 ? c.length : (int64_t)rank_count * rank_count * rank_count << draw(3);
+        while (c.length < 1 << 15 && most >= 1 << 14)
+            c.length *= 8;
+    }
+    if (!c.single && !draw(8))
+        c.tolerance = DRAW(double, 1e-6, 1e-6, 3e-2);
     return c;
 }
 
@@ -192,6 +209,7 @@ static inline bigfft_options *options_of_case(const random_case *c)
     bigfft_set_precision(options, c->single ? BIGFFT_SINGLE : BIGFFT_DOUBLE);
     bigfft_set_real(options, c->real);
     bigfft_set_in_place(options, c->in_place);
+    bigfft_set_overwrite_input(options, c->overwrites_input);
     bigfft_set_algorithm(options, c->one_exchange ? "soi" : "pipeline");
     bigfft_set_tolerance(options, c->tolerance);
     bigfft_set_plan_time(options, 0);

@@ -93,7 +93,8 @@ static bf_status prepare(void *state, bf_footprint *footprint)
     bf_status status = bf_pages_allocate(footprint->array_length * (int64_t)sizeof(bf_complex),
                                          resources->threads, &self->work);
     self->counts = calloc(4 * (size_t)resources->team.ranks, sizeof(int));
-    if (!status && (!self->counts || !bf_roots_init(&self->roots, problem->shape.length[0])))
+    if (!status && (!self->counts || !bf_roots_init(&self->roots, problem->shape.length[0],
+                                                    self->resources->threads)))
         status = bf_fail(BF_NO_MEMORY, "cannot allocate the classic six-step's tables");
     bf_fftw_planning planning;
     if ((status = bf_agree(resources->team.comm, status)) ||

@@ -57,9 +57,10 @@ static void pack(const bf_transposer *transposer, const bf_matrix *matrix, bf_co
         int count = boxes_of(matrix, resources->team.rank, rank, boxes);
         for (bf_box *box = boxes; box < boxes + count; messages += bf_box_volume(box++)) {
             bf_copy_end ends[] = {{(char *)share, BF_AT_ADDRESSES}, {(char *)messages, BF_PACKED}};
+            bf_range all = {0, bf_box_volume(box)};
             bf_copy_box(
                 &(bf_box_copy){box, box, ends[unpacks], ends[!unpacks], sizeof *share, false},
-                omp_get_thread_num(), omp_get_num_threads());
+                bf_part(all, bf_ceil_div(all.end, omp_get_num_threads()), omp_get_thread_num()));
         }
     }
     bf_phases_charge(transposer->phases, "pack");

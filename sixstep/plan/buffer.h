@@ -2,7 +2,7 @@
 #ifndef BF_BUFFER_H
 #define BF_BUFFER_H
 
-#include "core/distribution.h"
+#include "core/messages.h"
 
 typedef enum {
     /* An array in host memory, which the distribution divides. Where an owner is several ranks,
@@ -30,6 +30,9 @@ typedef enum {
     BF_PANEL,
     BF_SECOND_PANEL, /* for a pass that reorders its panel, or for messages that must be packed */
     BF_BOUNCE,       /* for the messages at an array's end of a redistribution */
+    BF_RELAY,        /* for the messages that a rank passes on */
+    BF_SECOND_RELAY,
+    BF_OFFSETS, /* where a chunk's entries lie in those buffers */
     BF_FILE,
     BF_MEMORIES
 } bf_memory;
@@ -60,6 +63,17 @@ static inline bf_buffer bf_in_pairs(bf_buffer samples)
 static inline bf_memory bf_other_panel(bf_memory panel)
 {
     return panel == BF_PANEL ? BF_SECOND_PANEL : BF_PANEL;
+}
+
+/* Where the entries of a list are packed, in a redistribution that has this panel. The lists of
+ * near entries never are. */
+static inline bf_memory bf_memory_of_list(bf_entry_list list, bf_memory panel)
+{
+    if (list == BF_AT_PANEL)
+        return bf_other_panel(panel);
+    return list == BF_RELAYED            ? BF_RELAY
+           : list == BF_RELAYED_BY_OWNER ? BF_SECOND_RELAY
+                                         : BF_BOUNCE;
 }
 
 static inline bool bf_is_in(const bf_buffer *buffer, bf_space space)

@@ -171,36 +171,6 @@ void bf_add_pass(bf_plan *plan, const bf_draft *draft, bf_timing timing)
         bf_add_step(plan, redistribution_of(draft, BF_TARGET, written), BF_SAME_CHUNK);
 }
 
-/* One chunk is computed while one is fetched and one is delivered, if the ring has a slot for each.
- * With a single owner there are only copies, and nothing to overlap. */
-static void schedule_stage(const bf_plan *plan, bf_step *first, bf_step *end)
-{
-    bf_step *fetch = NULL, *delivery = NULL;
-    for (bf_step *step = first; step < end; step++)
-        if (bf_has_messages(step))
-            *(bf_side_in(step, BF_ARRAY_SPACE) == BF_SOURCE ? &fetch : &delivery) = step;
-    int64_t chunks = bf_chunk_count(&first->partition), limit = plan->strategy.limits.ring_slots;
-    int64_t slots = bf_plan_owners(plan) == 1 ? 1 : bf_min(chunks, 1 + !!fetch + !!delivery);
-    slots = limit ? bf_min(slots, limit) : slots;
-    int ahead = fetch && slots > 1;
-    if (fetch)
-        fetch->duration = ahead;
-    if (delivery)
-        delivery->duration = slots > 1 + ahead || (slots > 1 && slots == chunks);
-    for (bf_step *step = first; step < end; step++) {
-        step->slots = bf_side_in(step, BF_RING_SPACE) == BF_SIDES ? 0 : (int)slots;
-        if (step > first)
-            step->lag =
-                step->awaits_round ? bf_chunks_in_round(&step->partition) : step[-1].duration;
-    }
-}
-
-void bf_schedule_stages(bf_plan *plan)
-{
-    for (int first = 0; first < plan->steps; first = bf_stage_end(plan, first))
-        schedule_stage(plan, plan->step + first, plan->step + bf_stage_end(plan, first));
-}
-
 /* ---- Passes that several rules have ---- */
 
 bf_pass bf_map_of(bf_operation operation, int64_t count, int64_t order)

@@ -78,9 +78,6 @@ void bf_add_pass(bf_plan *plan, const bf_draft *draft, bf_timing timing);
 /* Adds a step as it is. A redistribution needs its buffers, its box and its partition. */
 void bf_add_step(bf_plan *plan, bf_step step, bf_timing timing);
 
-/* Sets the lags and the ring of each stage, once all steps are there. */
-void bf_schedule_stages(bf_plan *plan);
-
 /* ---- Passes that several rules have ---- */
 
 /* A map or a move of the first `count` elements. With an `order`, it depends on their indices. */

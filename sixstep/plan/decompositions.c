@@ -7,6 +7,19 @@
 /* Rows of the staging buffer are padded, so that they do not compete for the same cache sets. */
 enum { PADDING = BF_LANE_GRAIN };
 
+/* A pass has enough blocks to divide evenly among the engines. Without devices that matters less
+ * than giving each thread some tiles. */
+int64_t bf_dfts_in_block(const bf_pass *portion, int threads, bool offered)
+{
+    enum { LEAST_BLOCKS = 32, LEAST_ELEMENTS_PER_THREAD = 16 * 1024 };
+    int64_t length = portion->axis[BF_POINTS].count, batch = portion->axis[BF_BATCH].count;
+    int64_t least =
+        offered ? 1 : bf_min((int64_t)threads * LEAST_ELEMENTS_PER_THREAD / length, batch);
+    int64_t dfts =
+        bf_min((int64_t)threads * BF_BLOCK_ELEMENTS_PER_THREAD / length, batch / LEAST_BLOCKS);
+    return bf_max(bf_pow2(bf_log2(bf_max(dfts, 1))), least);
+}
+
 /* How far apart the source points 0 and n lie. With a fold, n is a power of two. */
 static int64_t source_step(int64_t length, int64_t fold, int64_t n)
 {

@@ -25,6 +25,7 @@ static void localize_side(const bf_step *step, bf_side side, int owner, bf_local
         local->inside = divided->count - 1;
     portion->origin[side] -= array.begin;
     local->overhang_shift[side] = array.begin - overhang.begin;
+    local->array_order[side] = bf_panel_major_of(distribution, owner);
 }
 
 static void localize_pass(const bf_local_plan *self, const bf_step *step, bf_local_step *local)
@@ -50,6 +51,10 @@ bf_pass bf_pass_chunk(const bf_step *step, const bf_local_step *local, const bf_
             (bf_range){bf_min(chunk->index[a].begin, count), bf_min(chunk->index[a].end, count)});
     }
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+        pass.origin[side] = bf_panel_major_address(local->array_order[side], pass.origin[side]);
+        for (bf_axis *axis = pass.axis; axis < pass.axis + BF_AXES; axis++)
+            axis->stride[side] =
+                bf_panel_major_address(local->array_order[side], axis->stride[side]);
         if (bf_is_in(&step->buffer[side], BF_SCRATCH_SPACE))
             pass.origin[side] = step->pass.origin[side];
         if (!bf_is_in(&step->buffer[side], BF_RING_SPACE))
@@ -73,8 +78,28 @@ static void need(bf_memory_needs *needs, bf_memory memory, int64_t bytes)
 void bf_add_memory_needs(bf_memory_needs *needs, const bf_memory_needs *more)
 {
     needs->slots = (int)bf_max(needs->slots, more->slots);
+    needs->pairs = bf_max(needs->pairs, more->pairs);
+    needs->table_bytes += more->table_bytes;
+    needs->shared_ring |= more->shared_ring;
+    needs->collective |= more->collective;
     for (bf_memory memory = 0; memory < BF_MEMORIES; memory++)
         need(needs, memory, more->bytes[memory]);
+}
+
+static void make_room_for_messages(bf_memory_needs *needs, const bf_message_table *table,
+                                   bf_memory panel, int64_t size)
+{
+    need(needs, panel, table->panel_elements * size);
+    need(needs, BF_OFFSETS, (bf_table_entries(table) + 1) * (int64_t)sizeof(int64_t));
+    for (bf_entry_list list = 0; list < BF_LISTS; list++) {
+        int64_t most = list == BF_AT_PANEL ? bf_min(table->most[list], table->panel_elements)
+                                           : table->most[list];
+        need(needs, bf_memory_of_list(list, panel), table->packed[list] * most * size);
+    }
+    needs->pairs = bf_max(needs->pairs, table->hop[0].pairs + table->hop[1].pairs);
+    needs->table_bytes += bf_message_table_bytes(table);
+    needs->shared_ring |= table->transport == BF_SHARED_RING;
+    needs->collective |= table->transport == BF_COLLECTIVE;
 }
 
 /* Every panel is filled or drained by a redistribution, so only those size the ring. */
@@ -94,16 +119,13 @@ static void make_room(bf_local_plan *self, const bf_step *step, const bf_message
                 need(needs, buffer->memory,
                      bf_ceil_div(bf_length(bf_array_range(distribution, owner)), group) * size);
         } else if (bf_is_in(buffer, BF_RING_SPACE) && bf_has_messages(step)) {
-            need(needs, buffer->memory, messages->panel_elements * size);
-            need(needs, BF_BOUNCE, messages->bounce_elements * size);
-            if (!messages->contiguous && messages->pairs)
-                need(needs, bf_other_panel(buffer->memory), messages->panel_elements * size);
+            make_room_for_messages(needs, messages, buffer->memory, size);
         }
     }
 }
 
-bf_status bf_local_plan_make(const bf_plan *plan, int rank, const bf_sizes *device_lengths,
-                             bf_local_plan *self)
+static bf_status make(const bf_plan *plan, int rank, bool may_sample,
+                      const bf_sizes *device_lengths, bf_local_plan *self)
 {
     *self = (bf_local_plan){
         .plan = plan, .rank = rank, .step = calloc((size_t)plan->steps + 1, sizeof *self->step)};
@@ -117,11 +139,24 @@ bf_status bf_local_plan_make(const bf_plan *plan, int rank, const bf_sizes *devi
                 bf_decompose_pass(plan, step, device_lengths, &local->decomposition);
             room = local->decompositions >= 0;
         } else {
-            room = bf_make_message_table(plan, step, rank, &local->messages);
+            room = bf_make_message_table(plan, step, rank, may_sample, &local->messages);
+            self->sampled |= local->messages.sample_step > 1;
         }
         make_room(self, step, &local->messages);
     }
     return room ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate a plan");
+}
+
+bf_status bf_local_plan_make(const bf_plan *plan, int rank, const bf_sizes *device_lengths,
+                             bf_local_plan *self)
+{
+    return make(plan, rank, false, device_lengths, self);
+}
+
+bf_status bf_local_plan_sample(const bf_plan *plan, const bf_sizes *device_lengths,
+                               bf_local_plan *self)
+{
+    return make(plan, 0, true, device_lengths, self);
 }
 
 void bf_local_plan_release(bf_local_plan *self)

@@ -15,8 +15,9 @@ typedef struct {
      * overhang, where the addresses differ by `overhang_shift`. */
     bf_pass portion;
     int64_t inside, overhang_shift[BF_SIDES];
-    int panel_order[BF_SIDES]
-                   [BF_MAX_AXES]; /* on a side that is a panel: its axes, outermost first */
+    /* On a side that is a panel: its axes, outermost first. */
+    int panel_order[BF_SIDES][BF_MAX_AXES];
+    bf_panel_major array_order[BF_SIDES]; /* each chunk's addresses are converted to it */
 
     /* A long pass has a decomposition for the CPU first. An offered pass has one for each length of
      * device. Under offers_all, it has one for itself, or for each of the CPU's subpasses. */
@@ -30,11 +31,15 @@ typedef struct {
 typedef struct {
     int slots; /* of the ring; each has all the memories of BF_RING_SPACE */
     int64_t bytes[BF_MEMORIES];
+    int64_t pairs;                /* the most pairs of messages that one chunk has */
+    int64_t table_bytes;          /* of the tables of messages, which the local plan has already */
+    bool shared_ring, collective; /* whether a step has that transport */
 } bf_memory_needs;
 
 typedef struct {
     const bf_plan *plan;
     int rank;
+    bool sampled;
     bf_local_step *step;
     bf_memory_needs needs;
 } bf_local_plan;
@@ -43,6 +48,10 @@ typedef struct {
  * local plan. Release that after a failure too. */
 bf_status bf_local_plan_make(const bf_plan *plan, int rank, const bf_sizes *device_lengths,
                              bf_local_plan *local);
+/* The same for rank 0 and for the cost model only, in a time that hardly grows with the rank count.
+ * Its tables may be samples, and its needs estimates. */
+bf_status bf_local_plan_sample(const bf_plan *plan, const bf_sizes *device_lengths,
+                               bf_local_plan *local);
 void bf_local_plan_release(bf_local_plan *local);
 
 /* Raises `needs` to cover `more` too. */

@@ -4,9 +4,20 @@
 
 #include "bigfft_machine.h"
 #include "core/phases.h"
+#include "cpu/task_grid.h"
 #include "sixstep/plan/local_plan.h"
 
 /* Predicts the phases and the messages of rank 0, whose local plan this takes, without devices. */
-void bf_model(const bf_local_plan *local, const bigfft_machine *machine, bf_phases *phases);
+void bf_model(const bf_local_plan *local, const bf_processor *processor,
+              const bigfft_machine *machine, bf_phases *phases);
+
+/* The seconds that a node needs for each byte of a step: those of a pass, or of the copy at the
+ * array of a redistribution. */
+double bf_seconds_a_byte(const bf_local_plan *local, int step, const bf_processor *processor,
+                         const bigfft_machine *machine);
+
+/* An even share of the work of all passes, over the time that this rank's threads take for theirs.
+ */
+double bf_thread_use(const bf_local_plan *local, const bf_processor *processor);
 
 #endif

@@ -16,13 +16,16 @@ bf_range bf_portion_range(const bf_partition *self, int rank)
     return bf_part(rows, bf_ceil_div(bf_length(rows), group), rank % group);
 }
 
-/* Where rows decide, any rank may have most: the last share of a real spectrum has one bin more
- * than the others, and the caller's own shares have any lengths. */
+/* With equal shares the first owner has most rows, or else the last one, whose share of a real
+ * spectrum has one bin more. The caller's own shares have any lengths. */
 int64_t bf_longest_portion(const bf_partition *self)
 {
-    int64_t longest = 0;
-    for (int rank = 0; rank < (self->division == BF_BY_ROWS ? self->ranks : 1); rank++)
-        longest = bf_max(longest, bf_length(bf_portion_range(self, rank)));
+    int64_t longest = bf_length(bf_portion_range(self, 0));
+    if (self->division != BF_BY_ROWS)
+        return longest;
+    int owners = self->rows.owners, group = self->ranks / owners;
+    for (int owner = self->rows.borders ? 1 : owners - 1; owner < owners; owner++)
+        longest = bf_max(longest, bf_length(bf_portion_range(self, owner * group)));
     return longest;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/hash.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 void bf_plan_release(bf_plan *plan)
@@ -32,6 +33,27 @@ bool bf_has_messages(const bf_step *step)
     return step->kind == BF_REDISTRIBUTION && bf_side_in(step, BF_FILE_SPACE) == BF_SIDES;
 }
 
+int bf_relay_groups(const bf_plan *plan, const bf_step *step)
+{
+    if (step->transport == BF_SHARED_RING)
+        return bf_plan_ranks(plan) / plan->strategy.ring_group;
+    return step->transport == BF_TWO_HOPS ? (int)lround(sqrt(bf_plan_owners(plan))) : 0;
+}
+
+bool bf_is_guarded(const bf_plan *plan, const bf_step *step)
+{
+    return plan->strategy.group > 1 && bf_plan_owners(plan) > 1 && bf_has_messages(step) &&
+           !step->buffer[bf_side_in(step, BF_ARRAY_SPACE)].distribution.panel_width;
+}
+
+const bf_step *bf_find_pass(const bf_plan *plan, bf_operation operation)
+{
+    for (const bf_step *step = plan->step; step < plan->step + plan->steps; step++)
+        if (step->kind == BF_PASS && step->pass.operation == operation)
+            return step;
+    return NULL;
+}
+
 bf_pass bf_pass_portion(const bf_step *step, int rank)
 {
     const bf_partition *partition = &step->partition;
@@ -56,8 +78,8 @@ bf_box bf_view_portion(const bf_step *step, int rank)
     bf_box_axis *axis = &box.axis[partition->axis];
     bool in_turn = partition->division == BF_IN_TURN;
     box.origin += (in_turn ? rank : range.begin) * axis->stride;
-    if (step->mirrored) /* the mirror images are as far from the end as the columns from the start
-                         */
+    /* The mirror images are as far from the end as the columns are from the start. */
+    if (step->mirrored)
         axis[-1].stride += (partition->indices - range.end - range.begin) * axis->stride;
     axis->stride *= in_turn ? partition->ranks : 1;
     axis->index = (bf_range){0, bf_length(range)};
@@ -75,9 +97,10 @@ int bf_plan_exchanges(const bf_plan *plan)
 static uint64_t hash_of_step(uint64_t hash, const bf_step *step)
 {
     const bf_partition *partition = &step->partition;
-    hash = BF_HASH_NUMBERS(hash, step->kind, step->starts_stage, step->lag, step->duration,
-                           step->awaits_round, step->view.origin, partition->axis,
-                           partition->indices, partition->division, partition->grain);
+    hash =
+        BF_HASH_NUMBERS(hash, step->kind, step->starts_stage, step->lag, step->duration,
+                        step->awaits_round, step->transport, step->wire_bits, step->view.origin,
+                        partition->axis, partition->indices, partition->division, partition->grain);
     for (int c = 0; c < partition->cuts; c++)
         hash = BF_HASH_NUMBERS(hash, partition->cut[c].axis, partition->cut[c].length,
                                partition->cut[c].count);

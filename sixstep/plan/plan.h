@@ -8,21 +8,9 @@
 #ifndef BF_PLAN_H
 #define BF_PLAN_H
 
-#include "core/problem.h"
-#include "core/segments.h"
 #include "sixstep/plan/buffer.h"
-#include "sixstep/plan/limits.h"
 #include "sixstep/plan/partition.h"
-
-/* The choices that shape a plan, beside its problem. The ranks agree on every field. */
-typedef struct {
-    int group;             /* so many consecutive ranks share their arrays, and are one owner */
-    int64_t chunk_bytes;   /* what a rank should compute between two exchanges of messages */
-    int64_t device_length; /* if set, one pass gets DFTs whose length is a multiple of this */
-    bool offers_all;       /* every pass of DFTs is offered to the devices, at its own length */
-    bf_segments segments;  /* if there are any, the plan is the one with a single exchange */
-    bf_limits limits;
-} bf_strategy;
+#include "sixstep/plan/strategy.h"
 
 typedef enum { BF_PASS, BF_REDISTRIBUTION } bf_step_kind;
 
@@ -42,15 +30,14 @@ typedef struct {
 
     bool starts_stage;
     int64_t lag;       /* the chunks by which it runs behind the step before it */
-    int duration;      /* 1 if a chunk's messages travel until the next chunk has started, else 0 */
+    int duration;      /* a chunk's messages travel until so many more chunks have started */
     bool awaits_round; /* each of its rounds needs that round of the earlier steps on all ranks */
     int slots;         /* of the ring, if the step has a buffer there */
 
     /* A pass gives positions in the whole array as its addresses, even on a side that is a panel.
      * A panel has the axes in the order of their strides, from the largest on. */
     bf_pass pass;
-    bool
-        is_long; /* its DFTs are too long for tiles, and each engine takes them in several passes */
+    bool is_long; /* its DFTs are too long for tiles, and each engine takes them in subpasses */
     bool offered; /* devices are among its engines */
     int64_t fold; /* if set, source point h L / fold + l of a long DFT lies at place l fold + h */
 
@@ -59,6 +46,8 @@ typedef struct {
     bf_box view;
     int tensor_axis[BF_MAX_AXES]; /* for an array in given boxes: the axis that each of those is */
     bf_route route;
+    bf_transport transport;
+    int wire_bits;  /* if set, messages have so many bits for each real (core/wire.h) */
     bool mirrored;  /* the box is of real columns and their mirror images; see core/messages.h */
     bool truncates; /* elements beyond the array's end are dropped */
 } bf_step;
@@ -99,6 +88,17 @@ bf_side bf_side_in(const bf_step *step, bf_space space);
 
 /* Whether a step moves chunks between an array and the ranks' panels. */
 bool bf_has_messages(const bf_step *step);
+
+/* The number of groups that a redistribution's owners form for their relays, or 0 if it has none.
+ */
+int bf_relay_groups(const bf_plan *plan, const bf_step *step);
+
+/* Whether the ranks of an owner meet in each chunk of a redistribution, after their reads and
+ * before their writes. A panel-major array is never the one that they read. */
+bool bf_is_guarded(const bf_plan *plan, const bf_step *step);
+
+/* The first pass with this operation, or null. */
+const bf_step *bf_find_pass(const bf_plan *plan, bf_operation operation);
 
 /* A rank's portion of a pass, and of a redistribution's box. The box's indices start at 0. */
 bf_pass bf_pass_portion(const bf_step *step, int rank);

@@ -2,35 +2,14 @@
 
 #include "core/factors.h"
 #include "sixstep/plan/rules/rules.h"
+#include "sixstep/plan/schedule.h"
 #include "sixstep/plan/split.h"
 
-enum { LEAST_USUAL_DEVICE_LENGTH = 1024, FILE_CHUNK_ELEMENTS = 128 * 1024 };
-
-/* A rank's part of a shared array must start at the same byte on both sides. */
-bool bf_can_share_arrays(const bf_problem *problem)
-{
-    int64_t share_bytes[BF_SIDES];
-    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-        const bf_distribution *shares = &problem->layout[side].distribution;
-        if (shares->kind != BF_CONTIGUOUS || shares->borders)
-            return false;
-        share_bytes[side] = shares->spacing * shares->weight * bf_side_element_bytes(problem, side);
-    }
-    return share_bytes[BF_SOURCE] == share_bytes[BF_TARGET];
-}
-
-/* Messages of 128 KiB amortise their latency, as long as the ring stays small beside the share. */
-bf_strategy bf_cpu_strategy(const bf_problem *problem, int group, int64_t cache_bytes,
-                            bf_limits limits)
-{
-    const bf_distribution *input = &problem->layout[BF_SOURCE].distribution;
-    int64_t share_bytes = input->total * bf_side_element_bytes(problem, BF_SOURCE) / input->owners;
-    int64_t wanted = bf_max(cache_bytes, 128 * BF_KIB * (input->owners / group));
-    int64_t chunk_bytes = bf_clamp(bf_min(wanted, share_bytes / 64), BF_MIB / 2, 64 * BF_MIB);
-    return (bf_strategy){.group = group,
-                         .chunk_bytes = limits.chunk_bytes ? limits.chunk_bytes : chunk_bytes,
-                         .limits = limits};
-}
+enum {
+    LEAST_BITS_FOR_TWO_SWEEPS = 24,
+    LEAST_USUAL_DEVICE_LENGTH = 1024,
+    FILE_CHUNK_ELEMENTS = 128 * 1024
+};
 
 /* With several axes, a device should suit all of them, unless that makes it very short. */
 static bf_device_room room_in_axes(const bf_shape *shape)
@@ -46,13 +25,13 @@ static bf_device_room room_in_axes(const bf_shape *shape)
 }
 
 /* In 1-D the devices get whole rows, and a transposed layout fixes how many there are. */
-bf_device_room bf_plan_device_room(const bf_problem *problem, const bf_limits *limits)
+bf_device_room bf_plan_device_room(const bf_problem *problem, const bf_strategy *strategy)
 {
     if (problem->shape.axes > 1)
         return room_in_axes(&problem->shape);
     int ranks = problem->layout[BF_SOURCE].distribution.owners;
     int64_t points = bf_complex_points(problem), rows = 1;
-    if (bf_needs_bluestein(problem, limits)) {
+    if (bf_needs_bluestein(problem, strategy)) {
         points = bf_convolution_length(points);
         bf_split split = bf_transposed_split(points, ranks);
         rows = bf_max(bf_power_of_two_in(split.a), bf_power_of_two_in(split.b));
@@ -69,8 +48,15 @@ static bf_status finish(bf_plan *plan)
 {
     if (plan->incomplete)
         return bf_fail(BF_NO_MEMORY, "cannot allocate a plan");
-    bf_schedule_stages(plan);
+    bf_schedule_plan(plan);
     return BF_OK;
+}
+
+bool bf_has_choice_of_sweeps(const bf_problem *problem, const bf_hardware *hardware)
+{
+    return problem->layout->distribution.owners == hardware->group &&
+           problem->shape.length[0] >= bf_pow2(LEAST_BITS_FOR_TWO_SWEEPS) &&
+           bf_two_sweeps_apply(problem) && bf_two_sweeps_fit(problem, hardware->level3_bytes);
 }
 
 bf_status bf_plan_make(const bf_problem *problem, const bf_strategy *strategy, bf_plan *plan)
@@ -93,9 +79,15 @@ bf_status bf_plan_make_prelude(const bf_problem *problem, const bf_strategy *str
                                bf_plan *plan)
 {
     *plan = (bf_plan){.problem = *problem, .strategy = *strategy};
-    if (problem->shape.axes == 1 && !strategy->segments.count &&
-        bf_needs_bluestein(problem, &strategy->limits))
+    plan->strategy.may_encode = false;
+    if (problem->shape.axes > 1) {
+        bf_plan later;
+        plan->incomplete = bf_plan_make(problem, strategy, &later);
+        bf_add_filter_of_rows(plan, &later);
+        bf_plan_release(&later);
+    } else if (!strategy->segments.count && bf_needs_bluestein(problem, strategy)) {
         bf_rule_bluestein_filter(plan, bf_complex_points(problem));
+    }
     return finish(plan);
 }
 

@@ -5,20 +5,15 @@
 #include "core/status.h"
 #include "sixstep/plan/plan.h"
 
-/* Whether the ranks of a node could hold the problem's arrays in one mapping. */
-bool bf_can_share_arrays(const bf_problem *problem);
-
-/* The strategy for the CPU alone, where `group` ranks are one owner and the threads of each have
- * `cache_bytes` of cache. */
-bf_strategy bf_cpu_strategy(const bf_problem *problem, int group, int64_t cache_bytes,
-                            bf_limits limits);
+/* Whether a plan of two sweeps through memory might be faster than the usual one of three. */
+bool bf_has_choice_of_sweeps(const bf_problem *problem, const bf_hardware *hardware);
 
 /* The powers of two that a device's length may be at most, and should be if it is free. */
 typedef struct {
     int64_t longest, usual;
 } bf_device_room;
 
-bf_device_room bf_plan_device_room(const bf_problem *problem, const bf_limits *limits);
+bf_device_room bf_plan_device_room(const bf_problem *problem, const bf_strategy *strategy);
 
 bf_status bf_plan_make(const bf_problem *problem, const bf_strategy *strategy, bf_plan *plan);
 

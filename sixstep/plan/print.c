@@ -8,14 +8,22 @@ static void print_redistribution(const bf_plan *plan, const bf_step *step, FILE 
     bf_side file = bf_side_in(step, BF_FILE_SPACE), array = bf_side_in(step, BF_ARRAY_SPACE);
     const bf_message_table first = {.portion = bf_view_portion(step, 0)};
     bf_chunk chunk = bf_chunk_at(&step->partition, 0);
-    bf_box panel = bf_panel_box(&first, &chunk);
+    bf_box panel = bf_panel_box(&first, NULL, &chunk);
     int64_t bytes = bf_box_volume(&panel) * bf_buffer_element_bytes(plan, step->buffer);
     const char *verb = array == BF_SOURCE ? "fetch" : "deliver";
     if (file != BF_SIDES)
         verb = file == BF_SOURCE ? "read" : "write";
-    fprintf(stream, "%-8s %s %s: %" PRId64 " chunks of %s a rank\n",
+    fprintf(stream, "%-8s %s %s: %" PRId64 " chunks of %s a rank",
             step->route >= BF_AHEAD && bf_plan_exchanges(plan) ? "exchange" : "copy", verb,
             step->name, bf_chunk_count(&step->partition), bf_format_bytes((double)bytes).text);
+    static const char *const transports[] = {
+        "", ", in two hops", ", through the node's shared ring", ", by MPI's all-to-all"};
+    fputs(transports[step->transport], stream);
+    if (step->wire_bits)
+        fprintf(stream, ", in %d bits a real", step->wire_bits);
+    if (array != BF_SIDES && step->buffer[array].distribution.panel_width)
+        fputs(", left as they arrive, with no copy", stream);
+    fputc('\n', stream);
 }
 
 static void print_work(const bf_pass *pass, FILE *stream)

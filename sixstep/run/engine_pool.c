@@ -9,29 +9,19 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* A block is sized to fill the threads' caches, unless a pass would then have too few blocks to
- * divide evenly among the engines. */
-enum { BLOCK_ELEMENTS_PER_THREAD = 128 * 1024, LEAST_BLOCKS = 32, LEAST_TILED_BLOCKS = 8 };
-
-static int64_t dfts_in_block(const bf_engine_pool *pool, const bf_pass *portion)
-{
-    int64_t wanted = (int64_t)pool->resources->threads * BLOCK_ELEMENTS_PER_THREAD;
-    int64_t dfts = bf_min(wanted / portion->axis[BF_POINTS].count,
-                          portion->axis[BF_BATCH].count / LEAST_BLOCKS);
-    return bf_pow2(bf_log2(bf_max(dfts, 1)));
-}
+enum { LEAST_TILED_BLOCKS = 8 };
 
 /* Returns the number of elements in each block of a pass of cache-sized DFTs. */
 static int64_t tiled_elements(const bf_engine_pool *pool, const bf_pass *pass)
 {
     return bf_clamp(bf_pass_elements(pass) / LEAST_TILED_BLOCKS,
                     BF_LANE_GRAIN * pass->axis[BF_POINTS].count,
-                    (int64_t)pool->resources->threads * BLOCK_ELEMENTS_PER_THREAD);
+                    (int64_t)pool->resources->threads * BF_BLOCK_ELEMENTS_PER_THREAD);
 }
 
-static bf_block first_block(const bf_engine_pool *pool, const bf_local_step *local)
+static bf_block first_block(const bf_engine_pool *pool, const bf_local_step *local, bool offered)
 {
-    bf_range dfts = {0, dfts_in_block(pool, &local->portion)};
+    bf_range dfts = {0, bf_dfts_in_block(&local->portion, pool->resources->threads, offered)};
     return (bf_block){.pass = bf_pass_slice(local->portion, BF_BATCH, dfts),
                       .decomposition = local->decomposition,
                       .decompositions = local->decompositions};
@@ -44,7 +34,7 @@ static bf_block trial_block(const bf_engine_pool *pool, const bf_local_step *off
 {
     int64_t length = pool->lengths.size[0];
     if (!length)
-        return first_block(pool, offer);
+        return first_block(pool, offer, true);
     bf_pass pass = {.axis = {{length, {1, 1}, 0},
                              {1, {1, 1}, 0},
                              {pool->block_elements / length, {length, length}, 0}},
@@ -89,10 +79,7 @@ bf_engine_pool bf_empty_pool(const bf_problem *problem, const bf_resources *reso
 {
     return (bf_engine_pool){.resources = resources,
                             .selection = selection,
-                            .config = {.kernels = resources->kernels,
-                                       .precision = problem->precision,
-                                       .threads = resources->threads,
-                                       .cache_bytes = resources->cache_bytes,
+                            .config = {.processor = bf_processor_of(resources, problem->precision),
                                        .elements = problem->layout[BF_SOURCE].distribution.total}};
 }
 
@@ -110,7 +97,7 @@ static int64_t expect_tiles(bf_engine_pool *pool, const bf_pass *pass)
 
 static int64_t expect_long(bf_engine_pool *pool, const bf_local_step *local, bool offered)
 {
-    const bf_block block = first_block(pool, local);
+    const bf_block block = first_block(pool, local, offered);
     const bf_decomposition *on_cpu = local->decomposition;
     bool as_tiles = offered && pool->selection->every_pass;
     int64_t order = 0;
@@ -134,7 +121,7 @@ static int64_t expect_long(bf_engine_pool *pool, const bf_local_step *local, boo
 void bf_pool_expect(bf_engine_pool *pool, const bf_local_plan *local)
 {
     int64_t depth = 0;
-    pool->config.segments = local->plan->strategy.segments;
+    pool->config.processor.segments = local->plan->strategy.segments;
     for (int s = 0; s < local->plan->steps; s++) {
         const bf_step *step = &local->plan->step[s];
         if (step->is_long) {
@@ -151,7 +138,8 @@ void bf_pool_expect(bf_engine_pool *pool, const bf_local_plan *local)
  * takes about one block, and two copies of its matrices. */
 int64_t bf_pool_bytes(const bf_engine_pool *pool)
 {
-    int64_t size = bf_element_bytes(pool->config.precision), block = pool->block_elements * size;
+    int64_t size = bf_element_bytes(pool->config.processor.precision),
+            block = pool->block_elements * size;
     int64_t order = bf_min(pool->depth, BF_LARGEST_ORDER);
     return bf_cpu_bytes(&pool->config) + bf_pages_bytes(pool->staging_elements * size) +
            candidates(pool) *
@@ -168,14 +156,13 @@ typedef struct {
 
 /* Keeps the devices busy while the host computes, since a device's block may take many calls. It
  * also makes the pool's own callback. */
-static void between_tiles(void *context, int64_t elements)
+static bool between_tiles(void *context, int64_t elements)
 {
     const host_work *work = context;
     bf_engine_pool *pool = work->pool;
     for (int m = 0; m < pool->devices; m++)
         bf_adapter_feed(&pool->device[m].adapter);
-    if (pool->poll.call)
-        pool->poll.call(pool->poll.context, work->final ? elements : 0);
+    return pool->poll.call && pool->poll.call(pool->poll.context, work->final ? elements : 0);
 }
 
 static void run_on_host(void *context, const bf_block *block)
@@ -239,7 +226,7 @@ static void add_device(bf_engine_pool *pool, int candidate)
         int64_t length = length_of(pool, candidate);
         int64_t batch = bf_min(selection->max_batch, pool->block_elements / length);
         const bf_sizes fixed = {1, {length}};
-        if (bf_opencl_open(found, pool->config.precision, pool->use.recipe,
+        if (bf_opencl_open(found, pool->config.processor.precision, pool->use.recipe,
                            selection->every_pass ? &pool->lengths : &fixed, batch,
                            &member->adapter.device)) {
             report_failure(pool, found->name, bf_message());
@@ -276,7 +263,8 @@ bf_status bf_pool_init(bf_engine_pool *pool)
     bf_status status = bf_cpu_init(&pool->cpu, &pool->config);
     if (status)
         return status;
-    return bf_pages_allocate(pool->staging_elements * bf_element_bytes(pool->config.precision),
+    return bf_pages_allocate(pool->staging_elements *
+                                 bf_element_bytes(pool->config.processor.precision),
                              resources->threads, &pool->cpu_engine.staging);
 }
 
@@ -300,8 +288,8 @@ bf_status bf_pool_open_devices(bf_engine_pool *pool, const bf_local_step *offer)
     for (int m = 0; m < pool->devices; m++)
         slots = (int)bf_clamp(pool->device[m].adapter.device.slots, slots, BF_MAX_CALLS);
     if (pool->devices)
-        status = bf_calibrate(&pool->scheduler, &block, pool->config.precision, resources->threads,
-                              slots, pool->use.recipe.error, wrong);
+        status = bf_calibrate(&pool->scheduler, &block, pool->config.processor.precision,
+                              resources->threads, slots, pool->use.recipe.error, wrong);
     for (int m = 0; m < pool->devices; m++) {
         bf_adapter *adapter = &pool->device[m].adapter;
         if (wrong[1 + m])
@@ -415,7 +403,7 @@ void bf_pool_run(bf_engine_pool *pool, const bf_step *step, const bf_block *bloc
         bf_cpu_run(&pool->cpu, &block->pass, block->source, block->target, poll);
         return;
     }
-    int64_t dfts = dfts_in_block(pool, &block->pass);
+    int64_t dfts = bf_dfts_in_block(&block->pass, pool->resources->threads, step->offered);
     bf_range all = {0, block->pass.axis[BF_BATCH].count};
     pool->poll = poll;
     pool->target = block->target;

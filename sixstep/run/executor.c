@@ -19,12 +19,12 @@ static void report(const execution *run, double fraction)
         run->resources->progress(run->resources->context, fraction);
 }
 
-static void between_tiles(void *context, int64_t elements)
+static bool between_tiles(void *context, int64_t elements)
 {
     execution *run = context;
-    bf_queue_poll(&run->bound.workspace->queue);
     run->elements_done += elements;
     report(run, (double)bf_min(run->elements_done, run->elements) / (double)run->elements);
+    return bf_queue_poll(&run->bound.workspace->queue);
 }
 
 static int slot_of(const bf_step *step, int64_t chunk)
@@ -82,22 +82,29 @@ static void start_messages(const execution *run, int s, int64_t number)
     bf_memory panel = step->buffer[!side].memory;
     int slot = slot_of(step, number);
     bool large = bf_outgrows_caches(run->plan->end[BF_SOURCE].distribution.total);
-    bool guarded = run->plan->strategy.group > 1 && bf_plan_owners(run->plan) > 1;
-    workspace->under_way[slot] = (bf_redistribution){
+    bf_chunk_transfer *transfer = &workspace->under_way[slot];
+    *transfer = (bf_chunk_transfer){
         .table = &run->local->step[s].messages,
         .chunk = bf_chunk_at(&step->partition, number),
         .fetches = side == BF_SOURCE,
         .streaming = side == BF_TARGET && (large || step->route == BF_AHEAD),
         .element_bytes = bf_buffer_element_bytes(run->plan, &step->buffer[side]),
+        .wire_bits = step->wire_bits,
+        .rank = run->local->rank,
         .threads = run->resources->threads,
+        .domains = &run->resources->domains,
         .array = memory_of(run, step->buffer[side].memory, slot),
         .overhang = memory_of(run, BF_OVERHANG, slot),
         .panel = memory_of(run, panel, slot),
-        .second_panel = memory_of(run, bf_other_panel(panel), slot),
-        .bounce = memory_of(run, BF_BOUNCE, slot),
+        .offset = (int64_t *)memory_of(run, BF_OFFSETS, slot),
+        .ring_bytes = workspace->ring_bytes,
         .queue = &workspace->queue,
-        .node = guarded ? run->resources->team.group : MPI_COMM_NULL};
-    bf_redistribution_start(&workspace->under_way[slot], run->phases);
+        .collective = &workspace->collective,
+        .node = run->resources->team.group,
+        .guarded = bf_is_guarded(run->plan, step)};
+    for (bf_entry_list list = 0; list < BF_LISTS; list++)
+        transfer->buffer[list] = memory_of(run, bf_memory_of_list(list, panel), slot);
+    bf_redistribution_start(transfer, run->phases);
 }
 
 /* A chunk is one range of the file, and one run of the panel or the array. Where the ranks also
@@ -134,12 +141,13 @@ static void meet_on_node(const execution *run)
     bf_phases_charge(run->phases, "wait");
 }
 
-/* Starts a step's work on a chunk, and finishes the messages that are due. Either chunk may lie
- * outside the step's. */
+/* Starts a step's work on a chunk, and relays and finishes the messages that are due. Any of the
+ * three chunks may lie outside the step's. */
 static void advance(execution *run, int s, int64_t chunk, int64_t chunks)
 {
     const bf_step *step = &run->plan->step[s];
-    int64_t due = chunk - step->duration;
+    bf_chunk_transfer *under_way = run->bound.workspace->under_way;
+    int64_t halfway = chunk - (step->duration + 1) / 2, due = chunk - step->duration;
     if (chunk >= 0 && chunk < chunks) {
         if (step->awaits_round && chunk % bf_chunks_in_round(&step->partition) == 0)
             meet_on_node(run);
@@ -150,14 +158,16 @@ static void advance(execution *run, int s, int64_t chunk, int64_t chunks)
         else
             transfer_file(run, s, chunk);
     }
+    if (bf_has_messages(step) && halfway >= 0 && halfway < chunks)
+        bf_redistribution_relay(&under_way[slot_of(step, halfway)], run->phases);
     if (bf_has_messages(step) && due >= 0 && due < chunks)
-        bf_redistribution_finish(&run->bound.workspace->under_way[slot_of(step, due)], run->phases);
+        bf_redistribution_finish(&under_way[slot_of(step, due)], run->phases);
 }
 
 static void run_stage(execution *run, int first, int end)
 {
     const bf_step *steps = run->plan->step;
-    int64_t chunks = bf_chunk_count(&steps[first].partition), ticks = chunks + 1;
+    int64_t chunks = bf_chunk_count(&steps[first].partition), ticks = chunks + 2;
     for (int s = first; s < end; s++)
         ticks += steps[s].lag;
     for (int64_t leading = 0; leading < ticks; leading++) {

@@ -9,7 +9,13 @@
 #include <omp.h>
 #include <string.h>
 
-enum { ROUNDS = 3, POINTS = 256, PLANE = POINTS * POINTS, PLANES_PER_THREAD = 64 };
+enum {
+    ROUNDS = 3,
+    POINTS = 256,
+    PLANE = POINTS * POINTS,
+    PLANES_PER_THREAD = 16,
+    LEAST_PLANES = 64
+};
 enum { PASSING, COPYING, KINDS };
 
 /* Copies the array's planes, as a redistribution would. Each thread writes to a spare plane of its
@@ -27,16 +33,14 @@ static void copy_planes(char *array, int64_t planes, int64_t plane_bytes, int th
 static bf_status time_node(const bf_problem *problem, const bf_resources *resources, int64_t share,
                            bigfft_machine *machine)
 {
-    int64_t planes = bf_clamp(share / PLANE, 1, (int64_t)PLANES_PER_THREAD * resources->threads);
+    int64_t planes = bf_clamp(
+        share / PLANE, 1, bf_max((int64_t)PLANES_PER_THREAD * resources->threads, LEAST_PLANES));
     int64_t plane_bytes = PLANE * bf_element_bytes(problem->precision);
     const bf_pass pass = {
         .axis = {{POINTS, {POINTS, POINTS}, 0}, {POINTS, {1, 1}, 1}, {planes, {PLANE, PLANE}, 0}},
         .order = PLANE,
         .scale = 1};
-    bf_cpu_config config = {.kernels = resources->kernels,
-                            .precision = problem->precision,
-                            .threads = resources->threads,
-                            .cache_bytes = resources->cache_bytes};
+    bf_cpu_config config = {.processor = bf_processor_of(resources, problem->precision)};
     bf_cpu cpu;
     void *array = NULL;
     bf_cpu_expect(&config, &pass);

@@ -7,18 +7,15 @@
 #include "sixstep/run/autotuning.h"
 #include "sixstep/run/choice.h"
 #include "sixstep/run/executor.h"
-#include "sixstep/run/machine_probe.h"
 #include "sixstep/run/plan_set.h"
 #include "sixstep/run/tuning_file.h"
-
-#include <stdlib.h>
 
 typedef struct {
     const bf_problem *problem;
     const bf_resources *resources;
     bf_footprint *footprint;
-    int64_t cache_bytes; /* of all threads, on the rank that has most */
-    bool one_exchange, with_devices;
+    bf_variant variant;
+    bool variant_is_tuned, with_devices;
     bool planned; /* until then, an execution is not the caller's, and reports no progress */
     bf_device_selection selection;
     bf_plan_set plans;
@@ -51,84 +48,9 @@ static void begin(pipeline *self, const bf_problem *problem, const bf_resources 
     self->problem = problem;
     self->resources = resources;
     self->footprint = footprint;
-    self->cache_bytes = resources->threads * resources->cache_bytes;
+    self->variant =
+        (bf_variant){.hardware = bf_hardware_of(resources), .limits = resources->limits};
     measure_arrays(self);
-}
-
-static bf_status make_set(const pipeline *self, bf_plan_set *set, bool one_exchange)
-{
-    return bf_plan_set_make(set, self->problem, self->resources, &self->selection,
-                            self->cache_bytes, one_exchange);
-}
-
-static int64_t bytes_of(const bf_plan_set *set)
-{
-    return bf_workspace_bytes(&set->needs) + bf_pool_bytes(&set->engines);
-}
-
-static void explain(const pipeline *self, const char *reason)
-{
-    snprintf(self->footprint->choice, sizeof self->footprint->choice, "%s", reason);
-}
-
-/* Collective. The caller's arrays may be yet to come, so the larger workspace must fit beside two.
- * Ranks on different processors may round differently, so rank 0 decides. */
-static bf_status weigh_on_this_machine(pipeline *self, const bf_plan_set sets[2])
-{
-    const bf_resources *resources = self->resources;
-    int64_t arrays = bf_max(resources->planned_arrays, 2) * self->footprint->array_bytes;
-    if (bf_team_check_memory(&resources->team, bytes_of(&sets[1]) + arrays)) {
-        explain(self, "soi would not fit in memory");
-        return BF_OK;
-    }
-    bigfft_machine measured;
-    bf_status status = bf_probe_machine(self->problem, resources, &measured);
-    if (status)
-        return status;
-    self->one_exchange = bf_choice_prefers_soi(bf_plan_set_choose(&sets[0], false, true),
-                                               bf_plan_set_choose(&sets[1], false, true), &measured,
-                                               self->footprint);
-    MPI_Bcast(&self->one_exchange, 1, MPI_C_BOOL, 0, resources->team.comm);
-    MPI_Bcast(self->footprint->choice, sizeof self->footprint->choice, MPI_CHAR, 0,
-              resources->team.comm);
-    return BF_OK;
-}
-
-/* Collective, unless the machine is given. Makes the plans of both methods, and compares them. */
-static bf_status weigh_methods(pipeline *self, const bigfft_machine *given)
-{
-    bf_plan_set *sets = calloc(2, sizeof *sets);
-    bf_status status = sets ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate a plan");
-    for (int i = 0; i < 2 && !status; i++)
-        status = make_set(self, &sets[i], i);
-    if (!given)
-        status = bf_agree(self->resources->team.comm, status);
-    if (!status && given)
-        self->one_exchange = bf_choice_prefers_soi(bf_plan_set_choose(&sets[0], false, true),
-                                                   bf_plan_set_choose(&sets[1], false, true), given,
-                                                   self->footprint);
-    else if (!status)
-        status = weigh_on_this_machine(self, sets);
-    for (int i = 0; i < 2 && sets; i++)
-        bf_plan_set_release(&sets[i]);
-    free(sets);
-    return status;
-}
-
-/* Collective, unless the machine is given. */
-static bf_status choose_method(pipeline *self, const bigfft_machine *given)
-{
-    if (self->resources->method == BF_ONE_EXCHANGE) {
-        const char *need = bf_soi_obstacle(self->problem);
-        self->one_exchange = true;
-        return need ? bf_fail(BF_UNSUPPORTED, "%s; use auto or pipeline", need) : BF_OK;
-    }
-    const char *veto = bf_choice_veto(self->problem, self->resources);
-    int vetoed = veto != NULL;
-    if (!given)
-        MPI_Allreduce(MPI_IN_PLACE, &vetoed, 1, MPI_INT, MPI_LOR, self->resources->team.comm);
-    explain(self, veto ? veto : "another rank asked for it, or for devices");
-    return vetoed ? BF_OK : weigh_methods(self, given);
 }
 
 /* Undoing the window of the transform with one exchange magnifies errors up to four times, as
@@ -139,8 +61,13 @@ static bf_status meet_tolerance(pipeline *self)
     bf_engine_pool *pool = &self->plans.engines;
     pool->use.recipe = self->resources->accel.recipe;
     return bf_recipe_meet(&pool->use.recipe, problem->precision,
-                          pool->depth * (self->one_exchange ? 16 : 1),
+                          pool->depth * (self->variant.one_exchange ? 16 : 1),
                           bf_transform_points(&problem->shape), problem->tolerance);
+}
+
+static void note_plan(const pipeline *self, const bf_local_plan *local)
+{
+    self->footprint->thread_use = bf_thread_use(local, &self->plans.engines.config.processor);
 }
 
 /* Calls no MPI. */
@@ -148,10 +75,12 @@ static bf_status make_plans(pipeline *self)
 {
     const bf_problem *problem = self->problem;
     bf_footprint *footprint = self->footprint;
-    bf_status status = make_set(self, &self->plans, self->one_exchange);
+    bf_status status =
+        bf_plan_set_make(&self->plans, problem, self->resources, &self->selection, &self->variant);
     if (status || (status = bf_plan_set_validate(&self->plans)))
         return status;
-    footprint->workspace_bytes = bytes_of(&self->plans);
+    footprint->workspace_bytes = bf_plan_set_bytes(&self->plans);
+    note_plan(self, bf_plan_set_choose(&self->plans, false, true));
     footprint->device_use = &self->plans.engines.use;
     footprint->oversampling = bf_oversampling(&self->plans.plan->strategy.segments);
     footprint->shares_arrays = self->plans.can_share;
@@ -163,23 +92,32 @@ static bf_status make_plans(pipeline *self)
     return meet_tolerance(self);
 }
 
+static bf_status make_agreed_plans(pipeline *self)
+{
+    MPI_Comm comm = self->resources->team.comm;
+    bf_status status = bf_agree(comm, make_plans(self));
+    return status ? status : bf_plan_set_agree(&self->plans, comm);
+}
+
 static bf_status outline(void *state, const bf_problem *problem, const bf_resources *resources,
                          bf_footprint *footprint)
 {
     pipeline *self = state;
     const bf_team *team = &resources->team;
     begin(self, problem, resources, footprint);
-    MPI_Allreduce(MPI_IN_PLACE, &self->cache_bytes, 1, MPI_INT64_T, MPI_MAX, team->comm);
-    bf_status status = choose_method(self, NULL);
+    bf_variant *variant = &self->variant;
+    bf_status status = bf_choose_variant(problem, resources, NULL, variant, footprint);
     if (status)
         return status;
-    bf_device_room room = self->one_exchange ? bf_soi_device_room(problem)
-                                             : bf_plan_device_room(problem, &resources->limits);
+    if (bf_has_rival_variants(problem, variant))
+        self->variant_is_tuned = bf_variant_load(problem, resources, variant);
+    const bf_strategy strategy =
+        bf_cpu_strategy(problem, &variant->hardware, false, variant->limits);
+    bf_device_room room = variant->one_exchange ? bf_soi_device_room(problem)
+                                                : bf_plan_device_room(problem, &strategy);
     status = bf_select_devices(team, &resources->topology, &resources->accel, problem->layout, room,
                                problem->precision, &self->selection);
-    if (status || (status = bf_agree(team->comm, make_plans(self))))
-        return status;
-    return bf_plan_set_agree(&self->plans, team->comm);
+    return status ? status : make_agreed_plans(self);
 }
 
 static bf_status predict(void *state, const bf_problem *problem, const bf_resources *resources,
@@ -187,12 +125,13 @@ static bf_status predict(void *state, const bf_problem *problem, const bf_resour
 {
     pipeline *self = state;
     begin(self, problem, resources, footprint);
-    bf_status status = choose_method(self, machine);
+    bf_status status = bf_choose_variant(problem, resources, machine, &self->variant, footprint);
     if (status || (status = make_plans(self)))
         return status;
     if (bf_seeks_devices(&resources->accel, problem->layout))
         footprint->workspace_bytes += machine->driver_bytes;
-    bf_model(bf_plan_set_choose(&self->plans, false, true), machine, phases);
+    bf_model(bf_plan_set_choose(&self->plans, false, true), &self->plans.engines.config.processor,
+             machine, phases);
     return BF_OK;
 }
 
@@ -243,6 +182,8 @@ static bf_status run(pipeline *self, const bf_local_plan *local, void *input, vo
                                   .input = input,
                                   .output = output,
                                   .reports_progress = self->planned};
+    if (self->footprint->executed != local->plan)
+        note_plan(self, local);
     self->footprint->executed = local->plan;
     return bf_execute_plan(local, &bindings, phases);
 }
@@ -263,33 +204,84 @@ static bf_status execute(void *state, void *input, void *output, bf_phases *phas
                phases);
 }
 
+static void release(void *state)
+{
+    pipeline *self = state;
+    bf_plan_set_release(&self->plans);
+    bf_workspace_release(&self->workspace);
+}
+
+static bf_status replan(pipeline *self)
+{
+    release(self);
+    self->footprint->executed = NULL;
+    return make_agreed_plans(self);
+}
+
+/* Allocates what the plans need. Where the system denies shared memory, they are made again
+ * without.
+ */
+static bf_status set_up(pipeline *self)
+{
+    MPI_Comm comm = self->resources->team.comm;
+    bf_plan_set *plans = &self->plans;
+    bf_status status =
+        bf_workspace_init(&self->workspace, self->resources, &plans->needs, plans->can_share);
+    if (status == BF_UNSUPPORTED) {
+        self->variant.hardware.group = 1;
+        if (!(status = replan(self)))
+            status = bf_workspace_init(&self->workspace, self->resources, &plans->needs, false);
+    }
+    if (!status)
+        status = bf_agree(comm, bf_pool_init(&plans->engines));
+    if (!status)
+        status = decide_on_devices(self);
+    if (!status && plans->plan[BF_PRELUDE].steps)
+        status = bf_agree(comm, run(self, &plans->local[BF_PRELUDE], NULL, NULL, &(bf_phases){0}));
+    return status;
+}
+
+/* ---- Autotuning ---- */
+
+static bf_status take_variant(void *state, const bf_variant *variant)
+{
+    pipeline *self = state;
+    self->variant.limits = variant->limits;
+    bf_status status = replan(self);
+    return status ? status : set_up(self);
+}
+
+/* Opening devices again would take long, so a plan that may use them keeps its variant. */
 static bf_status tune(pipeline *self)
 {
     const bf_resources *resources = self->resources;
-    const bf_plan *plan = bf_plan_set_choose(&self->plans, self->with_devices, false)->plan;
     bf_tuner *tuner = &self->plans.engines.cpu.tuner;
+    const bf_tunable subject = {self->problem, resources, self->footprint, tuner,
+                                self,          execute,   take_variant};
     self->footprint->has_tilings = tuner->trial_elements > 0;
-    if (!tuner->trial_elements || bf_tuning_load(plan, resources, tuner) || !resources->tuning)
+    if (!tuner->trial_elements)
         return BF_OK;
-    bf_status status = bf_autotune(self->problem, resources, execute, self, tuner, self->footprint);
-    if (!status && !self->footprint->cut_short)
-        bf_tuning_save(plan, resources, tuner);
-    return status;
+    const bf_plan *plan = bf_plan_set_choose(&self->plans, self->with_devices, false)->plan;
+    bool compares = resources->tuning && !self->variant_is_tuned && !self->selection.longest &&
+                    bf_has_rival_variants(self->problem, &self->variant);
+    if (!compares && (bf_tuning_load(plan, resources, tuner) || !resources->tuning))
+        return BF_OK;
+    bf_status status = compares ? bf_autotune_variants(&subject, self->variant)
+                                : bf_autotune(&subject, resources->plan_seconds, NULL);
+    if (status || self->footprint->cut_short)
+        return status;
+    bf_tuning_save(bf_plan_set_choose(&self->plans, self->with_devices, false)->plan, resources,
+                   tuner);
+    if (compares)
+        bf_variant_save(self->problem, resources, &self->variant);
+    return BF_OK;
 }
 
 static bf_status prepare(void *state, bf_footprint *footprint)
 {
+    (void)footprint;
     pipeline *self = state;
-    MPI_Comm comm = self->resources->team.comm;
-    const bf_local_plan *prelude = &self->plans.local[BF_PRELUDE];
-    bf_status status = bf_agree(comm, bf_pool_init(&self->plans.engines));
-    if (!status)
-        status = bf_workspace_init(&self->workspace, self->resources, &self->plans.needs,
-                                   &footprint->shares_arrays);
-    if (!status)
-        status = decide_on_devices(self);
-    if (!status && prelude->plan->steps)
-        status = bf_agree(comm, run(self, prelude, NULL, NULL, &(bf_phases){0}));
+    bf_status status = set_up(self);
     if (!status)
         status = tune(self);
     self->planned = true;
@@ -305,13 +297,6 @@ static void print(const void *state, FILE *stream)
         fputs("On other arrays:\n", stream);
     }
     bf_plan_print(bf_plan_set_choose(&self->plans, self->with_devices, false), stream);
-}
-
-static void release(void *state)
-{
-    pipeline *self = state;
-    bf_plan_set_release(&self->plans);
-    bf_workspace_release(&self->workspace);
 }
 
 const bf_algorithm bf_pipeline = {"pipeline", sizeof(pipeline), outline, prepare, execute,

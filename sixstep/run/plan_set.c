@@ -4,14 +4,34 @@
 #include "mpi/agree.h"
 #include "sixstep/plan/segment_choice.h"
 #include "sixstep/plan/validator/validator.h"
+#include "sixstep/run/workspace.h"
+
+bf_hardware bf_hardware_of(const bf_resources *resources)
+{
+    const bf_team *team = &resources->team;
+    int64_t most[] = {resources->threads, resources->threads * resources->cache_bytes,
+                      -resources->threads * resources->level3_bytes, team->node_ranks};
+    if (!resources->predicted)
+        MPI_Allreduce(MPI_IN_PLACE, most, BF_COUNT(most), MPI_INT64_T, MPI_MAX, team->comm);
+    return (bf_hardware){.threads = (int)most[0],
+                         .cache_bytes = most[1],
+                         .level3_bytes = -most[2],
+                         .group = resources->shared_memory ? team->group_ranks : 1,
+                         .node_ranks = (int)most[3],
+                         .nodes = team->nodes};
+}
 
 /* Gives the plan that was made last its local plan, and makes room for it. */
 static bf_status localize(bf_plan_set *set, bf_status made, const bf_sizes *device_lengths)
 {
     bf_local_plan *local = &set->local[set->count];
     const bf_plan *plan = &set->plan[set->count++];
-    if (made ||
-        (made = bf_local_plan_make(plan, set->engines.resources->team.rank, device_lengths, local)))
+    const bf_resources *resources = set->engines.resources;
+    if (!made)
+        made = resources->predicted
+                   ? bf_local_plan_sample(plan, device_lengths, local)
+                   : bf_local_plan_make(plan, resources->team.rank, device_lengths, local);
+    if (made)
         return made;
     bf_add_memory_needs(&set->needs, &local->needs);
     bf_pool_expect(&set->engines, local);
@@ -21,21 +41,23 @@ static bf_status localize(bf_plan_set *set, bf_status made, const bf_sizes *devi
 /* All plans have the same segments, so that one window serves them. */
 bf_status bf_plan_set_make(bf_plan_set *set, const bf_problem *problem,
                            const bf_resources *resources, const bf_device_selection *selection,
-                           int64_t cache_bytes, bool one_exchange)
+                           const bf_variant *variant)
 {
-    int group = resources->team.group_ranks;
-    *set = (bf_plan_set){.can_share =
-                             resources->shared_memory && group > 1 && bf_can_share_arrays(problem),
+    const bf_hardware *hardware = &variant->hardware;
+    *set = (bf_plan_set){.can_share = hardware->group > 1 && bf_can_share_arrays(problem),
                          .engines = bf_empty_pool(problem, resources, selection)};
     const bf_sizes lengths = bf_fixed_device_lengths(resources, selection);
     int64_t fixed = selection->every_pass ? 0 : selection->longest;
-    const bf_segments segments = one_exchange ? bf_soi_segments(problem, fixed) : (bf_segments){0};
-    bf_strategy strategy = bf_cpu_strategy(problem, 1, cache_bytes, resources->limits);
+    const bf_segments segments =
+        variant->one_exchange ? bf_soi_segments(problem, fixed) : (bf_segments){0};
+    bf_strategy strategy = bf_cpu_strategy(problem, hardware, false, variant->limits);
     strategy.segments = segments;
     bf_status status = localize(set, bf_plan_make_prelude(problem, &strategy, set->plan), &lengths);
     for (int devices = 0; devices <= (selection->longest > 0); devices++) {
         for (int shared = 0; shared <= set->can_share && !status; shared++) {
-            strategy = bf_cpu_strategy(problem, shared ? group : 1, cache_bytes, resources->limits);
+            strategy = bf_cpu_strategy(problem, hardware, shared, variant->limits);
+            /* A matrix engine may need all of the tolerance. */
+            strategy.may_encode &= !devices || resources->accel.recipe.kernel == BF_STOCKHAM;
             strategy.segments = segments;
             strategy.device_length = devices ? fixed : 0;
             strategy.offers_all = devices && selection->every_pass;
@@ -55,6 +77,11 @@ void bf_plan_set_release(bf_plan_set *set)
     }
 }
 
+int64_t bf_plan_set_bytes(const bf_plan_set *set)
+{
+    return bf_workspace_bytes(&set->needs) + bf_pool_bytes(&set->engines);
+}
+
 const bf_local_plan *bf_plan_set_choose(const bf_plan_set *set, bool with_devices, bool shared)
 {
     int first = with_devices ? set->count - 1 - set->can_share : BF_PRELUDE + 1;
@@ -65,7 +92,8 @@ bf_status bf_plan_set_validate(const bf_plan_set *set)
 {
     bf_status status = BF_OK;
     for (int p = 0; p < set->count && !status; p++)
-        if (!(status = bf_validate_plan(&set->plan[p], &set->plan[BF_PRELUDE])))
+        if (!set->local[p].sampled &&
+            !(status = bf_validate_plan(&set->plan[p], &set->plan[BF_PRELUDE])))
             status = bf_validate_local_plan(&set->local[p]);
     return status;
 }

@@ -16,12 +16,25 @@ typedef struct {
     bf_engine_pool engines; /* sized for all of them */
 } bf_plan_set;
 
-/* Calls no MPI, and allocates nothing large. `cache_bytes` is the cache of the rank that has most.
- * The set must stay where it is. Release it after a failure too. */
+/* Collective, unless the machine is only described. */
+bf_hardware bf_hardware_of(const bf_resources *resources);
+
+/* What tells the sets of one problem apart. */
+typedef struct {
+    bf_hardware hardware;
+    bf_limits limits;
+    bool one_exchange;
+} bf_variant;
+
+/* Calls no MPI, and allocates nothing large. The set must stay where it is. Release it after a
+ * failure too. */
 bf_status bf_plan_set_make(bf_plan_set *set, const bf_problem *problem,
                            const bf_resources *resources, const bf_device_selection *selection,
-                           int64_t cache_bytes, bool one_exchange);
+                           const bf_variant *variant);
 void bf_plan_set_release(bf_plan_set *set);
+
+/* The memory that a rank needs for the set, beside the caller's arrays. */
+int64_t bf_plan_set_bytes(const bf_plan_set *set);
 
 /* Where the set has no plan with devices or for shared memory, this gives the one without. */
 const bf_local_plan *bf_plan_set_choose(const bf_plan_set *set, bool with_devices, bool shared);

@@ -1,6 +1,8 @@
-/* Format 1 is text. After the heading, each kind of pass has a line with the six numbers that
- * identify it, its tiles' widening, and 1 or 0 for streaming stores. The last line is "end" and the
- * hash of all the text before it. */
+/* Both kinds of file are text, in format 1. After a heading, a tuning file has a line for each kind
+ * of pass, with the six numbers that identify it, its tiles' widening, and 1 or 0 for streaming
+ * stores. A variant file has one line, with the sweeps, the hops, and 1 or 0 for MPI's all-to-all;
+ * 0 sweeps are three, and 0 hops leave the choice to the planner. The last line of either is "end"
+ * and the hash of all the text before it. */
 #include "sixstep/run/tuning_file.h"
 
 #include "core/hash.h"
@@ -41,31 +43,61 @@ static uint64_t hash_of_passes(const bf_plan *plan)
     return hash;
 }
 
-/* Writes the heading, which describes the node and the problem. It gives the shape as rows of the
+/* Starts the heading, which describes the node and the problem. It gives the shape as rows of the
  * last axis, and says whether the first of several axes is transformed. */
-static void write_heading(const bf_plan *plan, const bf_resources *resources, char text[TEXT_BYTES])
+static void start_heading(const char *kind, const bf_problem *problem,
+                          const bf_resources *resources, char text[TEXT_BYTES])
 {
-    const bf_problem *problem = &plan->problem;
     const bf_shape *shape = &problem->shape;
     int64_t points = shape->length[shape->axes - 1];
     int64_t rows = shape->axes > 1 ? bf_shape_elements(shape, false) / points : 0;
     snprintf(text, TEXT_BYTES,
-             "bigfft-tuning 1\n%.96s, %s, cache %" PRId64 ", threads %d, ranks %d of %d\n%" PRId64
+             "bigfft-%s 1\n%.96s, %s, cache %" PRId64 ", threads %d, ranks %d of %d\n%" PRId64
              " x %" PRId64 ", kind %d%d%d%d%d%d",
-             bf_topology_model(&resources->topology), resources->kernels->name,
+             kind, bf_topology_model(&resources->topology), resources->kernels->name,
              resources->cache_bytes, resources->threads, resources->team.node_ranks,
              resources->team.ranks, rows, points, rows && shape->kind[0] != BF_NO_TRANSFORM,
              bf_is_real(shape), problem->precision, problem->inverse, problem->in_place,
              resources->shared_memory);
     for (const bf_layout *side = problem->layout; side < problem->layout + BF_SIDES; side++)
         APPEND(text, "%d%d", side->distribution.kind == BF_CYCLIC, side->transposed);
-    APPEND(text, ", passes %016" PRIx64 "\n", hash_of_passes(plan));
 }
 
-static void name_file(const bf_resources *resources, const char *heading, char path[PATH_MAX + 64])
+static void name_file(const char *kind, const bf_resources *resources, const char *heading,
+                      char path[PATH_MAX + 64])
 {
-    snprintf(path, PATH_MAX + 64, "%s/tuning-%016" PRIx64, resources->tuning_folder,
+    snprintf(path, PATH_MAX + 64, "%s/%s-%016" PRIx64, resources->tuning_folder, kind,
              bf_hash(heading, strlen(heading)));
+}
+
+static void append_hash(char text[TEXT_BYTES])
+{
+    uint64_t hash = bf_hash(text, strlen(text));
+    APPEND(text, "end %016" PRIx64 "\n", hash);
+}
+
+/* Collective. Gives all ranks the file that rank 0 has for its heading, or an empty text. */
+static void read_file(const char *kind, const bf_resources *resources, const char *heading,
+                      char stored[TEXT_BYTES])
+{
+    char path[PATH_MAX + 64];
+    if (resources->team.rank == 0 && resources->tuning_folder) {
+        name_file(kind, resources, heading, path);
+        FILE *file = fopen(path, "re");
+        if (file) {
+            stored[fread(stored, 1, TEXT_BYTES - 1, file)] = '\0';
+            fclose(file);
+        }
+    }
+    MPI_Bcast(stored, TEXT_BYTES, MPI_CHAR, 0, resources->team.comm);
+}
+
+/* ---- Tilings ---- */
+
+static void write_heading(const bf_plan *plan, const bf_resources *resources, char text[TEXT_BYTES])
+{
+    start_heading("tuning", &plan->problem, resources, text);
+    APPEND(text, ", passes %016" PRIx64 "\n", hash_of_passes(plan));
 }
 
 /* Appends the chosen tilings and the closing hash to `text`, which holds the heading. */
@@ -79,8 +111,7 @@ static void write_body(const bf_tuner *tuner, char text[TEXT_BYTES])
             APPEND(text, "%d %d\n", search->candidate->tiling.widening,
                    search->candidate->tiling.streaming);
     }
-    uint64_t hash = bf_hash(text, strlen(text));
-    APPEND(text, "end %016" PRIx64 "\n", hash);
+    append_hash(text);
 }
 
 /* Reads the tilings from the `stored` text. The file is valid if writing those tilings after the
@@ -104,17 +135,9 @@ static bool parse(char *stored, char text[TEXT_BYTES], bf_tuner *tuner)
 
 bool bf_tuning_load(const bf_plan *plan, const bf_resources *resources, bf_tuner *tuner)
 {
-    char text[TEXT_BYTES], stored[TEXT_BYTES] = "", path[PATH_MAX + 64];
+    char text[TEXT_BYTES], stored[TEXT_BYTES] = "";
     write_heading(plan, resources, text);
-    if (resources->team.rank == 0 && resources->tuning_folder) {
-        name_file(resources, text, path);
-        FILE *file = fopen(path, "re");
-        if (file) {
-            stored[fread(stored, 1, TEXT_BYTES - 1, file)] = '\0';
-            fclose(file);
-        }
-    }
-    MPI_Bcast(stored, TEXT_BYTES, MPI_CHAR, 0, resources->team.comm);
+    read_file("tuning", resources, text, stored);
     bf_tuner read = {.trial_elements = tuner->trial_elements};
     int found = parse(stored, text, &read);
     if (found && tuner->trial_elements)
@@ -129,7 +152,60 @@ void bf_tuning_save(const bf_plan *plan, const bf_resources *resources, const bf
     if (resources->team.rank || !resources->tuning_folder)
         return;
     write_heading(plan, resources, text);
-    name_file(resources, text, path);
+    name_file("tuning", resources, text, path);
     write_body(tuner, text);
+    bf_save_text(path, text);
+}
+
+/* ---- Variants ---- */
+
+static void write_variant_heading(const bf_problem *problem, const bf_resources *resources,
+                                  const bf_variant *variant, char text[TEXT_BYTES])
+{
+    start_heading("variant", problem, resources, text);
+    for (int a = 0; a < problem->shape.axes; a++)
+        APPEND(text, ", %" PRId64 " %d", problem->shape.length[a], problem->shape.kind[a]);
+    APPEND(text, ", soi %d, overwrite %d, tolerance 1e%d\n", variant->one_exchange,
+           problem->overwrite_input,
+           problem->tolerance > 0 ? (int)floor(log10(problem->tolerance)) : 0);
+}
+
+static void write_variant(const bf_limits *limits, char text[TEXT_BYTES])
+{
+    APPEND(text, "%d %d %d\n", limits->sweeps, limits->hops, limits->collective);
+    append_hash(text);
+}
+
+/* The ranks' headings may differ, so all take what rank 0 has found. */
+bool bf_variant_load(const bf_problem *problem, const bf_resources *resources, bf_variant *variant)
+{
+    char text[TEXT_BYTES], stored[TEXT_BYTES] = "";
+    write_variant_heading(problem, resources, variant, text);
+    read_file("variant", resources, text, stored);
+    char *next = stored + strlen(text);
+    struct {
+        bf_limits limits;
+        bool sound;
+    } found = {variant->limits, false};
+    found.limits.sweeps = (int)bf_clamp(strtol(next, &next, 10), 0, 3);
+    found.limits.hops = (int)bf_clamp(strtol(next, &next, 10), 0, 2);
+    found.limits.collective = strtol(next, &next, 10);
+    write_variant(&found.limits, text);
+    found.sound = strcmp(text, stored) == 0;
+    MPI_Bcast(&found, sizeof found, MPI_BYTE, 0, resources->team.comm);
+    if (found.sound)
+        variant->limits = found.limits;
+    return found.sound;
+}
+
+void bf_variant_save(const bf_problem *problem, const bf_resources *resources,
+                     const bf_variant *variant)
+{
+    char text[TEXT_BYTES], path[PATH_MAX + 64];
+    if (resources->team.rank || !resources->tuning_folder)
+        return;
+    write_variant_heading(problem, resources, variant, text);
+    name_file("variant", resources, text, path);
+    write_variant(&variant->limits, text);
     bf_save_text(path, text);
 }

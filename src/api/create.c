@@ -1,4 +1,5 @@
 /* Creating and destroying plans. The ranks vote after every step that can fail. */
+#include "core/binding.h"
 #include "core/hash.h"
 #include "mpi/agree.h"
 #include "mpi/threads.h"
@@ -35,7 +36,7 @@ static bf_status check_consensus(const bigfft_plan *plan)
         "tolerance, tuning and planning time, and boxes or shares on all or none");
 }
 
-static bf_status take_processors(bigfft_plan *plan)
+static bf_status take_processors(bigfft_plan *plan, bool *exclusive)
 {
     bf_resources *resources = &plan->resources;
     bf_status status = bf_agree(resources->team.comm, bf_topology_load(&resources->topology));
@@ -44,6 +45,11 @@ static bf_status take_processors(bigfft_plan *plan)
             bf_choose_threads(&resources->team, &resources->topology, plan->options.threads);
         resources->threads = choice.threads;
         resources->cache_bytes = bf_topology_cache_bytes(&resources->topology);
+        bf_level3_cache level3 = bf_topology_level3(&resources->topology);
+        resources->level3_bytes = level3.bytes_of_each;
+        resources->level3_threads = (int)bf_ceil_div((int64_t)level3.processors * choice.threads,
+                                                     hwloc_bitmap_weight(resources->topology.mask));
+        *exclusive = choice.exclusive;
         if (choice.warning[0])
             bf_warn(&plan->options, "%s", choice.warning);
     }
@@ -58,6 +64,17 @@ static bf_status start_threads(const bigfft_plan *plan)
     if (plan->algorithm != &bf_pipeline && threads > 1)
         threads = (int)bf_min(bf_max(threads, omp_get_max_threads()), omp_get_thread_limit());
     return bf_threads_start(plan->resources.team.comm, threads);
+}
+
+/* Threads are bound only on request, and only if neither OpenMP binds them nor another rank would
+ * put its own on the same processors. */
+static void place_threads(bf_resources *resources, bool exclusive)
+{
+    const char *request = getenv("BIGFFT_BIND_THREADS");
+    if (request && strcmp(request, "1") == 0 && exclusive &&
+        omp_get_proc_bind() == omp_proc_bind_false)
+        bf_bind_threads(&resources->topology, resources->threads);
+    resources->domains = bf_domains_of_team(&resources->topology, resources->threads);
 }
 
 static bf_status check_memory(const bigfft_plan *plan)
@@ -78,10 +95,11 @@ static bf_status build(bigfft_plan *plan, int dimensions, const int64_t *shape,
         status = check_consensus(plan);
     if (!status)
         status = bf_gather_own_shares(plan);
+    bool exclusive = false;
     if (!status)
-        status = take_processors(plan);
-    if (!status)
-        status = start_threads(plan);
+        status = take_processors(plan, &exclusive);
+    if (!status && !(status = start_threads(plan)))
+        place_threads(&plan->resources, exclusive);
     if (!status)
         status = bf_agree(comm, plan->algorithm->outline(plan->state, &plan->problem,
                                                          &plan->resources, &plan->footprint));
@@ -135,7 +153,7 @@ void bigfft_plan_destroy(bigfft_plan *plan)
         return;
     if (plan->state && plan->algorithm->release)
         plan->algorithm->release(plan->state);
-    if (!plan->predicted)
+    if (!plan->resources.predicted)
         bf_team_release(&plan->resources.team);
     free(plan->borders);
     free(plan->boxes);

@@ -63,6 +63,7 @@ bf_status bf_describe_problem(bigfft_plan *plan, int dimensions, const int64_t *
                                  .tolerance = options->tolerance};
     plan->resources = (bf_resources){
         .team = plan->resources.team,
+        .predicted = plan->resources.predicted,
         .shared_memory = options->shared_memory,
         .limits = options->limits,
         .planned_arrays = options->planned_arrays,

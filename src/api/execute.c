@@ -13,7 +13,7 @@ int bigfft_alloc(bigfft_plan *plan, void **array)
         *array = NULL;
     if (!plan)
         return bf_fail(BF_INVALID, "the plan is null");
-    if (plan->predicted)
+    if (plan->resources.predicted)
         return refuse_prediction();
     bf_status status =
         bf_agree(plan->resources.team.comm,
@@ -50,7 +50,7 @@ int bigfft_execute(bigfft_plan *plan, void *input, void *output)
 {
     if (!plan)
         return bf_fail(BF_INVALID, "the plan is null");
-    if (plan->predicted)
+    if (plan->resources.predicted)
         return refuse_prediction();
     MPI_Comm comm = plan->resources.team.comm;
     bf_status status = bf_agree(comm, check_arrays(plan, (uintptr_t)input, (uintptr_t)output));

@@ -21,7 +21,6 @@ struct bigfft_plan {
     bf_phases phases;
     int64_t *borders; /* the borders between the ranks' shares, if the caller set them */
     bf_range *boxes;  /* the boxes of all ranks, if the caller set them */
-    bool predicted;   /* the plan is from bigfft_plan_predict, and has no communicator */
 };
 
 #endif

@@ -5,6 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A machine does not describe its level-3 cache, so that of AMD's server processors is assumed. */
+enum { LEVEL3_OVER_LEVEL2 = 4, LEVEL3_THREADS = 8 };
+
 static bf_status check_machine(const bigfft_machine *machine)
 {
     if (!machine || machine->size < offsetof(bigfft_machine, latency) + sizeof machine->latency)
@@ -43,7 +46,7 @@ static bf_team team_of(const bigfft_machine *machine)
 static bf_status predict(bigfft_plan *plan, const bigfft_machine *machine, int dimensions,
                          const int64_t *shape, const bigfft_options *options)
 {
-    plan->predicted = true;
+    plan->resources.predicted = true;
     plan->resources.team = team_of(machine);
     bf_status status = bf_describe_problem(plan, dimensions, shape, options);
     if (status)
@@ -56,6 +59,8 @@ static bf_status predict(bigfft_plan *plan, const bigfft_machine *machine, int d
         return bf_fail(BF_UNSUPPORTED, "a prediction takes the usual shares; set none");
     plan->resources.threads = machine->threads;
     plan->resources.cache_bytes = machine->cache_bytes;
+    plan->resources.level3_bytes = LEVEL3_OVER_LEVEL2 * machine->cache_bytes;
+    plan->resources.level3_threads = LEVEL3_THREADS;
     status = plan->algorithm->predict(plan->state, &plan->problem, &plan->resources, machine,
                                       &plan->footprint, &plan->phases);
     if (!status)

@@ -98,6 +98,11 @@ int bigfft_plan_threads(const bigfft_plan *plan)
     return plan->resources.threads;
 }
 
+double bigfft_plan_thread_use(const bigfft_plan *plan)
+{
+    return plan->algorithm == &bf_pipeline ? plan->footprint.thread_use : -1;
+}
+
 int bigfft_plan_nodes(const bigfft_plan *plan)
 {
     return plan->resources.team.nodes;

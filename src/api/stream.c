@@ -21,7 +21,7 @@ bf_status bf_stream_array(const bigfft_plan *plan, int side, void *array,
     if (!status && !(status = bf_validate_plan(&transfer, NULL)))
         status = bf_validate_local_plan(&local);
     if (!(status = bf_agree(resources->team.comm, status)))
-        status = bf_workspace_init(&workspace, resources, &local.needs, &(bool){false});
+        status = bf_workspace_init(&workspace, resources, &local.needs, false);
     if (!status) {
         const bf_bindings bindings = {
             .workspace = &workspace, .input = array, .output = array, .file = file};

@@ -105,7 +105,7 @@ static void warn_of_tolerance(const bigfft_plan *plan)
 void bf_warn_of_unmet_options(const bigfft_plan *plan)
 {
     warn_of_tolerance(plan);
-    if (plan->predicted) {
+    if (plan->resources.predicted) {
         if (expects_devices(plan))
             bf_warn(&plan->options, "the options for devices have no effect on a predicted time");
     } else if (plan->algorithm == &bf_pipeline) {

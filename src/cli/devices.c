@@ -2,9 +2,9 @@
 
 #include "mpi/agree.h"
 #include "src/cli/console.h"
+#include "src/cli/gather.h"
 #include "src/cli/library.h"
 #include "src/cli/table.h"
-#include "src/common/gather.h"
 #include "src/common/warning_list.h"
 
 static void describe_rank(const bigfft_survey_result *result, void *record)

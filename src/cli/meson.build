@@ -7,6 +7,7 @@ command_sources = files(
   'flags.c',
   'launcher.c',
   'machine.c',
+  'gather.c',
   'main.c',
   'settings.c',
   'table.c',

@@ -199,6 +199,7 @@ void bf_print_prediction(const json_t *record)
     print_count(record, "exchanges", "exchange", "");
     if (bf_number(record, "message_bytes") > 0)
         printf(", in messages of %s", size_of(record, "message_bytes").text);
+    printf("\n  threads  %.0f%% busy during the passes", 100 * bf_number(record, "thread_use"));
     printf("\n  memory   %s a rank, and %s of a node's %s: it %s\n",
            size_of(record, "peak_bytes_per_rank").text, size_of(record, "peak_bytes_per_node").text,
            size_of(machine, "memory_bytes").text,

@@ -1,2 +1,2 @@
 # Plumbing that the library uses and does not export, and of which the command has its own copy.
-common_sources = files('gather.c', 'handlers.c', 'warning_list.c')
+common_sources = files('handlers.c', 'warning_list.c')

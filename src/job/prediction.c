@@ -3,6 +3,8 @@
 #include "src/job/plans.h"
 #include "src/job/report.h"
 
+#include <math.h>
+
 static bf_status predict_plan(const bigfft_machine *machine, const bigfft_job *job,
                               const bf_problem *problem, bool undoes, bigfft_plan **plan)
 {
@@ -27,9 +29,12 @@ static json_t *describe_time(const bigfft_machine *machine, const bf_problem *pr
     double array_bytes = (double)bf_shape_elements(&problem->shape, false) *
                          (double)bf_kind_bytes(bf_kind_of_domain(problem, false));
     double link_bytes = bigfft_plan_oversampling(plan) * array_bytes / nodes * (1 - 1 / nodes);
+    link_bytes *= bigfft_exchanges(plan);
+    /* Messages in fewer bits need less. */
+    link_bytes = fmin(link_bytes, (double)bigfft_sent_bytes(plan) * machine->ranks_per_node);
     return json_pack("{sf sf sf so}", "predicted_seconds", seconds, "predicted_tflops",
                      seconds > 0 ? bf_teraflop(&problem->shape) / seconds : 0, "link_seconds",
-                     bigfft_exchanges(plan) * link_bytes / machine->link_rate, "phases", phases);
+                     link_bytes / machine->link_rate, "phases", phases);
 }
 
 static json_t *make_record(const bigfft_machine *machine, const bigfft_job *job,
@@ -49,9 +54,10 @@ static json_t *make_record(const bigfft_machine *machine, const bigfft_job *job,
     json_t *record = bf_describe_run(problem, &facts);
     json_object_update_new(record, describe_time(machine, problem, plan));
     json_object_update_new(
-        record, json_pack("{sI sI si sI ss ss sf}", "peak_bytes_per_rank", memory,
-                          "sent_bytes_per_rank", sent, "exchanges", bigfft_exchanges(plan),
-                          "message_bytes", sent / bf_max(bigfft_sent_messages(plan), 1), "plan",
+        record, json_pack("{sf sI sI si sI ss ss sf}", "thread_use", bigfft_plan_thread_use(plan),
+                          "peak_bytes_per_rank", memory, "sent_bytes_per_rank", sent, "exchanges",
+                          bigfft_exchanges(plan), "message_bytes",
+                          sent / bf_max(bigfft_sent_messages(plan), 1), "plan",
                           bigfft_plan_text(plan), "choice", bigfft_plan_choice(plan),
                           "oversampling", bigfft_plan_oversampling(plan)));
     return record;

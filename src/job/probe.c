@@ -11,7 +11,7 @@
 #include "core/element.h"
 #include "core/hash.h"
 #include "core/median.h"
-#include "src/job/sweep.h"
+#include "core/sweep.h"
 
 #include <math.h>
 #include <string.h>

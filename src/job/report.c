@@ -3,14 +3,18 @@
 #include "core/headroom.h"
 #include "core/median.h"
 #include "mpi/agree.h"
-#include "src/common/gather.h"
 #include "src/common/record.h"
 #include "src/job/imbalance.h"
 #include "src/job/plans.h"
 
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
+
+enum { MOST_NAME_BYTES = 2048 }; /* of a device */
 
 /* Collective. The largest of the ranks' values. */
 static json_int_t largest(const bf_run *run, int64_t value)
@@ -136,29 +140,43 @@ static json_t *describe_resources(const bf_run *run, const bf_benchmark_case *be
     json_int_t peak = largest(run, peak_bytes());
     int transforms = run->transforms;
     json_int_t sent = transforms * largest(run, bigfft_sent_bytes(benchmark->plan));
-    return json_pack("{sI so so}", "peak_bytes_per_rank", peak, "sent_bytes_per_rank",
-                     count_or_null(sent), "exchanges",
+    double thread_use = bigfft_plan_thread_use(benchmark->plan);
+    MPI_Allreduce(MPI_IN_PLACE, &thread_use, 1, MPI_DOUBLE, MPI_MIN, run->comm);
+    return json_pack("{so sI so so}", "thread_use", measured(thread_use), "peak_bytes_per_rank",
+                     peak, "sent_bytes_per_rank", count_or_null(sent), "exchanges",
                      count_or_null((json_int_t)transforms * bigfft_exchanges(benchmark->plan)));
 }
 
-/* Collective. On rank 0, the names of all ranks' devices without repetitions. */
+static bool has_name(const json_t *names, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (strcmp(json_string_value(json_array_get(names, i)), name) == 0)
+            return true;
+    return false;
+}
+
+/* Collective. The names of all ranks' devices without repetitions. In each round, the lowest rank
+ * that has a new name gives it to all, so the rounds do not grow with the ranks. */
 static json_t *device_names(const bf_run *run, const bigfft_plan *plan)
 {
-    json_t *own = json_array(), *seen = json_object(), *names = json_array(), *list, *name;
-    for (int d = 0; d < bigfft_device_count(plan); d++)
-        json_array_append_new(own, json_string(bigfft_device_name(plan, d)));
-    json_t *lists = bf_gather_json(run->comm, own);
-    size_t rank, d;
-    json_array_foreach (lists, rank, list) {
-        json_array_foreach (list, d, name) {
-            if (!json_object_get(seen, json_string_value(name)))
-                json_array_append(names, name);
-            json_object_set(seen, json_string_value(name), name);
+    json_t *names = json_array();
+    int rank, next = 0;
+    MPI_Comm_rank(run->comm, &rank);
+    for (;;) {
+        char name[MOST_NAME_BYTES] = "";
+        for (; next < bigfft_device_count(plan); next++) {
+            snprintf(name, sizeof name, "%s", bigfft_device_name(plan, next));
+            if (!has_name(names, name))
+                break;
         }
+        int giver = next < bigfft_device_count(plan) ? rank : INT_MAX;
+        MPI_Allreduce(MPI_IN_PLACE, &giver, 1, MPI_INT, MPI_MIN, run->comm);
+        if (giver == INT_MAX)
+            return names;
+        MPI_Bcast(name, sizeof name, MPI_CHAR, giver, run->comm);
+        json_array_append_new(names, json_string(name));
+        next += giver == rank;
     }
-    json_decref(lists);
-    json_decref(seen);
-    return names;
 }
 
 static json_t *describe_devices(const bf_run *run, const bf_benchmark_case *benchmark)

@@ -1,9 +1,9 @@
 #include "src/job/source.h"
 
 #include "core/hash.h"
+#include "core/sweep.h"
 #include "mpi/agree.h"
 #include "src/api/stream.h"
-#include "src/job/sweep.h"
 
 /* Both count elements. A thread generates a block at a time, and progress is reported by chunks. */
 enum { BLOCK = 4096, RANDOM_CHUNK = 4 << 20 };

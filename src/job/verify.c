@@ -3,9 +3,9 @@
 #include "core/element.h"
 #include "core/factors.h"
 #include "core/median.h"
+#include "core/sweep.h"
 #include "mpi/agree.h"
 #include "src/job/source.h"
-#include "src/job/sweep.h"
 
 #include <float.h>
 #include <math.h>

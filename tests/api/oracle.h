@@ -19,7 +19,7 @@ typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): tests rely
     int own_arrays;
     int length; /* if set, the length, in place of 2^bits */
     int rows;   /* if set, the number of rows of a batch or a 2-D array */
-    bool planar, real, single;
+    bool planar, real, single, overwrites_input;
     enum { NOISE, TONE, IMPULSE } signal; /* TONE and IMPULSE are only for complex data */
     int position;
     /* If outer_axes is set, `outer` has the lengths of the axes before the last, `rows` is their
@@ -197,7 +197,8 @@ typedef struct {
 
 /* Executes the plan twice, and returns the error of the second execution. The first transforms
  * NaNs, so that the plan's buffers hold nothing that could pass for a result, and the output starts
- * as NaNs too. Out of place, it also checks that the input is unchanged. */
+ * as NaNs too. Out of place, it also checks that the input is unchanged, unless
+ * it may be overwritten. */
 static inline deviation deviation_of(MPI_Comm comm, bigfft_plan *plan, trial t, const void *exact)
 {
     bf_precision precision = t.single ? BF_SINGLE : BF_DOUBLE;
@@ -213,7 +214,7 @@ static inline deviation deviation_of(MPI_Comm comm, bigfft_plan *plan, trial t, 
         if (bigfft_execute(plan, x, y))
             fail_msg("%s", bigfft_error_message());
     }
-    for (int64_t i = 0; !t.in_place && i < reals; i++)
+    for (int64_t i = 0; !t.in_place && !t.overwrites_input && i < reals; i++)
         changed += bf_real_at(x, i, precision) != sample(t, global_real(plan, t, BIGFFT_INPUT, i));
     if (changed)
         fail_msg("the input of %d x %d has changed, by this plan:\n%s", t.rows, length_of(t),

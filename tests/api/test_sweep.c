@@ -18,7 +18,7 @@ int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Com
 
 /* ---- Which steps the cases reach ---- */
 
-enum { MOST_KINDS = 64 };
+enum { MOST_KINDS = 80 };
 
 typedef struct {
     char name[64];
@@ -47,6 +47,8 @@ static const char *form_of_pass(const bf_step *step)
         return ", in two passes";
     if (step->pass.kind != BF_COMPLEX)
         return step->pass.kind == BF_REAL_ROWS ? ", real rows" : ", real columns";
+    if (step->pass.lanes_outermost)
+        return ", in two sweeps";
     return step->awaits_round ? ", a round behind" : "";
 }
 
@@ -61,6 +63,23 @@ static const char *form_of_array(const bf_plan *plan, const bf_distribution *arr
     return plan->strategy.group > 1 ? ", between nodes" : ", between ranks";
 }
 
+static void count_redistribution(int64_t number, bool several, const bf_plan *plan,
+                                 const bf_step *step)
+{
+    static const char *const transports[] = {"point to point", "in two hops", "by a shared ring",
+                                             "by a collective"};
+    bf_side side = bf_side_in(step, BF_ARRAY_SPACE);
+    const bf_distribution *array = &step->buffer[side].distribution;
+    count_step(number, several, side == BF_SOURCE ? "fetch" : "deliver",
+               form_of_array(plan, array));
+    if (array->owners > 1)
+        count_step(number, several, "messages ", transports[step->transport]);
+    if (step->wire_bits)
+        count_step(number, several, "messages ", "in fewer bits");
+    if (array->panel_width)
+        count_step(number, several, "messages ", "left as they arrive");
+}
+
 /* Returns whether a step of the plan has several chunks. */
 static bool count_steps(int64_t number, const bf_plan *plan)
 {
@@ -70,13 +89,11 @@ static bool count_steps(int64_t number, const bf_plan *plan)
     bool any_several = false;
     for (const bf_step *step = plan->step; step < plan->step + plan->steps; step++) {
         bool several = bf_chunk_count(&step->partition) > 1;
-        bf_side side = bf_side_in(step, BF_ARRAY_SPACE);
         any_several |= several;
         if (step->kind == BF_PASS)
             count_step(number, several, operations[step->pass.operation], form_of_pass(step));
         else
-            count_step(number, several, side == BF_SOURCE ? "fetch" : "deliver",
-                       form_of_array(plan, &step->buffer[side].distribution));
+            count_redistribution(number, several, plan, step);
     }
     return any_several;
 }
@@ -209,6 +226,7 @@ static trial draw_trial(const random_case *c)
                .outer_axes = c->outer_axes,
                .outer = c->outer,
                .untransformed = c->untransformed,
+               .overwrites_input = c->overwrites_input,
                .real = c->real,
                .single = c->single};
     t.scale = draw(2) ? 1 : 0.3;

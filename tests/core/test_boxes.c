@@ -33,8 +33,10 @@ static int64_t address_of(const bf_box *box, int64_t number)
 
 static void copy_in_parts(const bf_box *box, const bf_box *panel, bf_copy_end from, bf_copy_end to)
 {
+    const bf_range all = {0, bf_box_volume(box)};
     for (int part = 0; part < THREADS; part++)
-        bf_copy_box(&(bf_box_copy){box, panel, from, to, sizeof(int64_t), draw(2)}, part, THREADS);
+        bf_copy_box(&(bf_box_copy){box, panel, from, to, sizeof(int64_t), draw(2)},
+                    bf_part(all, bf_ceil_div(all.end, THREADS), part));
 }
 
 /* Each element of an owner's array holds its own global position, so the test can see where every

@@ -22,7 +22,7 @@ static void root_tables_hold_past_32_bits(void **state)
     const int64_t orders[] = {1, 2, 1000003, bf_pow2(36)};
     for (int i = 0; i < BF_COUNT(orders); i++) {
         bf_roots roots;
-        assert_true(bf_roots_init(&roots, orders[i]));
+        assert_true(bf_roots_init(&roots, orders[i], 2));
         for (uint64_t trial = 0; trial < 10000; trial++) {
             int64_t exponent = (int64_t)(fabs(noise(trial)) * (double)orders[i]);
             long double angle = -2 * acosl(-1) * exponent / orders[i];

@@ -20,7 +20,7 @@ typedef enum { COLUMNS, ROWS, SPREAD, LAYOUTS } layout;
 
 static long double complex element(const bf_cpu *cpu, const void *array, int64_t index)
 {
-    if (cpu->config.precision == BF_DOUBLE)
+    if (cpu->config.processor.precision == BF_DOUBLE)
         return ((const double complex *)array)[index];
     return ((const float complex *)array)[index];
 }
@@ -30,7 +30,7 @@ static void *make_array(const bf_cpu *cpu, int64_t length, bool noisy)
     void *array = aligned_alloc(64, (size_t)bf_round_up(length * 16, 64));
     for (int64_t i = 0; i < 2 * length; i++) {
         double value = noisy ? noise((uint64_t)i) : UNTOUCHED;
-        if (cpu->config.precision == BF_DOUBLE)
+        if (cpu->config.processor.precision == BF_DOUBLE)
             ((double *)array)[i] = value;
         else
             ((float *)array)[i] = (float)value;
@@ -88,7 +88,8 @@ static void check_pass(const bf_cpu *cpu, int64_t length, int64_t lanes, int lay
     bf_cpu_run_tiled(cpu, &(bf_block){pass, source, target}, (bf_tiling){0}, (bf_poll){0});
     bf_tiling other = {(int)(variety / 8 % BF_WIDENINGS), variety & 4U};
     bf_cpu_run_tiled(cpu, &(bf_block){pass, source, again}, other, (bf_poll){0});
-    assert_memory_equal(target, again, target_length * bf_element_bytes(cpu->config.precision));
+    assert_memory_equal(target, again,
+                        target_length * bf_element_bytes(cpu->config.processor.precision));
     free(again);
 
     int64_t written = 0, outputs = length * lanes, checked = 0;
@@ -102,23 +103,27 @@ static void check_pass(const bf_cpu *cpu, int64_t length, int64_t lanes, int lay
         error += powl(cabsl(got - plain_bin(cpu, &pass, source, i % length, i / length)), 2);
     }
     double rms = pass.scale * sqrt((double)length * 2 / 3);
-    assert_at_most(sqrtl(error / checked) / rms, cpu->config.precision == BF_DOUBLE ? 1e-15 : 5e-7);
+    assert_at_most(sqrtl(error / checked) / rms,
+                   cpu->config.processor.precision == BF_DOUBLE ? 1e-15 : 5e-7);
     free(source);
     free(target);
 }
 
 static void check_variant(const char *name)
 {
-    bf_cpu_config config = {.threads = 2, .cache_bytes = 256 * BF_KIB, .elements = bf_pow2(34)};
-    if (bf_kernels_find(name, &config.kernels))
+    bf_cpu_config config = {.processor = {.threads = 2, .cache_bytes = 256 * BF_KIB},
+                            .elements = bf_pow2(34)};
+    if (bf_kernels_find(name, &config.processor.kernels))
         skip();
     const int64_t lane_counts[] = {1, 32, 83};
     unsigned variety = 0;
-    for (config.precision = BF_DOUBLE; config.precision < BF_PRECISIONS; config.precision++) {
+    for (config.processor.precision = BF_DOUBLE; config.processor.precision < BF_PRECISIONS;
+         config.processor.precision++) {
         bf_cpu cpu;
         for (const int64_t *length = lengths; length < lengths + BF_COUNT(lengths); length++)
             bf_cpu_expect(&config,
-                          &(bf_pass){.axis = {{.count = *length}}, .order = *length * twiddles});
+                          &(bf_pass){.axis = {{.count = *length}, {.count = 83}, {.count = 1}},
+                                     .order = *length * twiddles});
         assert_int_equal(bf_cpu_init(&cpu, &config), BF_OK);
         for (const int64_t *length = lengths; length < lengths + BF_COUNT(lengths); length++)
             for (int layouts = 0; layouts < LAYOUTS * LAYOUTS; layouts++, variety += 4)

@@ -37,17 +37,24 @@ int MPI_Irecv(void *data, int count, MPI_Datatype type, int rank, int tag, MPI_C
     return open_request(data, count, &received_from[rank]);
 }
 
-int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
+/* The newest request ends first, so the oldest stays open as long as it can. */
+int MPI_Waitsome(int count, MPI_Request requests[], int *ended, int which[], MPI_Status statuses[])
 {
-    for (int i = 0; i < count; i++)
-        open_requests -= requests[i] != MPI_REQUEST_NULL;
+    int newest = count - 1;
+    while (requests[newest] == MPI_REQUEST_NULL)
+        newest--;
+    requests[which[0] = newest] = MPI_REQUEST_NULL;
+    *ended = 1;
+    open_requests--;
     return MPI_SUCCESS;
 }
 
 /* Returns the message for an owner, whose size varies from nothing to three fragments. */
 static bf_mpi_message message_for(int owner)
 {
-    return (bf_mpi_message){owner, owner == HOME ? 0 : owner % 7 * (BF_FRAGMENT_BYTES / 2), buffer};
+    return (bf_mpi_message){.rank = owner,
+                            .bytes = owner == HOME ? 0 : owner % 7 * (BF_FRAGMENT_BYTES / 2),
+                            .data = buffer};
 }
 
 static void open_requests_stay_bounded_and_every_partner_is_served(void **state)
@@ -59,7 +66,7 @@ static void open_requests_stay_bounded_and_every_partner_is_served(void **state)
                                                message_for((HOME + OWNERS - step) % OWNERS)});
     bf_queue_wait(&queue, queue.queued);
     assert_int_equal(open_requests, 0);
-    assert_in_range(most_requests, BF_OPEN_FRAGMENTS, 2 * BF_OPEN_FRAGMENTS);
+    assert_in_range(most_requests, BF_OPEN_BYTES / BF_FRAGMENT_BYTES, 2 * BF_OPEN_FRAGMENTS);
     for (int owner = 0; owner < OWNERS; owner++) {
         assert_int_equal(sent_to[owner], message_for(owner).bytes);
         assert_int_equal(received_from[owner], message_for(owner).bytes);

@@ -1,12 +1,30 @@
 /* Bluestein's transform. With the chirp h[n] = w_2N^(n^2), the DFT of x is h ((x h) * conj h),
  * where the star is a convolution. That convolution is done by DFTs of a length that has a split.
  */
+#include "core/factors.h"
 #include "sixstep/plan/rules/rules.h"
 #include "sixstep/plan/split.h"
 
-bool bf_needs_bluestein(const bf_problem *problem, const bf_limits *limits)
+/* A DFT of a smaller prime length takes too little time to be worth dividing. */
+enum { LARGE_PRIME = 4096 };
+
+bool bf_has_few_prime_dfts(int64_t length, int64_t points, int ranks, const bf_strategy *strategy)
 {
-    return limits->bluestein || !bf_has_split(bf_complex_points(problem));
+    const bf_factors factors = bf_factorise(length);
+    int64_t prime = factors.count ? factors.prime[factors.count - 1] : 1;
+    int64_t least = strategy->limits.longest_tile ? strategy->limits.longest_tile : LARGE_PRIME;
+    return prime > bf_max(least, BF_LARGEST_RADIX) &&
+           4 * (points / prime) < 3 * (int64_t)ranks * strategy->threads;
+}
+
+/* A transposed side fixes a split. */
+bool bf_needs_bluestein(const bf_problem *problem, const bf_strategy *strategy)
+{
+    const bf_layout *layout = problem->layout;
+    int64_t points = bf_complex_points(problem);
+    return strategy->limits.bluestein || !bf_has_split(points) ||
+           (!layout[BF_SOURCE].transposed && !layout[BF_TARGET].transposed &&
+            bf_has_few_prime_dfts(points, points, layout->distribution.owners, strategy));
 }
 
 /* The convolution's forward DFT, in place. Its spectrum stays in the transposed layout. */

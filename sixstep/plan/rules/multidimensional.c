@@ -10,7 +10,7 @@
 #include "sixstep/plan/rules/rules.h"
 
 /* Longer DFTs are not tiles. For columns that costs two transpositions. */
-enum { LONGEST_ROW_TILE = 4096, LONGEST_COLUMN_TILE = 16384 };
+enum { LONGEST_ROW_TILE = 4096, LONGEST_COLUMN_TILE = 16384, LONGEST_BLUESTEIN_ROW = 1 << 30 };
 
 int64_t bf_complex_length(const bf_shape *shape, int axis)
 {
@@ -23,11 +23,29 @@ static bool is_offered(const bf_plan *plan, int64_t length)
     return plan->strategy.device_length && length % plan->strategy.device_length == 0;
 }
 
+/* A plan has one filter, so only the first such length that comes gets Bluestein's transform. */
+static bool takes_bluestein(const bf_plan *plan, int64_t length)
+{
+    const bf_shape *shape = &plan->problem.shape;
+    int last = shape->axes - 1;
+    int64_t points =
+        bf_shape_elements(shape, false) / shape->length[last] * bf_complex_length(shape, last);
+    for (int a = last; a >= 0; a--) {
+        int64_t candidate = bf_complex_length(shape, a);
+        if (shape->kind[a] != BF_NO_TRANSFORM && candidate <= LONGEST_BLUESTEIN_ROW &&
+            bf_has_few_prime_dfts(candidate, points, bf_plan_ranks(plan), &plan->strategy))
+            return length == candidate && !is_offered(plan, length) &&
+                   !bf_find_pass(plan, BF_MULTIPLY);
+    }
+    return false;
+}
+
 static bool is_long(const bf_plan *plan, int64_t length, int64_t longest_tile)
 {
     if (plan->strategy.limits.longest_tile)
         longest_tile = plan->strategy.limits.longest_tile;
-    return is_offered(plan, length) || (length > longest_tile && bf_root_divisor(length) > 1);
+    return is_offered(plan, length) || takes_bluestein(plan, length) ||
+           (length > longest_tile && bf_root_divisor(length) > 1);
 }
 
 static bool is_long_column(const bf_plan *plan, int64_t length)
@@ -86,12 +104,23 @@ static void add_row_map(bf_plan *plan, const char *name, bf_operation operation,
     bf_add_pass(plan, &draft, BF_NEW_STAGE);
 }
 
+/* Whether whole rows would leave a quarter of a lone owner's ranks idle. */
+static bool has_few_rows(const bf_plan *plan, int64_t rows)
+{
+    return bf_plan_owners(plan) == 1 && 4 * rows <= 3 * bf_round_up(rows, bf_plan_ranks(plan));
+}
+
 static void add_row_dfts(bf_plan *plan, const char *name, int64_t length, int64_t rows,
                          bf_buffer source, bf_buffer target, double scale)
 {
     bf_draft draft = draft_rows(plan, name, BF_DFT, length, rows, source, target);
     draft.step.pass.scale = scale;
-    bf_add_pass(plan, &draft, BF_NEW_STAGE);
+    if (takes_bluestein(plan, length))
+        bf_add_bluestein_rows(plan, length, rows, source, target, scale);
+    else if (draft.step.is_long && !draft.step.offered && has_few_rows(plan, rows))
+        bf_add_divided_rows(plan, name, length, rows, source, target, scale);
+    else
+        bf_add_pass(plan, &draft, BF_NEW_STAGE);
 }
 
 /* Rows of an even number of samples. A tile does its real split while it is in cache. */

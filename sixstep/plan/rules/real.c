@@ -79,7 +79,7 @@ void bf_rule_real(bf_plan *plan, const bf_subproblem *sub)
     const bf_strategy *strategy = &plan->strategy;
     if (!bf_is_paired(&sub->problem))
         add_widened(plan, sub);
-    else if (bf_needs_bluestein(&sub->problem, &strategy->limits) || strategy->offers_all ||
+    else if (bf_needs_bluestein(&sub->problem, strategy) || strategy->offers_all ||
              (sub->problem.inverse && strategy->device_length))
         add_with_separate_split(plan, sub);
     else

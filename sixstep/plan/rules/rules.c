@@ -10,6 +10,13 @@ void bf_relocate_side(bf_subproblem *sub, bf_side side, bf_memory memory,
     problem->in_place = sub->memory[BF_SOURCE] == sub->memory[BF_TARGET];
 }
 
+static bool takes_two_sweeps(const bf_plan *plan)
+{
+    const bf_strategy *strategy = &plan->strategy;
+    return strategy->limits.sweeps == 2 && bf_plan_owners(plan) == 1 && !strategy->device_length &&
+           !strategy->offers_all && bf_two_sweeps_apply(&plan->problem);
+}
+
 void bf_apply_rules(bf_plan *plan, const bf_subproblem *sub)
 {
     const bf_problem *problem = &sub->problem;
@@ -22,8 +29,10 @@ void bf_apply_rules(bf_plan *plan, const bf_subproblem *sub)
         bf_rule_one_exchange(plan, sub);
     else if (bf_is_real(&problem->shape))
         bf_rule_real(plan, sub);
-    else if (bf_needs_bluestein(problem, &plan->strategy.limits))
+    else if (bf_needs_bluestein(problem, &plan->strategy))
         bf_rule_bluestein(plan, sub);
+    else if (takes_two_sweeps(plan))
+        bf_rule_two_sweeps(plan, sub);
     else
         bf_rule_six_step(plan, sub);
 }

@@ -57,7 +57,26 @@ void bf_rule_bluestein(bf_plan *plan, const bf_subproblem *sub);
 void bf_rule_bluestein_filter(bf_plan *plan, int64_t points);
 
 /* Whether a 1-D problem takes that rule. */
-bool bf_needs_bluestein(const bf_problem *problem, const bf_limits *limits);
+bool bf_needs_bluestein(const bf_problem *problem, const bf_strategy *strategy);
+
+/* Whether a length has a large prime factor, of whose DFTs so many points have too few for the
+ * threads of so many ranks. FFTW would compute each of them on one thread. */
+bool bf_has_few_prime_dfts(int64_t length, int64_t points, int ranks, const bf_strategy *strategy);
+
+/* A complex DFT on one owner, in two sweeps. The other two functions say whether the rule can solve
+ * a problem, and whether its chunks then fit a rank's part of the level-3 cache. */
+void bf_rule_two_sweeps(bf_plan *plan, const bf_subproblem *sub);
+bool bf_two_sweeps_apply(const bf_problem *problem);
+bool bf_two_sweeps_fit(const bf_problem *problem, int64_t level3_bytes);
+
+/* These add the DFTs of a few contiguous rows, for the rule of several axes: by Bluestein's
+ * transform, at most once in a plan; or in two passes, which the ranks of one owner divide. The
+ * third adds to a prelude the filter that such a plan needs, if any. */
+void bf_add_bluestein_rows(bf_plan *plan, int64_t length, int64_t rows, bf_buffer source,
+                           bf_buffer target, double scale);
+void bf_add_divided_rows(bf_plan *plan, const char *name, int64_t length, int64_t rows,
+                         bf_buffer source, bf_buffer target, double scale);
+void bf_add_filter_of_rows(bf_plan *prelude, const bf_plan *plan);
 
 /* Moves one side of the plan's problem from a file to its array, or back. The file has the elements
  * in row-major or in column-major order. */

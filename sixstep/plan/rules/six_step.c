@@ -8,6 +8,7 @@
  *
  * Real data has its real split in the pass down the columns, which is therefore the last pass of a
  * forward transform and the first of an inverse. */
+#include "core/factors.h"
 #include "sixstep/plan/rules/rules.h"
 #include "sixstep/plan/split.h"
 
@@ -70,8 +71,8 @@ static bf_operand near_rows(const tensor *t, bf_side side, bf_distribution rows)
 {
     const bf_distribution *shares = &t->side[side].distribution;
     bool aligned = bf_same_arrays(shares, &rows);
-    for (int owner = 0; owner < shares->owners; owner++)
-        aligned &= bf_array_range(shares, owner).end % rows.unit == 0;
+    for (int owner = 0; owner < shares->owners && aligned; owner++)
+        aligned = bf_array_range(shares, owner).end % rows.unit == 0;
     return bf_by(aligned ? BF_DIRECT : BF_NEIGHBOURS, t->side[side]);
 }
 
@@ -97,28 +98,44 @@ static bf_draft draft_middle(const tensor *t, bf_axis_name twiddled)
 
 /* Column (m, b) meets only those DFTs of the middle pass that have the same b. So the two passes
  * can run together, in rounds that are ranges of b, if the ranks divide the columns by m. That must
- * leave them within 1/32 of an even load. Returns whether it has cut the drafts that way. */
-static bool cut_into_rounds(const tensor *t, bf_draft *columns, bf_draft *middle)
+ * leave them within 1/32 of an even load. */
+static bool can_have_rounds(const tensor *t)
 {
-    int64_t fitting = bf_pow2(bf_log2(bf_max(bf_chunk_elements(t->plan) / t->a, BF_LANE_GRAIN)));
-    int64_t width = bf_min(bf_max(t->b / ROUNDS, LEAST_ROUND_LANES), fitting);
-    if (bf_plan_owners(t->plan) == 1 || width >= t->b ||
-        bf_round_up(t->m, t->ranks) > t->m + t->m / 32)
-        return false;
-    width = bf_round_up(bf_ceil_div(t->b, bf_ceil_div(t->b, width)), BF_LANE_GRAIN);
+    return bf_plan_owners(t->plan) > 1 && t->m > 1 && !t->real &&
+           bf_round_up(t->m, t->ranks) <= t->m + t->m / 32;
+}
+
+static int64_t lanes_in_chunk(const tensor *t)
+{
+    return bf_pow2(bf_log2(bf_max(bf_chunk_elements(t->plan) / t->a, BF_LANE_GRAIN)));
+}
+
+/* Returns the width of the rounds, or 0 for none. */
+static int64_t round_width(const tensor *t)
+{
+    int64_t width = bf_min(bf_max(t->b / ROUNDS, LEAST_ROUND_LANES), lanes_in_chunk(t));
+    if (!can_have_rounds(t) || width >= t->b)
+        return 0;
+    return bf_round_up(bf_ceil_div(t->b, bf_ceil_div(t->b, width)), BF_LANE_GRAIN);
+}
+
+static void cut_into_rounds(const tensor *t, bf_draft *columns, bf_draft *middle, int64_t width)
+{
     bf_axis *lanes = &columns->step.pass.axis[BF_LANES];
     lanes->count = t->b;
     columns->step.pass.axis[BF_BATCH] = (bf_axis){t->m, {t->b, t->b}, t->b * lanes->twiddle};
     bf_divide_evenly(columns, BF_BATCH);
     bf_cut_axis(columns, BF_LANES, width);
-    bf_cut_into_chunks(t->plan, columns, BF_BATCH);
+    if (middle->step.buffer[BF_SOURCE].distribution.panel_width)
+        bf_cut_axis(columns, BF_BATCH, 1);
+    else
+        bf_cut_into_chunks(t->plan, columns, BF_BATCH);
 
     bf_partition *rows = &middle->step.partition;
     int64_t chunks = bf_chunks_in_round(&columns->step.partition);
     bf_cut_axis(middle, BF_LANES, width);
     rows->cut[rows->cuts++] =
         (bf_cut){BF_BATCH, bf_ceil_div(bf_longest_portion(rows), chunks), chunks};
-    return true;
 }
 
 /* The DFTs down the columns, and the middle pass if there is one. Where the columns come last, the
@@ -131,10 +148,15 @@ static void add_columns(const tensor *t, bf_operand source, bf_operand target, b
                              {1, {t->points, t->points}, 0}}};
     bf_draft columns = bf_draft_pass(t->plan, "columns", pass, source, target);
     bf_draft middle = draft_middle(t, last ? BF_LANES : BF_BATCH);
+    int64_t panel_width = target.buffer.distribution.panel_width;
+    if (panel_width)
+        middle.step.buffer[BF_SOURCE] = target.buffer;
     with_middle &= t->m > 1;
-    bool together = with_middle && !t->real && cut_into_rounds(t, &columns, &middle);
-    bf_timing second = together ? BF_NEXT_ROUND : BF_NEW_STAGE;
-    if (!together)
+    int64_t width = panel_width ? panel_width : with_middle * round_width(t);
+    bf_timing second = width ? BF_NEXT_ROUND : BF_NEW_STAGE;
+    if (width)
+        cut_into_rounds(t, &columns, &middle, width);
+    else
         bf_cut_into_chunks(t->plan, &columns, BF_LANES);
     if (with_middle && last)
         bf_add_pass(t->plan, &middle, BF_NEW_STAGE);
@@ -224,13 +246,40 @@ static void order_self_sorting(tensor *t)
                   between, target);
 }
 
+/* If the input may be overwritten, the panels can stay in the output as they arrive, which saves a
+ * copy. The middle pass reads them there, and writes the input. A chunk is then one panel, and so
+ * needs wider rounds to keep its size and to have lanes for every thread. Returns the panels'
+ * width, or 0 if that cannot be. */
+static int64_t width_of_kept_panels(const tensor *t)
+{
+    const bf_strategy *strategy = &t->plan->strategy;
+    const bf_distribution *input = &t->side[BF_SOURCE].distribution;
+    if (!t->plan->problem.overwrite_input || t->side[BF_SOURCE].memory != BF_INPUT ||
+        t->side[BF_TARGET].memory != BF_OUTPUT || bf_is_real(&t->plan->problem.shape) ||
+        strategy->transport != BF_POINT_TO_POINT || !can_have_rounds(t) ||
+        input->kind != BF_CONTIGUOUS || input->borders || t->a % t->ranks ||
+        !bf_same_arrays(input, &t->side[BF_TARGET].distribution))
+        return 0;
+    int64_t for_threads = (int64_t)strategy->threads * BF_LANE_GRAIN / 2,
+            fitting = lanes_in_chunk(t);
+    int64_t wanted = bf_max(bf_max(t->b / (ROUNDS / 2), LEAST_ROUND_LANES), for_threads);
+    int64_t width = bf_largest_divisor(t->b, bf_min(bf_min(wanted, fitting), t->b / 2));
+    bool suits = width % (BF_LANE_GRAIN / 2) == 0 && 4 * width >= fitting &&
+                 width >= bf_min(for_threads, fitting);
+    return suits ? width : 0;
+}
+
 /* Panels of columns are fetched, transformed and delivered back. The other two passes run along the
  * rows. */
 static void order_columns_first(tensor *t)
 {
     t->rows =
         between_passes(t, in_rows_of(t, t->row), t->a != t->b && !is_transposed(t, BF_TARGET));
-    add_columns(t, bf_remote(t->side[BF_SOURCE]), bf_remote(t->rows), false, true);
+    bf_buffer delivered = t->rows;
+    delivered.distribution.panel_width = width_of_kept_panels(t);
+    if (delivered.distribution.panel_width)
+        t->rows.memory = BF_INPUT;
+    add_columns(t, bf_remote(t->side[BF_SOURCE]), bf_remote(delivered), false, true);
     add_last(t, "rows", bf_local(t->rows), true);
 }
 

@@ -91,7 +91,8 @@ bf_access bf_access_of(const bf_plan *plan, const bf_step *step, bf_side side)
 static bool have_same_arrays(const bf_buffer *one, const bf_buffer *other)
 {
     const bf_distribution *a = &one->distribution, *b = &other->distribution;
-    if (a->owners != b->owners || a->kind != b->kind)
+    if (a->owners != b->owners || a->kind != b->kind || a->panel_width != b->panel_width ||
+        (a->panel_width && a->unit != b->unit))
         return false;
     if (a->kind != BF_CONTIGUOUS)
         return one->real == other->real && a->boxes == b->boxes;

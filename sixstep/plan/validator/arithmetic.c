@@ -7,8 +7,9 @@
 typedef struct {
     double points[2]; /* of the forward DFTs, and of the inverse ones */
     double scale;
-    double convolution; /* the length of Bluestein's convolution, or 0 */
-    bool splits;        /* a real split doubles the points */
+    /* The lengths of Bluestein's convolution and of the DFT that it computes, or 0. */
+    double convolution, chirp;
+    bool splits; /* a real split doubles the points */
 } products;
 
 static int64_t dft_length(const bf_pass *pass)
@@ -22,19 +23,21 @@ static void multiply(products *total, const bf_pass *pass)
     total->scale *= pass->scale;
     total->splits |= pass->kind != BF_COMPLEX || pass->operation == BF_REAL_SPLIT;
     if (pass->operation == BF_MULTIPLY)
-        total->convolution = (double)bf_pass_elements(pass);
+        total->convolution = (double)pass->axis[BF_LANES].count;
+    if (pass->operation == BF_CHIRP)
+        total->chirp = (double)pass->order / 2;
 }
 
 static bool has_all_points(const bf_plan *plan, const products *total)
 {
     bool inverse = plan->problem.inverse;
+    double along = total->points[inverse] * (1 + total->splits), against = total->points[!inverse];
+    double wanted = (double)bf_transform_points(&plan->problem.shape);
+    /* A convolution has a DFT in each direction. */
     if (total->convolution > 0)
-        return total->points[0] == total->convolution && total->points[1] == total->convolution;
+        return against == total->convolution && along / against * total->chirp == wanted;
     /* The segments of the one-exchange algorithm are longer than their bins. */
-    bool oversamples = plan->strategy.segments.count;
-    return total->points[!inverse] == 1 &&
-           (oversamples || total->points[inverse] * (1 + total->splits) ==
-                               (double)bf_transform_points(&plan->problem.shape));
+    return against == 1 && (plan->strategy.segments.count || along == wanted);
 }
 
 bf_status bf_check_arithmetic(const bf_plan *plan, const int *depth)

@@ -17,10 +17,16 @@ bf_status bf_plan_fault(const bf_step *step, const char *format, ...)
 /* The caller's arrays have room for the plan's two ends, and no more. */
 bf_status bf_check_room(const bf_local_plan *local, int step, bf_memory memory, int64_t bytes)
 {
-    static const char *const names[BF_MEMORIES] = {
-        [BF_INPUT] = "input",         [BF_OUTPUT] = "output", [BF_OVERHANG] = "overhang",
-        [BF_SCRATCH] = "scratch",     [BF_PANEL] = "panel",   [BF_SECOND_PANEL] = "second panel",
-        [BF_BOUNCE] = "bounce buffer"};
+    static const char *const names[BF_MEMORIES] = {[BF_INPUT] = "input",
+                                                   [BF_OUTPUT] = "output",
+                                                   [BF_OVERHANG] = "overhang",
+                                                   [BF_SCRATCH] = "scratch",
+                                                   [BF_PANEL] = "panel",
+                                                   [BF_SECOND_PANEL] = "second panel",
+                                                   [BF_BOUNCE] = "bounce buffer",
+                                                   [BF_RELAY] = "relay buffer",
+                                                   [BF_SECOND_RELAY] = "second relay buffer",
+                                                   [BF_OFFSETS] = "offsets"};
     const bf_plan *plan = local->plan;
     int group = plan->strategy.group;
     int64_t room = local->needs.bytes[memory] * (memory < BF_OVERHANG ? group : 1);

@@ -24,6 +24,7 @@ bf_status bf_check_stage(const bf_plan *plan, int first, int end);
 /* Check one step of a local plan. */
 bf_status bf_check_local_pass(const bf_local_plan *local, int step);
 bf_status bf_check_messages(const bf_local_plan *local, int step);
+bf_status bf_check_hops(const bf_local_plan *local, int step);
 
 /* Fails unless a local plan has so many bytes of one of its memories. */
 bf_status bf_check_room(const bf_local_plan *local, int step, bf_memory memory, int64_t bytes);

@@ -156,7 +156,7 @@ static bf_status follow_step(history *past, const bf_step *step)
     int depth = has_source ? past->panel_depth : 0;
     if (step->starts_stage)
         forget_scratch(past);
-    if (target.buffer.memory == BF_INPUT ||
+    if ((target.buffer.memory == BF_INPUT && !plan->problem.overwrite_input) ||
         (target.buffer.memory == BF_FILTER_BINS && plan->end[BF_TARGET].memory != BF_FILTER_BINS))
         return bf_plan_fault(step, "writes the input or the filter");
     bf_status status = check_extent(plan, step, BF_TARGET);

@@ -1,8 +1,6 @@
-/* Checks one rank's table of messages. A table describes each message for all chunks at once, so
- * what holds for its boxes holds in every chunk. */
-#include "core/hash.h"
+/* Checks the entries of one rank's table of messages. A table describes each for all chunks at
+ * once, so what holds for its boxes holds in every chunk. */
 #include "sixstep/plan/validator/checks.h"
-#include "sixstep/plan/validator/validator.h"
 
 typedef struct {
     const bf_local_plan *local;
@@ -97,50 +95,68 @@ static int64_t most_in_chunk(const bf_step *step, const bf_box *box)
     return volume ? volume / consecutive * ((consecutive + box->step - 1) / box->step) : 0;
 }
 
-/* The sums over one message's boxes. */
+/* The sums over the boxes of some entries. */
 typedef struct {
     int64_t volume, most_in_chunk;
-} message_size;
+} entry_size;
 
 /* The boxes must be the owner's, and must not overlap. Those of a contiguous array must follow one
  * another, so that a panel in ascending order has them as one run. */
-static bool check_message(const table_check *self, const bf_message_entry *entry,
-                          const bf_box *portion, int owner, message_size *size)
+static bool check_entry(const table_check *self, const bf_message_entry *entry, entry_size *total)
 {
+    const bf_box portion = entry->panel_rank == self->local->rank
+                               ? self->table->portion
+                               : bf_view_portion(self->step, entry->panel_rank);
     bool contiguous = self->distribution->kind == BF_CONTIGUOUS;
-    int64_t columns =
-        self->step->mirrored ? portion->axis[self->step->partition.axis].index.end : 0;
-    int64_t reached = 0;
-    *size = (message_size){0};
+    int64_t reached = 0, most = 0;
     for (int b = 0; b < entry->boxes; b++) {
         bf_box box = bf_message_box(self->table, entry, b);
-        bf_index_set positions = positions_of(&box, portion);
+        bf_index_set positions = positions_of(&box, &portion);
         bf_range hull = bf_set_hull(&positions);
-        if (!is_owned(self, &box, portion, owner) || (b && (!contiguous || hull.begin < reached)) ||
-            entry->mirrored_columns != columns)
+        if (!is_owned(self, &box, &portion, entry->owner) ||
+            (b && (!contiguous || hull.begin < reached)))
             return false;
         reached = hull.end;
-        size->volume += bf_set_size(&positions);
-        size->most_in_chunk += most_in_chunk(self->step, &box);
+        total->volume += bf_set_size(&positions);
+        most += most_in_chunk(self->step, &box);
     }
-    size->most_in_chunk = bf_min(size->most_in_chunk, most_in_chunk(self->step, portion));
-    return true;
+    total->most_in_chunk += bf_min(most, most_in_chunk(self->step, &portion));
+    return entry->indices == portion.axis[self->step->partition.axis].index.end;
 }
 
-/* Messages are queued in the order of the distance between their owners, the same on every rank.
- * That lets the oldest always finish. Returns the pair's distance, or 0 if its partners do not
- * match. */
-static int distance_of(const table_check *self, const bf_message_pair *pair)
+/* Whether an entry belongs in its list. Only ranks that share their rings reach each other's. */
+static bool is_in_its_list(const table_check *self, const bf_message_entry *entry,
+                           bf_entry_list list)
 {
-    int owners = self->distribution->owners, rank = self->local->rank;
-    bool fetches = bf_side_in(self->step, BF_ARRAY_SPACE) == BF_SOURCE;
-    int to = (fetches ? pair->of_array : pair->of_panel).partner;
-    int from = (fetches ? pair->of_panel : pair->of_array).partner;
-    int distance = (to / self->group - self->home + owners) % owners;
-    bool match = to % self->group == rank % self->group &&
-                 from % self->group == rank % self->group &&
-                 (from / self->group + distance) % owners == self->home;
-    return match ? distance : 0;
+    int rank = self->local->rank;
+    bool shared = self->step->transport == BF_SHARED_RING;
+    int ring_group = shared ? self->local->plan->strategy.ring_group : 1;
+    bool in_reach = entry->partner / ring_group == rank / ring_group;
+    bool relayed = list == BF_RELAYED_BY_OWNER || (list == BF_AT_ARRAY && shared);
+    if ((entry->relayed >= 0) != relayed)
+        return false;
+    if (list == BF_NEAR_PANELS)
+        return entry->owner == self->home && entry->partner == entry->panel_rank && in_reach;
+    if (list == BF_AT_ARRAY)
+        return entry->owner == self->home && (!shared || in_reach);
+    return list < BF_AT_PANEL || entry->panel_rank == rank;
+}
+
+/* Whether no owner is in the two lists of this rank's portion twice, and no near one lies within a
+ * message. */
+static bool has_each_owner_once(const bf_message_table *table)
+{
+    const bf_message_entry *far = table->entry + table->start[BF_AT_PANEL],
+                           *near = table->entry + table->start[BF_NEAR_ARRAYS],
+                           *end = table->entry + table->start[BF_LISTS];
+    for (const bf_message_entry *entry = far; entry < end; entry++) {
+        const bf_message_entry *before = entry == far || entry == near ? entry : entry - 1;
+        int from = before->partner == entry->partner ? before->owner : entry->owner;
+        if ((before != entry && before->owner >= entry->owner) ||
+            (entry < near && near < end && from <= end[-1].owner && entry->owner >= near->owner))
+            return false;
+    }
+    return true;
 }
 
 static bool has_descending_strides(const bf_box *box)
@@ -154,42 +170,70 @@ static bool has_descending_strides(const bf_box *box)
     return true;
 }
 
-/* The owners' parts are disjoint, so they cover the portion if their sizes add up to its own. Each
- * owner of a cyclic array has a box of the whole portion. */
-static bf_status check_table(const table_check *self, int64_t *bounce)
+/* Whether each chunk of a box is one run of the array, in the order of its indices. */
+static bool is_one_run(const table_check *self, bf_box box)
+{
+    const bf_distribution *array = self->distribution;
+    bool outermost = true, whole = true;
+    for (int a = 0; a < box.axes; a++) {
+        const bf_cut *cut = bf_cut_of_axis(&self->step->partition, a);
+        bf_box_axis *axis = &box.axis[a];
+        bool is_cut = cut && cut->length < axis->index.end;
+        axis->index = (bf_range){0, bf_min(bf_length(axis->index), cut ? cut->length : INT64_MAX)};
+        if (axis->index.end == 1)
+            continue;
+        whole &= outermost || !is_cut || (array->panel_width && axis->stride == 1);
+        outermost = false;
+        if (array->panel_width && axis->stride > 1)
+            axis->stride = axis->stride == array->unit ? array->panel_width : 0;
+    }
+    bf_index_set set = bf_set_of_box(&box);
+    return whole && has_descending_strides(&box) && bf_set_is_nested(&set) &&
+           bf_set_size(&set) == bf_length(bf_set_hull(&set));
+}
+
+/* Whether the lists that skip their buffers may. */
+static bool may_skip_packing(const table_check *self)
 {
     const bf_message_table *table = self->table;
-    int rank = self->local->rank, distance = 0;
-    message_size size;
-    bool sound = check_message(self, &table->own, &table->portion, self->home, &size);
-    int64_t covered = size.volume;
-    for (const bf_message_pair *pair = table->pair; pair < table->pair + table->pairs && sound;
-         pair++) {
-        if (distance_of(self, pair) <= distance)
-            return bf_plan_fault(self->step, "has the messages of rank %d out of order", rank);
-        distance = distance_of(self, pair);
-        sound = check_message(self, &pair->of_panel, &table->portion,
-                              pair->of_panel.partner / self->group, &size);
-        covered += size.volume;
-        if (!sound || !pair->of_array.boxes)
-            continue;
-        bf_box theirs = bf_view_portion(self->step, pair->of_array.partner);
-        sound = check_message(self, &pair->of_array, &theirs, self->home, &size);
-        *bounce += size.most_in_chunk;
-    }
-    if (!sound)
-        return bf_plan_fault(self->step, "has a message on rank %d that its owner does not hold",
-                             rank);
+    const bf_step *step = self->step;
+    bool contiguous = self->distribution->kind == BF_CONTIGUOUS;
+    if (!table->packed[BF_AT_PANEL] && (!contiguous || !has_descending_strides(&step->view)))
+        return false;
+    if (table->packed[BF_AT_ARRAY] || step->transport == BF_SHARED_RING)
+        return true;
+    bool may = contiguous && step->transport == BF_POINT_TO_POINT && !step->mirrored &&
+               !bf_is_guarded(self->local->plan, step) &&
+               !(step->wire_bits && bf_side_in(step, BF_ARRAY_SPACE) == BF_SOURCE);
+    for (int i = table->start[BF_AT_ARRAY]; i < table->start[BF_AT_ARRAY + 1] && may; i++)
+        may = table->entry[i].boxes == 1 &&
+              is_one_run(self, bf_message_box(table, &table->entry[i], 0));
+    return may;
+}
+
+/* The owners' parts are disjoint, so they cover the portion if their sizes add up to its own. Each
+ * owner of a cyclic array has a box of the whole portion. `size` gets the sums of each list. */
+static bf_status check_table(const table_check *self, entry_size size[BF_LISTS])
+{
+    const bf_message_table *table = self->table;
+    int rank = self->local->rank;
+    for (bf_entry_list list = 0; list < BF_LISTS; list++)
+        for (int i = table->start[list]; i < table->start[list + 1]; i++)
+            if (!check_entry(self, &table->entry[i], &size[list]) ||
+                !is_in_its_list(self, &table->entry[i], list))
+                return bf_plan_fault(self->step,
+                                     "has a message on rank %d that its owner does not hold", rank);
     bf_index_set portion = bf_set_of_box(&table->portion);
+    int64_t covered = size[BF_AT_PANEL].volume + size[BF_NEAR_ARRAYS].volume;
     int64_t expected = bf_set_count_within(&portion, (bf_range){0, self->distribution->total}) *
                        (self->distribution->kind == BF_CYCLIC ? self->distribution->owners : 1);
-    if (covered != expected)
+    if (covered != expected || !has_each_owner_once(table))
         return bf_plan_fault(self->step,
-                             "has messages of %" PRId64 " elements on rank %d, not %" PRId64,
+                             "has messages of %" PRId64 " elements on rank %d, not each of %" PRId64
+                             " once",
                              covered, rank, expected);
-    if (table->contiguous &&
-        (self->distribution->kind != BF_CONTIGUOUS || !has_descending_strides(&self->step->view)))
-        return bf_plan_fault(self->step, "takes scattered parts of a panel for one message");
+    if (!may_skip_packing(self))
+        return bf_plan_fault(self->step, "takes scattered elements for one message");
     return BF_OK;
 }
 
@@ -236,59 +280,23 @@ bf_status bf_check_messages(const bf_local_plan *local, int s)
                               plan->strategy.group,
                               local->rank / plan->strategy.group};
     bf_memory panel = step->buffer[!side].memory;
-    int64_t size = bf_buffer_element_bytes(plan, &step->buffer[side]), bounce = 0;
-    int64_t panel_bytes = most_in_chunk(step, &table->portion) * size;
-    bf_status status = check_table(&self, &bounce);
-    if (!status)
-        status = bf_check_room(local, s, panel, panel_bytes);
-    if (!status && !table->contiguous && table->pairs)
-        status = bf_check_room(local, s, bf_other_panel(panel), panel_bytes);
-    if (!status && bounce > table->bounce_elements)
-        return bf_plan_fault(step, "underrates the messages of rank %d's array", local->rank);
-    return status ? status : bf_check_room(local, s, BF_BOUNCE, bounce * size);
-}
-
-/* ---- Sends and receives ---- */
-
-/* All that decides the order and the sizes of a message's elements in each chunk. */
-static uint64_t checksum_of(uint64_t hash, const bf_message_table *table,
-                            const bf_message_entry *entry, int panel_rank, int array_rank)
-{
-    if (!entry->boxes)
-        return 0;
-    hash = BF_HASH_NUMBERS(hash, panel_rank, array_rank, entry->mirrored_columns);
-    for (int b = 0; b < entry->boxes; b++) {
-        bf_box box = bf_message_box(table, entry, b);
-        hash = BF_HASH_NUMBERS(hash, box.origin, box.step);
-        for (const bf_box_axis *axis = box.axis; axis < box.axis + box.axes; axis++)
-            hash = BF_HASH_NUMBERS(hash, axis->index.begin, axis->index.end, axis->stride);
-    }
-    return hash;
-}
-
-uint64_t bf_message_balance(const bf_local_plan *local)
-{
-    uint64_t balance = 0;
-    for (int s = 0; s < local->plan->steps; s++) {
-        const bf_step *step = &local->plan->step[s];
-        const bf_message_table *table = &local->step[s].messages;
-        uint64_t hash = BF_HASH_NUMBERS(s, bf_side_in(step, BF_ARRAY_SPACE),
-                                        bf_buffer_element_bytes(local->plan, step->buffer));
-        for (const bf_cut *cut = step->partition.cut;
-             cut < step->partition.cut + step->partition.cuts; cut++)
-            hash = BF_HASH_NUMBERS(hash, cut->axis, cut->length, cut->count);
-        for (const bf_message_pair *pair = table->pair; pair < table->pair + table->pairs; pair++)
-            balance +=
-                checksum_of(hash, table, &pair->of_panel, local->rank, pair->of_panel.partner) -
-                checksum_of(hash, table, &pair->of_array, pair->of_array.partner, local->rank);
-    }
-    return balance;
-}
-
-bf_status bf_validate_balance(uint64_t sum)
-{
-    if (!sum)
-        return BF_OK;
-    return bf_fail(BF_FAILED, "the plan is faulty, which is a bug in bigfft: a send has no receive "
-                              "of the same elements");
+    int64_t bytes = bf_buffer_element_bytes(plan, &step->buffer[side]);
+    int64_t in_panel = most_in_chunk(step, &table->portion);
+    entry_size size[BF_LISTS] = {0};
+    bf_status status;
+    if ((status = check_table(&self, size)) || (status = bf_check_hops(local, s)) ||
+        (status = bf_check_room(local, s, panel, in_panel * bytes)))
+        return status;
+    size[BF_AT_PANEL].most_in_chunk = bf_min(size[BF_AT_PANEL].most_in_chunk, in_panel);
+    if (step->transport == BF_COLLECTIVE &&
+        bf_max(size[BF_AT_ARRAY].most_in_chunk, in_panel) * bytes / 4 > INT32_MAX)
+        return bf_plan_fault(step, "has more on rank %d than MPI's all-to-all can count",
+                             local->rank);
+    for (bf_entry_list list = 0; list < BF_LISTS && !status; list++)
+        if (table->packed[list] || list <= BF_RELAYED_BY_OWNER)
+            status = bf_check_room(local, s, bf_memory_of_list(list, panel),
+                                   size[list].most_in_chunk * bytes);
+    return status ? status
+                  : bf_check_room(local, s, BF_OFFSETS,
+                                  (table->start[BF_NEAR_ARRAYS] + 1) * (int64_t)sizeof(int64_t));
 }

@@ -194,8 +194,8 @@ static bool overwrites_own_chunk(const bf_plan *plan, const bf_step *reader, con
                                  const bf_step *writer, const bf_access *write)
 {
     const bf_partition *of_reader = &reader->partition, *of_writer = &writer->partition;
-    bool meet = plan->strategy.group == 1 ||
-                (bf_plan_owners(plan) > 1 && (bf_has_messages(reader) || bf_has_messages(writer)));
+    bool meet =
+        plan->strategy.group == 1 || bf_is_guarded(plan, reader) || bf_is_guarded(plan, writer);
     if (delay_of(writer) < delay_of(reader) + reader->duration)
         return false;
     if (meet && bf_chunk_count(of_reader) == 1)

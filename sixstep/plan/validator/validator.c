@@ -12,6 +12,29 @@ bf_status bf_validate_plan(const bf_plan *plan, const bf_plan *prelude)
 
 /* ---- One rank ---- */
 
+/* Addresses in a panel-major array are linear only while no index carries into another digit: from
+ * one range of columns into the next, or from one row into the next. */
+static bool keeps_to_panels(const bf_plan *plan, const bf_step *step, bf_side side, int owner)
+{
+    const bf_distribution *array = &step->buffer[side].distribution;
+    const bf_index_set set = step->kind == BF_PASS ? bf_touched_elements(plan, &step->pass, side)
+                                                   : bf_set_of_box(&step->view);
+    const bf_range own = bf_array_range(array, owner);
+    int64_t width = array->panel_width, row = array->unit, reach = set.first % row;
+    bool linear =
+        row % width == 0 && reach % width == 0 && own.begin % row == 0 && own.end % row == 0;
+    for (int a = 0; a < set.axes; a++) {
+        const bf_cut *cut = bf_cut_of_axis(&step->partition, a);
+        int64_t stride = set.axis[a].stride;
+        if (set.axis[a].count == 1 || stride % row == 0)
+            continue;
+        linear &= stride == 1 ? cut && cut->length == width && a != step->partition.axis
+                              : stride > 0 && stride % width == 0;
+        reach += (set.axis[a].count - 1) * stride;
+    }
+    return linear && reach < row;
+}
+
 static bf_status check_buffer(const bf_local_plan *local, int s, const bf_buffer *buffer)
 {
     const bf_plan *plan = local->plan;
@@ -27,6 +50,9 @@ static bf_status check_buffer(const bf_local_plan *local, int s, const bf_buffer
         return BF_OK;
     if (distribution->owners != bf_plan_owners(plan))
         return bf_plan_fault(&plan->step[s], "has an array with %d owners", distribution->owners);
+    if (distribution->panel_width &&
+        !keeps_to_panels(plan, &plan->step[s], (bf_side)(buffer - plan->step[s].buffer), owner))
+        return bf_plan_fault(&plan->step[s], "has chunks that cross the panels of its array");
     bf_status status = bf_check_room(local, s, buffer->memory,
                                      bf_length(bf_array_range(distribution, owner)) * size);
     return status ? status

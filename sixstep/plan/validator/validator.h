@@ -21,9 +21,9 @@ bf_status bf_validate_plan(const bf_plan *plan, const bf_plan *prelude);
 /* Checks one rank's part of the work, its accesses, and its messages. */
 bf_status bf_validate_local_plan(const bf_local_plan *local);
 
-/* A checksum of the messages at this rank's panels, less one of those at its array. Both ends of a
- * message give the same term, so the sum over all ranks is 0 if each send has its receive. The
- * second function takes that sum. */
+/* A checksum of the entries that this rank gets from the array's side, less one of those that it
+ * passes towards the panel's. Both ends of a message or a copy give the same term, so the sum over
+ * all ranks is 0 if each send has its receive. The second function takes that sum. */
 uint64_t bf_message_balance(const bf_local_plan *local);
 bf_status bf_validate_balance(uint64_t sum);
 

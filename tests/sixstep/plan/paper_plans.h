@@ -12,7 +12,8 @@ typedef struct {
     random_case transform;
     int ranks, ranks_a_node;
     int64_t device_length; /* it is cut to what the transform has room for */
-    bool matrix_engine;
+    int threads;
+    bool matrix_engine, own_arrays;
     const int64_t *input_shares; /* if null, the caller's own shares are drawn */
 } paper_job;
 
@@ -70,10 +71,13 @@ static inline bool make_paper_plan(const paper_job *job, paper_plan *made)
     bool soi = job->transform.one_exchange;
     if (soi && bf_soi_obstacle(problem))
         return false;
-    int group = bf_can_share_arrays(problem) ? (int)bf_max(job->ranks_a_node, 1) : 1;
-    bf_strategy strategy = bf_cpu_strategy(problem, group, BF_MIB, limits);
-    bf_strategy alone = bf_cpu_strategy(problem, 1, BF_MIB, limits);
-    bf_device_room room = soi ? bf_soi_device_room(problem) : bf_plan_device_room(problem, &limits);
+    int group = (int)bf_max(job->ranks_a_node, 1), threads = (int)bf_max(job->threads, 1);
+    const bf_hardware hardware = {threads, threads * BF_MIB,  threads * 4 * BF_MIB, group,
+                                  group,   job->ranks / group};
+    bool shares = !job->own_arrays && bf_can_share_arrays(problem);
+    bf_strategy strategy = bf_cpu_strategy(problem, &hardware, shares, limits);
+    bf_strategy alone = bf_cpu_strategy(problem, &hardware, false, limits);
+    bf_device_room room = soi ? bf_soi_device_room(problem) : bf_plan_device_room(problem, &alone);
     if (job->device_length && room.longest >= 2 && !job->matrix_engine)
         strategy.device_length = bf_min(job->device_length, bf_pow2(bf_log2(room.longest)));
     if (soi)

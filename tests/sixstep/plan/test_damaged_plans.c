@@ -2,7 +2,7 @@
  * damaged before the ranks' local plans are made from it, or a local plan afterwards. */
 #include "tests/sixstep/plan/paper_plans.h"
 
-enum { MOST_RANKS = 3 };
+enum { MOST_RANKS = 4 };
 
 static paper_plan made;
 static bf_plan *const plan = &made.plan;
@@ -227,37 +227,85 @@ static void memories_that_are_too_small(void **state)
     assert_rejected("of rank 2's ring");
 }
 
-/* The first stored box of a message. */
+static bf_message_entry *entry_of(const bf_message_table *table, bf_entry_list list, int number)
+{
+    assert_true(table->start[list] + number < table->start[list + 1]);
+    return &table->entry[table->start[list] + number];
+}
+
+/* The first stored box of an entry. */
 static bf_box *box_of(const bf_message_table *table, const bf_message_entry *entry)
 {
     size_t bytes = offsetof(bf_box, axis) + (size_t)table->portion.axes * sizeof(bf_box_axis);
     return (bf_box *)(table->boxes + (size_t)entry->first_box * bytes);
 }
 
+/* Rank 1's table for the delivery after a job's pass of rows. */
+static bf_message_table *last_delivery(paper_job job)
+{
+    return &on_rank(1, sound(job, "rows") + 1)->messages;
+}
+
 static void messages_that_do_not_match(void **state)
 {
-    bf_message_table *table = &on_rank(1, sound(in_place, "rows") + 1)->messages;
-    table->pair[0].of_array.boxes = 0;
+    entry_of(last_delivery(in_place), BF_AT_ARRAY, 0)->boxes = 0;
     assert_rejected("a send has no receive");
-    table = &on_rank(1, sound(in_place, "rows") + 1)->messages;
-    table->pair[0].of_array.boxes--;
+    entry_of(last_delivery(in_place), BF_AT_ARRAY, 0)->boxes--;
     assert_rejected("a send has no receive");
-    table = &on_rank(1, sound(in_place, "rows") + 1)->messages;
-    table->pair[0].of_panel.boxes--;
+    entry_of(last_delivery(in_place), BF_AT_PANEL, 0)->boxes--;
     assert_rejected("has messages of");
-    table = &on_rank(1, sound(in_place, "rows") + 1)->messages;
-    box_of(table, &table->pair[1].of_array)->origin++;
+    bf_message_table *table = last_delivery(in_place);
+    box_of(table, entry_of(table, BF_AT_ARRAY, 1))->origin++;
     assert_rejected("has a message on rank 1 that its owner does not hold");
-    table = &on_rank(1, sound(in_place, "rows") + 1)->messages;
-    table->pair[1] = table->pair[0];
+    table = last_delivery(in_place);
+    table->hop->pair[1] = table->hop->pair[0];
     assert_rejected("has the messages of rank 1 out of order");
-    on_rank(0, sound(cyclic, "rows") - 1)->messages.contiguous = true;
-    assert_rejected("takes scattered parts of a panel for one message");
+    last_delivery(in_place)->hop->pairs--;
+    assert_rejected("that is not in its partner's message");
+    on_rank(0, sound(cyclic, "rows") - 1)->messages.packed[BF_AT_PANEL] = false;
+    assert_rejected("takes scattered elements for one message");
+    last_delivery(in_place)->packed[BF_AT_ARRAY] = false;
+    assert_rejected("takes scattered elements for one message");
     seed_draws(1, 0);
     sound(boxes, "rows");
     table = &on_rank(0, plan->step)->messages;
-    box_of(table, &table->own)->axis[0].stride++;
+    box_of(table, entry_of(table, BF_NEAR_PANELS, 0))->axis[0].stride++;
     assert_rejected("that its owner does not hold");
+}
+
+static void relays_that_lose_their_entries(void **state)
+{
+    const paper_job two_hops = {{1 << 20, .limits.hops = 2}, 4};
+    const paper_job shared_ring = {{1 << 20}, 4, 2, .own_arrays = true};
+    entry_of(last_delivery(two_hops), BF_RELAYED_BY_OWNER, 0)->relayed++;
+    assert_rejected("a send has no receive");
+    last_delivery(two_hops)->hops--;
+    assert_rejected("has hops on rank 1 that do not suit it");
+    entry_of(last_delivery(shared_ring), BF_AT_ARRAY, 0)->relayed--;
+    assert_rejected("a send has no receive");
+    entry_of(last_delivery(shared_ring), BF_AT_ARRAY, 0)->partner += 2;
+    assert_rejected("that its owner does not hold");
+    entry_of(last_delivery(shared_ring), BF_NEAR_PANELS, 0)->boxes = 0;
+    assert_rejected("a send has no receive");
+    assert_too_small(two_hops, "rows", 1, BF_SECOND_RELAY, "of rank 1's second relay buffer");
+    assert_too_small(shared_ring, "rows", 2, BF_RELAY, "of rank 2's relay buffer");
+    last_delivery(shared_ring);
+    locals[1].needs.bytes[BF_OFFSETS] /= 2;
+    assert_rejected("of rank 1's offsets");
+}
+
+static void panels_that_are_not_where_they_arrived(void **state)
+{
+    const paper_job kept = {{1 << 24, .overwrites_input = true}, 2};
+    sound(kept, "middle")->buffer[BF_SOURCE].distribution.panel_width *= 2;
+    assert_rejected("has written in another distribution");
+    bf_step *step = sound(kept, "middle");
+    step[-1].buffer[BF_TARGET].distribution.panel_width /= 2;
+    step[0].buffer[BF_SOURCE].distribution.panel_width /= 2;
+    assert_rejected("has chunks that cross the panels of its array");
+    sound(kept, "middle");
+    plan->problem.overwrite_input = false;
+    assert_rejected("writes the input");
 }
 
 int main(void)
@@ -272,6 +320,8 @@ int main(void)
         cmocka_unit_test(work_that_no_rank_does),
         cmocka_unit_test(memories_that_are_too_small),
         cmocka_unit_test(messages_that_do_not_match),
+        cmocka_unit_test(relays_that_lose_their_entries),
+        cmocka_unit_test(panels_that_are_not_where_they_arrived),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -47,10 +47,9 @@ static int64_t panel_traffic(int rank)
         const bf_message_table *table = &local.step[s].messages;
         for (int64_t c = 0; c < bf_chunk_count(partition); c++) {
             bf_chunk chunk = bf_chunk_at(partition, c);
-            for (const bf_message_pair *pair = table->pair; pair < table->pair + table->pairs;
-                 pair++) {
-                for (int b = 0; b < pair->of_panel.boxes; b++) {
-                    bf_box box = bf_clipped_box(table, &pair->of_panel, b, &chunk);
+            for (int i = table->start[BF_AT_PANEL]; i < table->start[BF_AT_PANEL + 1]; i++) {
+                for (int b = 0; b < table->entry[i].boxes; b++) {
+                    bf_box box = bf_clipped_box(table, &table->entry[i], b, &chunk);
                     elements += bf_box_elements(&box);
                 }
             }

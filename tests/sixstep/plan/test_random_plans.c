@@ -45,6 +45,8 @@ static paper_job draw_job(int64_t most_points, int nodes, int ranks_a_node)
     job.transform = draw_case(most_points, job.ranks);
     job.device_length = draw(3) ? 0 : bf_pow2(1 + (int)draw(20));
     job.matrix_engine = !draw(10);
+    job.threads = DRAW(int, 1, 1, 4, 128);
+    job.own_arrays = !draw(3);
     return job;
 }
 

@@ -1,4 +1,4 @@
-#include "src/common/gather.h"
+#include "src/cli/gather.h"
 
 /* The most text that a rank sends. A list of 16 devices, the longest value, needs a quarter. */
 enum { MAX_BYTES = 32 * 1024 };

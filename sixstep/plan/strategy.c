@@ -1,0 +1,77 @@
+#include "sixstep/plan/strategy.h"
+
+#include <math.h>
+
+enum {
+    /* A message of the first size hides its latency on any link, and one of the second nearly. A
+     * link of 100 Gbit/s carries the third in a microsecond, so below it a second hop costs less
+     * than the latencies that it saves. */
+    AMPLE_MESSAGE = 128 * 1024,
+    FAIR_MESSAGE = 64 * 1024,
+    SHORT_MESSAGE = 12 * 1024,
+    LEAST_OWNERS_FOR_TWO_HOPS = 32,
+};
+
+/* The chunks of a node's ranks may grow to this for the sake of longer messages. */
+static const int64_t node_chunk_bytes = 512 * BF_MIB;
+
+/* A rank's part of a shared array must start at the same byte on both sides. */
+bool bf_can_share_arrays(const bf_problem *problem)
+{
+    int64_t share_bytes[BF_SIDES];
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+        const bf_distribution *shares = &problem->layout[side].distribution;
+        if (shares->kind != BF_CONTIGUOUS || shares->borders)
+            return false;
+        share_bytes[side] = shares->spacing * shares->weight * bf_side_element_bytes(problem, side);
+    }
+    return share_bytes[BF_SOURCE] == share_bytes[BF_TARGET];
+}
+
+/* A chunk fills the threads' caches and has ample messages, as long as the ring stays small beside
+ * the share. It grows beyond that if it would leave threads idle, or its messages short. */
+static int64_t chunk_bytes_for(const bf_hardware *hardware, int64_t share_bytes, int64_t partners)
+{
+    int64_t small =
+        bf_min(bf_max(hardware->cache_bytes, AMPLE_MESSAGE * partners), share_bytes / 64);
+    int64_t for_threads = bf_min(hardware->cache_bytes / 4, share_bytes / 16);
+    int64_t for_messages = bf_min(bf_min(FAIR_MESSAGE * partners, share_bytes / 2),
+                                  node_chunk_bytes / hardware->node_ranks);
+    return bf_max(bf_clamp(bf_max(small, for_threads), BF_MIB / 2, 64 * BF_MIB), for_messages);
+}
+
+/* Two hops have 2 sqrt(P) messages instead of P, and send every byte twice. */
+static bool gains_from_two_hops(int owners, int64_t chunk_bytes)
+{
+    return owners >= LEAST_OWNERS_FOR_TWO_HOPS &&
+           (double)chunk_bytes < SHORT_MESSAGE * (owners - 2 * sqrt(owners));
+}
+
+bf_strategy bf_cpu_strategy(const bf_problem *problem, const bf_hardware *hardware,
+                            bool shares_arrays, bf_limits limits)
+{
+    const bf_distribution *input = &problem->layout[BF_SOURCE].distribution;
+    int64_t share_bytes = input->total * bf_side_element_bytes(problem, BF_SOURCE) / input->owners;
+    int groups = input->owners / hardware->group;
+    bf_strategy strategy = {.group = shares_arrays ? hardware->group : 1,
+                            .threads = hardware->threads,
+                            .chunk_bytes = chunk_bytes_for(hardware, share_bytes, groups),
+                            .level3_bytes = hardware->level3_bytes,
+                            .ring_group = shares_arrays ? 1 : hardware->group,
+                            .may_encode = hardware->nodes > 1 && !limits.collective,
+                            .limits = limits};
+    bool two_hops = limits.hops
+                        ? limits.hops == 2
+                        : gains_from_two_hops(groups, bf_min(strategy.chunk_bytes, share_bytes));
+    if (strategy.ring_group > 1) {
+        strategy.transport = BF_SHARED_RING;
+    } else if (limits.collective) {
+        strategy.transport = BF_COLLECTIVE;
+    } else if (two_hops) {
+        strategy.transport = BF_TWO_HOPS;
+        strategy.chunk_bytes = chunk_bytes_for(hardware, share_bytes, lround(sqrt(groups)));
+    }
+    if (limits.chunk_bytes)
+        strategy.chunk_bytes = limits.chunk_bytes;
+    return strategy;
+}

@@ -1,0 +1,41 @@
+/* The choices that shape a plan, beside its problem, and how they follow from the hardware. */
+#ifndef BF_STRATEGY_H
+#define BF_STRATEGY_H
+
+#include "core/messages.h"
+#include "core/problem.h"
+#include "core/segments.h"
+#include "sixstep/plan/limits.h"
+
+/* What planning knows of the hardware. The ranks agree on every field. */
+typedef struct {
+    int threads;                       /* of the rank that has most */
+    int64_t cache_bytes, level3_bytes; /* of all threads of a rank */
+    int group;                         /* so many consecutive ranks can share memory */
+    int node_ranks, nodes;
+} bf_hardware;
+
+typedef struct {
+    int group; /* so many consecutive ranks share their arrays, and are one owner */
+    int threads;
+    int64_t chunk_bytes; /* what a rank should compute between two exchanges of messages */
+    int64_t level3_bytes;
+
+    bf_transport transport; /* of the all-to-all exchanges */
+    int ring_group;         /* for BF_SHARED_RING, so many consecutive ranks share their rings */
+    bool may_encode;        /* messages may lose the digits that the tolerance does not need */
+
+    int64_t device_length; /* if set, one pass gets DFTs whose length is a multiple of this */
+    bool offers_all;       /* every pass of DFTs is offered to the devices, at its own length */
+    bf_segments segments;  /* if there are any, the plan is the one with a single exchange */
+    bf_limits limits;
+} bf_strategy;
+
+/* Whether the ranks of a node could hold the problem's arrays in one mapping. */
+bool bf_can_share_arrays(const bf_problem *problem);
+
+/* The strategy for the CPU alone, on arrays that the ranks of a group share or do not. */
+bf_strategy bf_cpu_strategy(const bf_problem *problem, const bf_hardware *hardware,
+                            bool shares_arrays, bf_limits limits);
+
+#endif
