@@ -79,6 +79,15 @@ static int64_t elements_before(const bf_box *box, int64_t number)
     return elements;
 }
 
+/* The ends of a misaligned run are parts of cache lines, which cannot be streamed. */
+static inline void prefetch_ends(const char *run, int64_t bytes)
+{
+    if ((uintptr_t)run % 64)
+        __builtin_prefetch(run, 1);
+    if ((uintptr_t)(run + bytes) % 64)
+        __builtin_prefetch(run + bytes, 1);
+}
+
 void bf_copy_box(const bf_box_copy *copy, bf_range numbers)
 {
     const bf_box *box = copy->box;
@@ -113,6 +122,8 @@ void bf_copy_box(const bf_box_copy *copy, bf_range numbers)
         advance(&nest, 1);
         if (prefetches && left)
             bf_prefetch_run(array + nest.address[0] * size, bf_min(left, width) * size);
+        if (streams && left && to.arrangement == BF_AT_ADDRESSES)
+            prefetch_ends(to.data + nest.address[0] * size, bf_min(left, width) * size);
         if (streams && count)
             bf_stream_run(to.data + offset[to.arrangement], from.data + offset[from.arrangement],
                           count * size);

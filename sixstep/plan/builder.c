@@ -91,13 +91,29 @@ int64_t bf_largest_chunk(const bf_draft *draft)
     return elements;
 }
 
+/* A chunk of long DFTs grows until every thread has a vector of them, as long as several chunks
+ * remain. */
+static int64_t wanted_elements(const bf_plan *plan, const bf_draft *draft)
+{
+    const bf_strategy *strategy = &plan->strategy;
+    int64_t dfts = (int64_t)strategy->threads * BF_LANE_GRAIN / 2;
+    int64_t portion = bf_pass_elements(&draft->step.pass) / bf_plan_ranks(plan);
+    int64_t for_threads = bf_min(dfts * draft->step.pass.axis[BF_POINTS].count, portion / 8);
+    return bf_max(bf_chunk_elements(plan), strategy->limits.chunk_bytes ? 0 : for_threads);
+}
+
 void bf_cut_into_chunks(const bf_plan *plan, bf_draft *draft, bf_axis_name axis)
 {
+    enum { MANY_OWNERS = 32 };
     if (draft->route[BF_SOURCE] == BF_DIRECT && draft->route[BF_TARGET] == BF_DIRECT)
         return;
-    int64_t grain = axis == BF_LANES ? BF_LANE_GRAIN : 1;
-    int64_t each = bf_largest_chunk(draft) / chunk_length(draft, axis);
-    bf_cut_axis(draft, axis, bf_max(1, bf_chunk_elements(plan) / (each * grain)) * grain);
+    int64_t grain = axis == BF_LANES ? BF_LANE_GRAIN : 1, indices = chunk_length(draft, axis);
+    int64_t each = bf_largest_chunk(draft) / indices;
+    int64_t length = bf_max(1, wanted_elements(plan, draft) / (each * grain)) * grain;
+    /* A short last chunk would cost one more message to every owner, so the others take it up. */
+    if (bf_plan_owners(plan) >= MANY_OWNERS && indices % length <= indices / 16)
+        length = bf_round_up(bf_ceil_div(indices, bf_max(indices / length, 1)), grain);
+    bf_cut_axis(draft, axis, length);
 }
 
 /* ---- Steps ---- */

@@ -73,7 +73,7 @@ static double levels_of(const bf_local_plan *local, int s, const bf_processor *p
 }
 
 /* The time for an element, relative to a pass of 256-point DFTs that spends the fraction `memory`
- * of its time on reading and writing. A side in the level-3 cache costs three levels instead. */
+ * of its time on reading and writing. A side in the level-3 cache costs seven levels instead. */
 static double weight_of(const bf_local_plan *local, int s, const bf_processor *processor,
                         double memory)
 {
@@ -83,7 +83,7 @@ static double weight_of(const bf_local_plan *local, int s, const bf_processor *p
     bool in_level3 =
         step->pass.operation == BF_DFT && bf_is_in(&step->buffer[BF_SOURCE], BF_SCRATCH_SPACE) !=
                                               bf_is_in(&step->buffer[BF_TARGET], BF_SCRATCH_SPACE);
-    double levels = levels_of(local, s, processor) + 3 * in_level3, traffic = 0;
+    double levels = levels_of(local, s, processor) + 7 * in_level3, traffic = 0;
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
         if (!in_level3 || !bf_is_in(&step->buffer[side], BF_SCRATCH_SPACE))
             traffic +=

@@ -100,6 +100,7 @@ bf_status bf_plan_make_file_transfer(const bf_problem *problem, bf_side side, bo
     *plan =
         (bf_plan){.problem = *problem,
                   .strategy = {.group = 1,
+                               .ring_group = 1,
                                .chunk_bytes = limits.chunk_bytes ? limits.chunk_bytes : chunk_bytes,
                                .limits = limits}};
     bf_rule_file(plan, side, column_major, fills_array);

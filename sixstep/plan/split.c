@@ -11,6 +11,8 @@ enum {
     /* A rank has at most 2^26 elements of an A x B plane, so that a panel stays within 1 GiB. */
     PLANE_BITS = 26,
     DEVICE_OUTER_BITS = 12,
+    MANY_RANKS = 32,
+    LONGEST_EVEN_OUTER = 1 << 15,
 };
 
 /* ---- Powers of two ---- */
@@ -34,12 +36,22 @@ static int64_t transposed_outer(int bits, int ranks)
     return bf_pow2((int)bf_min(chosen, bf_min(bits, PLANE_BITS + bf_log2(ranks)) / 2));
 }
 
+/* A rank has whole rows, so among many ranks the busiest may have up to twice the mean. Twice as
+ * many rows make the tiles slower, and are taken if they relieve that rank by a tenth. */
+static int64_t with_even_rows(int64_t a, int bits, int ranks)
+{
+    int64_t more = 2 * a;
+    bool possible = ranks >= MANY_RANKS && more <= LONGEST_EVEN_OUTER &&
+                    2 * bf_log2(more) <= bits && 2 * bf_log2(more) <= PLANE_BITS + bf_log2(ranks);
+    return possible && 10 * bf_ceil_div(more, ranks) <= 9 * 2 * bf_ceil_div(a, ranks) ? more : a;
+}
+
 /* Chooses A = B without devices. Ranks that all share one memory each take whole A x B planes,
  * which should be small compared with a rank's share. */
 static int64_t outer_on_cpu(int bits, bf_split_needs needs)
 {
     if (!needs.all_share)
-        return transposed_outer(bits, needs.ranks);
+        return with_even_rows(transposed_outer(bits, needs.ranks), bits, needs.ranks);
     return bf_pow2((int)bf_clamp((bits - rank_bits(needs.ranks) - 6) / 2, 0,
                                  bf_min(balanced_bits(bits), PLANE_BITS / 2)));
 }

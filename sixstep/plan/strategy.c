@@ -4,11 +4,11 @@
 
 enum {
     /* A message of the first size hides its latency on any link, and one of the second nearly. A
-     * link of 100 Gbit/s carries the third in a microsecond, so below it a second hop costs less
-     * than the latencies that it saves. */
+     * link of 100 Gbit/s carries the third within a latency of 2 microseconds, so below it a second
+     * hop costs less than the latencies that it saves. */
     AMPLE_MESSAGE = 128 * 1024,
     FAIR_MESSAGE = 64 * 1024,
-    SHORT_MESSAGE = 12 * 1024,
+    SHORT_MESSAGE = 24 * 1024,
     LEAST_OWNERS_FOR_TWO_HOPS = 32,
 };
 

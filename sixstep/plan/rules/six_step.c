@@ -101,8 +101,8 @@ static bf_draft draft_middle(const tensor *t, bf_axis_name twiddled)
  * leave them within 1/32 of an even load. */
 static bool can_have_rounds(const tensor *t)
 {
-    return bf_plan_owners(t->plan) > 1 && t->m > 1 && !t->real &&
-           bf_round_up(t->m, t->ranks) <= t->m + t->m / 32;
+    bool has_messages = t->ranks > t->plan->strategy.group * t->plan->strategy.ring_group;
+    return has_messages && t->m > 1 && !t->real && bf_round_up(t->m, t->ranks) <= t->m + t->m / 32;
 }
 
 static int64_t lanes_in_chunk(const tensor *t)
