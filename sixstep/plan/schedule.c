@@ -21,13 +21,12 @@ static bf_transport transport_of(const bf_plan *plan, const bf_step *step)
                                                               : plan->strategy.transport;
 }
 
-/* The ranks' messages of a step travel in so many turns while they compute. */
+/* The ranks' messages of a step travel in so many turns while they compute. A shared ring waits a turn
+ * even on one node, because a panel that has just been written is slow to read from another core. */
 static int overlapped_hops(const bf_plan *plan, const bf_step *step)
 {
     if (!step || bf_plan_owners(plan) == 1 || step->transport == BF_COLLECTIVE)
         return 0;
-    if (step->transport == BF_SHARED_RING)
-        return bf_relay_groups(plan, step) > 1;
     return 1 + (step->transport == BF_TWO_HOPS);
 }
 
