@@ -7,6 +7,7 @@ enum {
     ELEMENTS_PER_THREAD = 1024, /* a thread is woken only for at least so much work */
     LEAST_TASK_ELEMENTS = 4096, /* short DFTs are taken several batch indices at a time */
     MAP_ELEMENTS = 16 * 1024,
+    CACHED_TILE_ROW_BYTES = 256,
 };
 
 /* Narrower tiles are slower, so they are taken only to raise the busy fraction to this. */
@@ -100,6 +101,9 @@ bf_task_grid bf_task_grid_of(const bf_processor *processor, const bf_pass *pass,
         grid = balanced(grid, MAP_ELEMENTS, bf_ceil_div(MAP_ELEMENTS, lanes));
     } else {
         int64_t width = bf_tile_lanes(processor, pass, widening);
+        /* Wide tiles only serve to read memory in long runs. */
+        if (processor->data_in_cache)
+            width = bf_min(width, CACHED_TILE_ROW_BYTES / bf_element_bytes(processor->precision));
         if (pass->lanes_outermost && processor->level3_threads)
             width = bf_min(width,
                            bf_round_up(bf_ceil_div(lanes * processor->level3_threads, grid.threads),

@@ -14,6 +14,7 @@ typedef struct {
     int threads;
     int64_t cache_bytes; /* each thread's part of the level-2 cache */
     int level3_threads;  /* so many consecutive threads share a level-3 cache; 0 if all do */
+    bool data_in_cache;  /* the rank's whole share fits its level-2 caches */
     bf_domains domains;
     bf_segments segments;
 } bf_processor;

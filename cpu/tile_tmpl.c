@@ -45,7 +45,7 @@ typedef struct {
     int lanes, groups, shifts;
     int64_t length, pitch;
     int64_t direction; /* 1 forward, -1 inverse: bin k goes to row direction * k mod L */
-    bool twiddled, scaled, streaming, aligned; /* the last two describe the target */
+    bool twiddled, scaled, streaming;
     real scale;
     const real *table;
     const int32_t *position;
@@ -79,10 +79,12 @@ INLINE void prefetch(const real *address)
     __builtin_prefetch(address, 0, 2); /* into the level-2 cache */
 }
 
-INLINE void prefetch_next_group(const work *w, const cvector *point)
+/* Beyond the last group lies another thread's scratch, or no memory at all, and prefetching either
+ * is slow. */
+INLINE void prefetch_next_group(const work *w, int group, const cvector *point)
 {
     if (LEAN_ENDS)
-        __builtin_prefetch(point + w->pitch);
+        __builtin_prefetch(point + (group + 1 < w->groups ? w->pitch : 0));
 }
 
 /* Prefetches the LANES interleaved complex numbers that make one cvector. */
@@ -103,16 +105,15 @@ INLINE void advance(lookahead *ahead)
     ahead->next += LINE_REALS;
 }
 
-INLINE void put(const work *w, real *address, vector value)
+/* `in_parts` is a constant, so that the usual loops do not pay for the misaligned ones. */
+INLINE void put(const work *w, real *address, vector value, bool in_parts)
 {
     if (w->scaled)
         value *= w->scale;
-    if (!w->streaming)
-        store(address, value);
-    else if (w->aligned)
-        store_or_stream(address, value, true);
-    else
+    if (in_parts)
         stream_in_parts(address, value);
+    else
+        store_or_stream(address, value, w->streaming);
 }
 
 /* Computes the shift w_N^(e c) - 1 for every lane, where c is the lane's twiddle index, and stores
@@ -182,7 +183,7 @@ INLINE void load_fused(const work *shared, int radix)
                 const real *from = row + subsequence(p, radix) * apart;
                 vector low = load(from), high = load(from + LANES);
                 prefetch_lanes(from + later);
-                prefetch_next_group(w, points + p);
+                prefetch_next_group(w, group, points + p);
                 x[p] = part(low, high);
                 absorb(x, p, radix, twiddles);
             }
@@ -195,7 +196,7 @@ INLINE void load_fused(const work *shared, int radix)
 
 /* Computes the last butterflies, which start at `level`, and stores their results to a target whose
  * lanes are adjacent. */
-INLINE void store_fused(const work *shared, int level, int radix)
+INLINE void store_fused(const work *shared, int level, bool in_parts, int radix)
 {
     const work copy = *shared, *w = &copy;
     int64_t span = w->length / radix, ahead = rows_ahead(w);
@@ -220,7 +221,7 @@ INLINE void store_fused(const work *shared, int level, int radix)
             UNROLLED
             for (int p = 0; p < radix; p++) {
                 x[p] = group_points(w, group)[j + p * span];
-                prefetch_next_group(w, group_points(w, group) + j + p * span);
+                prefetch_next_group(w, group, group_points(w, group) + j + p * span);
                 prefetch_target(w, rows[p] + 2 * LANES * group + later);
                 absorb(x, p, radix, twiddles);
             }
@@ -228,8 +229,8 @@ INLINE void store_fused(const work *shared, int level, int radix)
             for (int i = 0; i < radix; i++) {
                 cvector bin = emit(x, i, radix, twiddles, roots);
                 real *address = rows[bin_at(i, radix)] + 2 * LANES * group;
-                put(w, address, low_half(bin));
-                put(w, address + LANES, high_half(bin));
+                put(w, address, low_half(bin), in_parts);
+                put(w, address + LANES, high_half(bin), in_parts);
             }
         }
     }
@@ -256,18 +257,28 @@ __attribute__((noinline)) static void load_lanes(const work *w, int levels)
     }
 }
 
-__attribute__((noinline)) static void store_lanes(const work *w, int level)
+INLINE void store_by_radix(const work *w, int level, bool in_parts)
 {
     switch (w->length / w->radices->span[level]) {
-        WITH_RADIX(8, store_fused, w, level);
-        WITH_RADIX(7, store_fused, w, level);
-        WITH_RADIX(5, store_fused, w, level);
-        WITH_RADIX(4, store_fused, w, level);
-        WITH_RADIX(3, store_fused, w, level);
-        WITH_RADIX(2, store_fused, w, level);
+        WITH_RADIX(8, store_fused, w, level, in_parts);
+        WITH_RADIX(7, store_fused, w, level, in_parts);
+        WITH_RADIX(5, store_fused, w, level, in_parts);
+        WITH_RADIX(4, store_fused, w, level, in_parts);
+        WITH_RADIX(3, store_fused, w, level, in_parts);
+        WITH_RADIX(2, store_fused, w, level, in_parts);
     default:
-        store_fused(w, level, 1);
+        store_fused(w, level, in_parts, 1);
     }
+}
+
+__attribute__((noinline)) static void store_lanes(const work *w, int level)
+{
+    store_by_radix(w, level, false);
+}
+
+__attribute__((noinline)) static void stream_misaligned_lanes(const work *w, int level)
+{
+    store_by_radix(w, level, true);
 }
 
 /* Points are transposed in squares of ELEMENTS. This returns where a square starts: the last one is
@@ -311,7 +322,7 @@ static void load_group(const work *shared, int group)
     }
 }
 
-static void store_group(const work *shared, int group)
+INLINE void store_group(const work *shared, int group, bool in_parts)
 {
     const work copy = *shared, *w = &copy;
     real *base = w->target.base + w->target.lane * group * LANES;
@@ -329,7 +340,7 @@ static void store_group(const work *shared, int group)
             transpose(square + ELEMENTS);
             UNROLLED
             for (int lane = 0; lane < LANES; lane++)
-                put(w, base + lane * w->target.lane + 2 * k, square[lane]);
+                put(w, base + lane * w->target.lane + 2 * k, square[lane], in_parts);
         }
         return;
     }
@@ -470,7 +481,7 @@ static void transform(const bf_tile *tile)
               .table = radices->table,
               .scratch = tile->scratch};
     w.streaming = pass->streaming && is_aligned(&w.target, w.length, 16);
-    w.aligned = is_aligned(&w.target, w.length, 64);
+    bool in_parts = BF_VECTOR_BYTES > 16 && w.streaming && !is_aligned(&w.target, w.length, 64);
     if (w.twiddled)
         make_shifts(&w, tile);
 
@@ -489,12 +500,14 @@ static void transform(const bf_tile *tile)
             load_group(&w, group);
         run_levels(&w, group_points(&w, group), w.length, group_shifts(&w, group), loaded, stored,
                    &ahead);
-        if (!fused_store)
-            store_group(&w, group);
+        if (!fused_store && in_parts)
+            store_group(&w, group, true);
+        else if (!fused_store)
+            store_group(&w, group, false);
     }
 
     if (fused_store)
-        store_lanes(&w, stored);
+        (in_parts ? stream_misaligned_lanes : store_lanes)(&w, stored);
     if (w.streaming)
         finish_streaming();
 }

@@ -77,10 +77,15 @@ bf_sizes bf_fixed_device_lengths(const bf_resources *resources,
 bf_engine_pool bf_empty_pool(const bf_problem *problem, const bf_resources *resources,
                              const bf_device_selection *selection)
 {
-    return (bf_engine_pool){.resources = resources,
-                            .selection = selection,
-                            .config = {.processor = bf_processor_of(resources, problem->precision),
-                                       .elements = problem->layout[BF_SOURCE].distribution.total}};
+    const bf_distribution *input = &problem->layout[BF_SOURCE].distribution;
+    bf_engine_pool pool = {.resources = resources,
+                           .selection = selection,
+                           .config = {.processor = bf_processor_of(resources, problem->precision),
+                                      .elements = input->total}};
+    pool.config.processor.data_in_cache =
+        input->total / input->owners * bf_side_element_bytes(problem, BF_SOURCE) <=
+        resources->threads * resources->cache_bytes;
+    return pool;
 }
 
 /* This function and the next make room for one pass. They return the order of the matrix products
