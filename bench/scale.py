@@ -12,11 +12,10 @@ from timing import BIGFFT, Record, print_heading, print_row, record_of
 ROOT = Path(__file__).parents[1]
 SOURCES = ["bench/replay.c", "sixstep/plan/*.c", "sixstep/plan/rules/*.c"]
 SOURCES += ["sixstep/run/executor.c", "sixstep/run/workspace.c"]
-SOURCES += [f"mpi/{name}.c" for name in ("agree", "message_queue", "redistribution", "shared")]
-SOURCES += [f"core/{name}.c" for name in ("box", "distribution", "factors", "layout", "messages")]
-SOURCES += ["core/status.c"]
+SOURCES += ["mpi/*.c", "cpu/task_grid.c", "cpu/move.c"]
+SOURCES += [str(path.relative_to(ROOT)) for path in ROOT.glob("core/*.c") if path.stem != "pages"]
 CASES = ["36:16:block", "36:16:cyclic", "36:64:block", "36:64:cyclic"]
-CASES += ["32:16:soi", "38:256:block", "40:1024:block"]
+CASES += ["32:16:soi", "28:64:block", "24:64:block", "26:100:block", "28:256:block"]
 PLATFORM = """<?xml version="1.0"?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <platform version="4.1">
@@ -30,6 +29,7 @@ def build(folder: Path) -> None:
     """The linker drops the executor's functions that the replay does not call."""
     command = ["smpicc", "-O2", "-D_GNU_SOURCE", "-I.", "-Iinclude", "-o", str(folder / "replay")]
     command += ["-fvisibility=hidden", "-ffunction-sections", "-Wl,--gc-sections"]
+    command += ["-Wl,--wrap=bf_copy_entries,--wrap=bf_workspace_memory"]
     command += [str(path) for pattern in SOURCES for path in ROOT.glob(pattern)]
     subprocess.run([*command, "-lgomp", "-lm"], cwd=ROOT, check=True)
 

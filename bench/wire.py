@@ -59,6 +59,21 @@ def choice(log2n: int, gbit: str, rounds: int) -> None:
         print_row(link, *times, " or ".join(taken), f"{sent[0] / sent[1]:.3f}" if sent[1] else "-")
 
 
+def bits(log2n: int, gbit: str, rounds: int) -> None:
+    """Whole doubles on the wire against the fewer bits that a tolerance allows."""
+    cluster("shape", gbit)
+    flags = [*HOSTS, *BIGFFT, *ONE_THREAD, "--log2n", str(log2n), "--repeat", "3", "--algorithm"]
+    runs = ["pipeline", "pipeline --tolerance 1e-6", "pipeline --tolerance 1e-2"]
+    runs += ["soi", "soi --tolerance 1e-6"]
+    records = interleave({run: flags + run.split() for run in runs}, rounds)
+    print_heading("Run", "Seconds", "Speed", "Bytes", "Error")
+    exact = records["pipeline"]
+    for run, each in records.items():
+        sent = median(each, "sent_bytes_per_rank") / median(exact, "sent_bytes_per_rank")
+        numbers = [f"{median(each):.3f}", f"{median(exact) / median(each):.2f}", f"{sent:.3f}"]
+        print_row(f"`{run}`", *numbers, f"{median(each, 'rel_error'):.1e}")
+
+
 def bytes_sent() -> int:
     """By the kernel's count on the first host's link."""
     listing = json.loads(cluster("run", "ip", "-netns", "n1", "-json", "-stats", "link"))
@@ -94,7 +109,7 @@ def model(log2n: int, gbit: str, rounds: int) -> None:
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (floor, choice, model)}
+    tables = {table.__name__: table for table in (floor, choice, bits, model)}
     epilog = " ".join(f"{name}: {table.__doc__}" for name, table in tables.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=epilog)
     parser.add_argument("table", choices=tables)

@@ -8,5 +8,6 @@ api_tests += {
   'api/test_dimensions': [3, 1, 2, 4, 5, 6, 7],
   'api/test_last_bin': [3],
   'api/test_nodes': [6],
+  'api/test_exchanges': [6],
   'api/test_contract': [3],
 }

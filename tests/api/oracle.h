@@ -22,6 +22,8 @@ typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): tests rely
     bool planar, real, single, overwrites_input;
     enum { NOISE, TONE, IMPULSE } signal; /* TONE and IMPULSE are only for complex data */
     int position;
+    double
+        amplitude; /* if set, the plan gets the data times this, and its result is divided by it */
     /* If outer_axes is set, `outer` has the lengths of the axes before the last, `rows` is their
      * product, and `planar` is ignored. */
     int outer_axes;
@@ -205,17 +207,19 @@ static inline deviation deviation_of(MPI_Comm comm, bigfft_plan *plan, trial t, 
     test_array input = take_array(plan, t, BIGFFT_INPUT);
     test_array output = t.in_place ? input : take_array(plan, t, BIGFFT_OUTPUT);
     char *x = input.data, *y = output.data;
+    double amplitude = t.amplitude ? t.amplitude : 1;
     int64_t reals = local_reals(plan, t, BIGFFT_INPUT), changed = 0;
     for (int run = 0; run < 2; run++) {
         memset(y, 0xff, output.bytes);
         for (int64_t i = 0; i < reals; i++)
             bf_set_real(x, i, precision,
-                        run ? sample(t, global_real(plan, t, BIGFFT_INPUT, i)) : NAN);
+                        run ? amplitude * sample(t, global_real(plan, t, BIGFFT_INPUT, i)) : NAN);
         if (bigfft_execute(plan, x, y))
             fail_msg("%s", bigfft_error_message());
     }
     for (int64_t i = 0; !t.in_place && !t.overwrites_input && i < reals; i++)
-        changed += bf_real_at(x, i, precision) != sample(t, global_real(plan, t, BIGFFT_INPUT, i));
+        changed += bf_real_at(x, i, precision) !=
+                   amplitude * sample(t, global_real(plan, t, BIGFFT_INPUT, i));
     if (changed)
         fail_msg("the input of %d x %d has changed, by this plan:\n%s", t.rows, length_of(t),
                  bigfft_plan_text(plan));
@@ -225,7 +229,7 @@ static inline deviation deviation_of(MPI_Comm comm, bigfft_plan *plan, trial t, 
     for (int64_t i = 0; i < reals; i++) {
         long double expected =
             t.scale * ((const long double *)exact)[global_real(plan, t, BIGFFT_OUTPUT, i)];
-        double difference = fabs((double)(bf_real_at(y, i, precision) - expected));
+        double difference = fabs((double)(bf_real_at(y, i, precision) / amplitude - expected));
         difference = isnan(difference) ? INFINITY : difference;
         worst = fmax(worst, difference);
         sums[0] += difference * difference;

@@ -46,7 +46,7 @@ static void a_rank_sends_to_one_rank_of_each_other_group(void **state)
         const char *nodes;
         int own_arrays, groups;
     } cases[] = {{"aaaaaa", 0, 1}, {"aaabbb", 0, 2}, {"aabbcc", 0, 3}, {"aaaabb", 0, 3},
-                 {"aaaaab", 0, 6}, {"ababab", 0, 6}, {"aaabbb", 1, 6}};
+                 {"aaaaab", 0, 6}, {"ababab", 0, 6}, {"aaabbb", 1, 2}};
     fftwl_complex *exact = exact_spectrum(MPI_COMM_WORLD, 1 << 16, BIGFFT_FORWARD);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         nodes = cases[i].nodes;

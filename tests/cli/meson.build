@@ -8,6 +8,7 @@ command_tests += [
   'cli/test_from_fftw',
   'cli/test_surroundings',
   'cli/test_manual',
+  'cli/test_many_cores',
   'cli/test_tuning',
   'cli/test_layouts',
   'cli/test_dry_run',

@@ -52,3 +52,22 @@ def test_a_sound_file_is_used_and_any_other_is_replaced(run, tmp_path):
 def test_planning_that_runs_out_of_time_is_marked_and_not_kept(run, tmp_path):
     assert run("--tune", "--plan-time", 0.001)["plan_cut_short"]
     assert list((tmp_path / "bigfft").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "rival", "words"),
+    [
+        ("--no-shared-memory", "0 0 1", "by MPI's all-to-all"),
+        ("--log2n 24 --out-of-place", "2 0 0", "on the same chunk"),
+    ],
+)
+def test_the_faster_variant_is_kept_for_later_runs(run, tmp_path, flags, rival, words):
+    run(*flags.split(), "--tune", "--plan-time", "inf")
+    (path,) = (tmp_path / "bigfft").glob("variant-*")
+    lines = path.read_text().splitlines(keepends=True)
+    assert (lines[0], len(lines)) == ("bigfft-variant 1\n", 5)
+    assert lines[3].strip() in ("0 0 0", rival)
+    path.write_text(sealed("".join(lines[:3]) + rival + "\n"))
+    assert words in run(*flags.split(), "--verbose")["plan"]
+    path.write_text("".join(lines[:3]) + rival + "\nend 0\n")
+    assert words not in run(*flags.split(), "--verbose")["plan"]

@@ -78,6 +78,18 @@ static bf_operand near_rows(const tensor *t, bf_side side, bf_distribution rows)
 
 /* ---- Passes that several orders have ---- */
 
+/* The owners divide the rows, which are the pass's lanes. A lone owner's ranks take whole planes if
+ * the pass swaps their two digits, and otherwise whatever divides best. */
+static void divide_rows(bf_draft *draft, bf_distribution rows)
+{
+    const bf_axis *lanes = &draft->step.pass.axis[BF_LANES];
+    if (rows.owners == 1 && lanes->stride[BF_SOURCE] == lanes->stride[BF_TARGET] &&
+        draft->route[BF_SOURCE] == BF_DIRECT && draft->route[BF_TARGET] == BF_DIRECT)
+        bf_divide_for_balance(draft);
+    else
+        bf_divide_by_rows(draft, BF_LANES, rows, BF_BATCH);
+}
+
 static void add_local(const tensor *t, const char *name, bf_pass pass, bf_buffer source,
                       bf_buffer target)
 {
@@ -189,7 +201,7 @@ static void add_last(const tensor *t, const char *name, bf_operand source, bool 
     if (in_turn)
         bf_divide_in_turn(&draft, BF_LANES);
     else
-        bf_divide_by_rows(&draft, BF_LANES, rows, BF_BATCH);
+        divide_rows(&draft, rows);
     bf_cut_into_chunks(t->plan, &draft, BF_BATCH);
     bf_add_pass(t->plan, &draft, BF_NEW_STAGE);
 }
@@ -216,7 +228,7 @@ static void add_into_rows(const tensor *t, const char *name, bf_operation operat
     bf_operand source = natural ? bf_by(BF_ALL_TO_ALL, t->side[BF_SOURCE])
                                 : near_rows(t, BF_SOURCE, t->rows.distribution);
     bf_draft draft = bf_draft_pass(t->plan, name, pass, source, bf_local(t->rows));
-    bf_divide_by_rows(&draft, BF_LANES, t->rows.distribution, BF_BATCH);
+    divide_rows(&draft, t->rows.distribution);
     bf_cut_into_chunks(t->plan, &draft, BF_BATCH);
     bf_add_pass(t->plan, &draft, BF_NEW_STAGE);
 }
