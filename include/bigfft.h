@@ -123,8 +123,8 @@ BIGFFT_API void bigfft_set_scale(bigfft_options *options, double scale);
 /* Whether input and output are one array. Default: 0. */
 BIGFFT_API void bigfft_set_in_place(bigfft_options *options, int in_place);
 
-/* Whether an out-of-place transform may destroy its input; only the algorithm "fftw" does so.
- * Default: 0. */
+/* Whether an out-of-place transform may destroy its input. Between nodes that can save a copy of
+ * the data. Default: 0. */
 BIGFFT_API void bigfft_set_overwrite_input(bigfft_options *options, int may_overwrite);
 
 /* The layout of the input or the output; only one of them can be transposed. Default:
@@ -144,8 +144,8 @@ BIGFFT_API void bigfft_set_share(bigfft_options *options, int side, int64_t coun
 BIGFFT_API void bigfft_set_box(bigfft_options *options, int side, int dimensions,
                                const int64_t *start, const int64_t *count);
 
-/* Whether the ranks of a node may work in each other's arrays from bigfft_alloc, instead of sending
- * messages. Default: 1. */
+/* Whether the ranks of a node may work in each other's buffers, and in each other's arrays from
+ * bigfft_alloc, instead of sending messages. Default: 1. */
 BIGFFT_API void bigfft_set_shared_memory(bigfft_options *options, int allowed);
 
 /* Sets the number of threads in this rank. More than one needs MPI_THREAD_FUNNELED. Planning starts
@@ -159,10 +159,10 @@ BIGFFT_API void bigfft_set_threads(bigfft_options *options, int threads);
  * may differ from run to run. */
 BIGFFT_API void bigfft_set_algorithm(bigfft_options *options, const char *name);
 
-/* Sets the relative L2 error that the caller accepts. A looser tolerance lets the algorithm "soi"
- * and the arithmetic "int8" do less work. Planning refuses a tolerance under 1/16 of the
- * precision's epsilon, and warns of one under the usual rounding error. Default: 0, which allows
- * only rounding error. */
+/* Sets the relative L2 error that the caller accepts. A looser tolerance lets messages between
+ * nodes have fewer bits, and the algorithm "soi" and the arithmetic "int8" do less work. Planning
+ * refuses a tolerance under 1/16 of the precision's epsilon, and warns of one under the usual
+ * rounding error. Default: 0, which allows only rounding error. */
 BIGFFT_API void bigfft_set_tolerance(bigfft_options *options, double tolerance);
 
 /* The CPU kernels of this rank: "auto" (the default), "avx512", "avx2" or "portable". */

@@ -264,7 +264,7 @@ static bf_status tune(pipeline *self)
     const bf_plan *plan = bf_plan_set_choose(&self->plans, self->with_devices, false)->plan;
     bool compares = resources->tuning && !self->variant_is_tuned && !self->selection.longest &&
                     bf_has_rival_variants(self->problem, &self->variant);
-    if (!compares && (bf_tuning_load(plan, resources, tuner) || !resources->tuning))
+    if (bf_tuning_load(plan, resources, tuner) || !resources->tuning)
         return BF_OK;
     bf_status status = compares ? bf_autotune_variants(&subject, self->variant)
                                 : bf_autotune(&subject, resources->plan_seconds, NULL);

@@ -7,6 +7,7 @@
 
 #include "core/hash.h"
 #include "core/save.h"
+#include "sixstep/plan/planner.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -97,7 +98,14 @@ static void read_file(const char *kind, const bf_resources *resources, const cha
 static void write_heading(const bf_plan *plan, const bf_resources *resources, char text[TEXT_BYTES])
 {
     start_heading("tuning", &plan->problem, resources, text);
-    APPEND(text, ", passes %016" PRIx64 "\n", hash_of_passes(plan));
+    /* Format 1 describes the plan in which the ranks share no memory at all. */
+    bf_strategy apart = plan->strategy;
+    apart.ring_group = 1;
+    apart.transport = BF_POINT_TO_POINT;
+    bf_plan described;
+    if (!bf_plan_make(&plan->problem, &apart, &described))
+        APPEND(text, ", passes %016" PRIx64 "\n", hash_of_passes(&described));
+    bf_plan_release(&described);
 }
 
 /* Appends the chosen tilings and the closing hash to `text`, which holds the heading. */

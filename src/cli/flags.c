@@ -43,7 +43,7 @@ static const struct {
                        "seconds after which a silent device has failed (20)"},
     [VERIFY] = {"verify", " MODE", "full (generated data), bins (files) or none"},
     [TOLERANCE] = {"tolerance", " E",
-                   "the relative error accepted (rounding error); more speeds up soi"},
+                   "the relative error accepted (rounding error); more saves time"},
     [REPEAT] = {"repeat", " R", "timed runs after a warm-up (5, fewer when long; files once)"},
     [HIGHPASS] = {"highpass", " R", "for the filter: keep what has over R cycles an image"},
     [LOWPASS] = {"lowpass", " R", "for the filter: keep what has up to R cycles an image"},

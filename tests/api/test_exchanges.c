@@ -117,7 +117,7 @@ static void few_rows_are_divided_among_threads_and_ranks(void **state)
                    .real = i & 2};
         check(t, (setting){.threads = 2}, "chirped");
         t.length = 8192 << t.real;
-        check(t, (setting){0}, i % 2 ? "192 DFTs of 128 points" : "each DFT on the CPU");
+        check(t, (setting){0}, i % 2 && !t.real ? "192 DFTs of 128 points" : "each DFT on the CPU");
     }
 }
 

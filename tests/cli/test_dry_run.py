@@ -82,7 +82,7 @@ def test_a_job_may_fit_nowhere(predict, bigfft):
 
 
 def test_small_messages_get_a_warning(predict):
-    assert "below 64 KiB" in predict("--log2n", 30, "--ranks", 1024).warnings[0]
+    assert "below 64 KiB" in predict("--log2n", 26, "--ranks", 1024).warnings[0]
     assert predict(*CLUSTER).warnings == []
 
 
