@@ -104,7 +104,7 @@ static void shorten(bf_plan *stage, int64_t chunks)
     }
 }
 
-static double replay(int64_t few)
+static double replay(int64_t wanted)
 {
     const bf_plan *plan = local.plan;
     double total = 0;
@@ -114,7 +114,10 @@ static double replay(int64_t few)
         stage.steps = bf_stage_end(plan, first) - first;
         const bf_local_plan part = {.plan = &stage, .rank = local.rank, .step = local.step + first};
         int64_t chunks = bf_chunk_count(&stage.step->partition);
-        few = bf_max(few, stage.step->slots);
+        const bf_partition *partition = &stage.step->partition;
+        int64_t few = bf_max(wanted, stage.step->slots);
+        if (partition->cuts > 1) /* each chunk of the replay stands for a round */
+            few = bf_clamp(partition->cut[0].count / 2, 1, few);
         if (chunks <= 2 * few) {
             total += seconds_of(&part);
             continue;

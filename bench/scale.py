@@ -53,7 +53,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=CASES, metavar="LOG2N:NODES:LAYOUT|soi")
     parser.add_argument("--link-gbit", default="100")
-    parser.add_argument("--chunks", type=int, default=128, help="to replay, over all nodes")
+    parser.add_argument("--chunks", type=int, default=48, help="to replay, over all nodes")
     arguments = parser.parse_args()
     heading = ["log2 N", "Nodes", "Plan", "Links alone, s", "Model, s", "SimGrid, s"]
     print_heading(*heading, "Model, TFLOP/s", "SimGrid, TFLOP/s")

@@ -48,4 +48,10 @@ static inline int64_t bf_transform_points(const bf_shape *shape)
     return points;
 }
 
+/* The number of transforms, which is the product of the lengths that are not transformed. */
+static inline int64_t bf_transform_count(const bf_shape *shape)
+{
+    return bf_shape_elements(shape, false) / bf_transform_points(shape);
+}
+
 #endif

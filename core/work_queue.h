@@ -31,6 +31,13 @@ typedef struct {
     int spent;       /* the runs that it has found empty */
 } bf_queue_cursor;
 
+/* The size of the OpenMP team in which `working` of a rank's threads take tasks. GCC's runtime ends
+ * the threads that a smaller team leaves out, and their successors would not be bound. */
+static inline int bf_team_size(int working, int threads)
+{
+    return working > 1 ? threads : 1;
+}
+
 static inline void bf_work_queue_init(bf_work_queue *queue, int64_t tasks, int threads)
 {
     queue->threads = threads;

@@ -13,9 +13,14 @@ enum {
     MANY_THREADS = 8,
 };
 
+static int64_t move_scratch_bytes(const bf_processor *processor)
+{
+    return BF_MOVE_SCRATCH_ELEMENTS * bf_element_bytes(processor->precision);
+}
+
 static int64_t scratch_of_thread(const bf_processor *processor, const bf_pass *pass, int widening)
 {
-    int64_t bytes = BF_MOVE_SCRATCH_ELEMENTS * bf_element_bytes(processor->precision);
+    int64_t bytes = move_scratch_bytes(processor);
     if (pass->operation == BF_CONVOLVE)
         bytes = bf_strip_bytes(processor->segments.window);
     if (pass->operation == BF_DFT) {
@@ -26,7 +31,8 @@ static int64_t scratch_of_thread(const bf_processor *processor, const bf_pass *p
     return bf_round_up(bytes, 4 * BF_KIB);
 }
 
-/* A few long DFTs keep only a few threads busy, and only those get scratch for them. */
+/* A few long DFTs keep only a few threads busy, and only those get scratch for them. Every thread
+ * has room for a move, which an adapter may make without announcing it. */
 void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass)
 {
     const bf_processor *processor = &config->processor;
@@ -40,7 +46,8 @@ void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass)
     int64_t bytes = scratch_of_thread(processor, pass, widening), threads = processor->threads;
     if (bytes > 2 * processor->cache_bytes << widening)
         threads = bf_task_grid_of(processor, pass, 0).threads;
-    config->scratch_bytes = bf_max(config->scratch_bytes, threads * bytes);
+    bytes = bf_max(threads * bytes, processor->threads * move_scratch_bytes(processor));
+    config->scratch_bytes = bf_max(config->scratch_bytes, bytes);
 }
 
 int64_t bf_cpu_bytes(const bf_cpu_config *config)
@@ -185,8 +192,8 @@ void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling
         .precision = processor->precision,
         .doubled_roots = &cpu->roots[bf_place_of(&config->orders, 2 * pass->order)]};
 
-#pragma omp parallel num_threads(threads) firstprivate(task)
-    {
+#pragma omp parallel num_threads(bf_team_size(threads, processor->threads)) firstprivate(task)
+    if (omp_get_thread_num() < threads) {
         int thread = omp_get_thread_num();
         bf_queue_cursor cursor = bf_cursor_of(&run.queue, &processor->domains, thread);
         task.tile.scratch = (char *)cpu->scratch + thread * scratch;

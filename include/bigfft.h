@@ -168,13 +168,16 @@ BIGFFT_API void bigfft_set_tolerance(bigfft_options *options, double tolerance);
 /* The CPU kernels of this rank: "auto" (the default), "avx512", "avx2" or "portable". */
 BIGFFT_API void bigfft_set_kernels(bigfft_options *options, const char *name);
 
-/* Sets the most seconds that planning may spend on measurements. With 0, the algorithm "auto" does
- * not measure the links, and takes the pipeline. Default: 30. */
+/* Sets the most seconds that planning may spend on measurements. On a node with 16 or more threads,
+ * a long 1-D transform out of place times the memory, and takes the better of two plans whose last
+ * bits differ. With 0 it does not, and the algorithm "auto" takes the pipeline without measuring
+ * the links. Default: 30. */
 BIGFFT_API void bigfft_set_plan_time(bigfft_options *options, double seconds);
 
 /* Whether "pipeline" and "soi" autotune their cache tilings during planning, on temporary arrays,
  * unless the tuning folder already has the tilings. Otherwise they tune during their first
- * executions, in shorter trials. The results are the same to the bit. Default: 0. */
+ * executions, in shorter trials. All tilings give the same bits. Tuning also times rival plans, and
+ * the folder keeps the fastest; its results may differ within the tolerance. Default: 0. */
 BIGFFT_API void bigfft_set_tuning(bigfft_options *options, int measures);
 
 /* Sets the folder in which rank 0 keeps the autotuned tilings; jobs may share it. Default: null,

@@ -28,8 +28,8 @@ static void run_tasks(const work *job, int threads)
     const bf_chunk_transfer *self = job->transfer;
     bf_work_queue queue;
     bf_work_queue_init(&queue, job->tasks, threads);
-#pragma omp parallel num_threads(threads)
-    {
+#pragma omp parallel num_threads(bf_team_size(threads, self->threads))
+    if (omp_get_thread_num() < threads) {
         bf_queue_cursor cursor = bf_cursor_of(&queue, self->domains, omp_get_thread_num());
         for (int64_t task; (task = bf_next_task(&queue, &cursor)) >= 0;) {
             job->run(job, task);

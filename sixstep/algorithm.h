@@ -37,6 +37,7 @@ typedef struct {
     bool cut_short;
     double thread_use;               /* of the plan that ran last, or else of the likeliest one */
     double oversampling;             /* the growth of the exchanged data; over 1 only for "soi" */
+    double wire_part;                /* the part of the exchanged bytes that travels */
     char choice[256];                /* why "auto" chose the exact pipeline or "soi" */
     const bf_plan *executed;         /* the plan of the latest execution; null for a baseline */
     const bf_device_use *device_use; /* null for a baseline */

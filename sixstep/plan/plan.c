@@ -1,6 +1,7 @@
 #include "sixstep/plan/plan.h"
 
 #include "core/hash.h"
+#include "core/wire.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -92,6 +93,14 @@ int bf_plan_exchanges(const bf_plan *plan)
     for (int s = 0; s < plan->steps && bf_plan_owners(plan) > 1; s++)
         exchanges += plan->step[s].route == BF_ALL_TO_ALL;
     return exchanges;
+}
+
+double bf_plan_wire_part(const bf_plan *plan)
+{
+    int64_t least = BF_MIB;
+    for (int s = 0; s < plan->steps; s++)
+        least = bf_min(least, bf_wire_bytes(BF_MIB, plan->step[s].wire_bits));
+    return (double)least / (double)BF_MIB;
 }
 
 static uint64_t hash_of_step(uint64_t hash, const bf_step *step)

@@ -107,6 +107,9 @@ bf_box bf_view_portion(const bf_step *step, int rank);
 /* The number of all-to-all exchanges. */
 int bf_plan_exchanges(const bf_plan *plan);
 
+/* The part of their bytes that the most shortened messages keep. */
+double bf_plan_wire_part(const bf_plan *plan);
+
 /* A hash of all that shapes the plan's messages, by which the ranks see that they agree. */
 uint64_t bf_plan_hash(const bf_plan *plan);
 

@@ -15,14 +15,18 @@ static bf_transport transport_of(const bf_plan *plan, const bf_step *step)
     const bf_message_table first = {.portion = bf_view_portion(step, 0)};
     const bf_chunk chunk = bf_chunk_at(&step->partition, 0);
     const bf_box panel = bf_panel_box(&first, NULL, &chunk);
-    bool large =
-        bf_box_volume(&panel) * bf_buffer_element_bytes(plan, step->buffer) > 1024 * BF_MIB;
+    const bf_buffer *array = &step->buffer[bf_side_in(step, BF_ARRAY_SPACE)];
+    int64_t at_array = bf_length(bf_array_range(&array->distribution, 0)) /
+                       (plan->strategy.group * bf_chunk_count(&step->partition));
+    bool large = bf_max(bf_box_volume(&panel), at_array) * bf_buffer_element_bytes(plan, array) >
+                 1024 * BF_MIB;
     return large && plan->strategy.transport == BF_COLLECTIVE ? BF_POINT_TO_POINT
                                                               : plan->strategy.transport;
 }
 
-/* The ranks' messages of a step travel in so many turns while they compute. A shared ring waits a turn
- * even on one node, because a panel that has just been written is slow to read from another core. */
+/* The ranks' messages of a step travel in so many turns while they compute. A shared ring waits a
+ * turn even on one node, because a panel that has just been written is slow to read from another
+ * core. */
 static int overlapped_hops(const bf_plan *plan, const bf_step *step)
 {
     if (!step || bf_plan_owners(plan) == 1 || step->transport == BF_COLLECTIVE)
@@ -31,10 +35,12 @@ static int overlapped_hops(const bf_plan *plan, const bf_step *step)
 }
 
 /* The encodings may take a quarter of the tolerance. The passes keep the size of a relative error,
- * except that undoing a window or a chirp can magnify it four times. */
+ * except that undoing a window or a chirp can magnify it four times. The transforms of a batch may
+ * differ in scale, so they must not share exponents. */
 static int wire_bits_of(const bf_plan *plan)
 {
-    if (!plan->strategy.may_encode || plan->problem.precision != BF_DOUBLE)
+    if (!plan->strategy.may_encode || plan->problem.precision != BF_DOUBLE ||
+        bf_transform_count(&plan->problem.shape) > 1)
         return 0;
     double encodings = 0;
     for (const bf_step *step = plan->step; step < plan->step + plan->steps; step++)
@@ -79,8 +85,13 @@ void bf_schedule_plan(bf_plan *plan)
     for (bf_step *step = plan->step; step < plan->step + plan->steps; step++)
         step->transport = transport_of(plan, step);
     int bits = wire_bits_of(plan);
-    for (bf_step *step = plan->step; step < plan->step + plan->steps; step++)
-        step->wire_bits = is_exchange(plan, step) ? bits : 0;
+    /* A real inverse ignores two imaginary parts, which may be so large that they would spoil their
+     * neighbours. */
+    bool has_ignored_parts = bf_is_real(&plan->problem.shape) && plan->problem.inverse;
+    for (bf_step *step = plan->step; step < plan->step + plan->steps; step++) {
+        has_ignored_parts &= step->kind != BF_PASS || step->pass.operation == BF_ZERO;
+        step->wire_bits = is_exchange(plan, step) && !has_ignored_parts ? bits : 0;
+    }
     for (int first = 0; first < plan->steps; first = bf_stage_end(plan, first))
         schedule_stage(plan, plan->step + first, plan->step + bf_stage_end(plan, first));
 }

@@ -56,7 +56,7 @@ bf_status bf_autotune(const bf_tunable *subject, double time_limit, double *seco
         double before = omp_get_wtime();
         status = subject->execute(subject->state, arrays[0], arrays[output], &(bf_phases){0});
         double now = omp_get_wtime(), left = time_limit - (now - start);
-        double runs_left = left / (now - before) - (seconds ? TIMED_RUNS : 0);
+        double runs_left = left / (now - before);
         /* Restart the searches, with trials as long as time allows. */
         if (run == 0 && runs_left > 4) {
             double part = fmin(runs_left / MOST_RUNS, 1);
@@ -110,20 +110,23 @@ bool bf_has_rival_variants(const bf_problem *problem, const bf_variant *usual)
     return list_variants(problem, usual, list) > 1;
 }
 
-bf_status bf_autotune_variants(const bf_tunable *subject, bf_variant usual)
+/* The usual variant may use all of the time, and its rivals get what it leaves. */
+bf_status bf_autotune_variants(const bf_tunable *subject, bf_variant usual, bool *has_tilings)
 {
     bf_variant list[MOST_VARIANTS];
     int count = list_variants(subject->problem, &usual, list), best = 0, present = 0;
     double end = omp_get_wtime() + subject->resources->plan_seconds, least = INFINITY;
+    bf_status status = bf_autotune(subject, subject->resources->plan_seconds, &least);
     bf_tuner best_tuner = *subject->tuner;
-    bf_status status = BF_OK;
-    for (int i = 0; i < count && !status && !subject->footprint->cut_short; i++) {
+    *has_tilings = !subject->footprint->cut_short;
+    for (int i = 1; i < count && !status && !subject->footprint->cut_short; i++) {
         double seconds = INFINITY;
-        if (i > 0)
-            status = subject->take_variant(subject->state, &list[present = i]);
+        status = subject->take_variant(subject->state, &list[present = i]);
         if (!status)
-            status = bf_autotune(subject, (end - omp_get_wtime()) / (count - i), &seconds);
-        if (i == 0 || least_gain * seconds < least) {
+            status = bf_autotune(subject, end - omp_get_wtime(), &seconds);
+        if (status == BF_NO_MEMORY) /* a rival that does not fit has lost */
+            status = BF_OK;
+        if (least_gain * seconds < least) {
             best = i;
             least = seconds;
             best_tuner = *subject->tuner;

@@ -27,7 +27,7 @@ bf_status bf_autotune(const bf_tunable *subject, double time_limit, double *seco
 bool bf_has_rival_variants(const bf_problem *problem, const bf_variant *usual);
 
 /* Collective. Tunes and times the present variant and its rivals, and leaves the fastest in place.
- */
-bf_status bf_autotune_variants(const bf_tunable *subject, bf_variant usual);
+ * `has_tilings` tells whether that one's searches have ended, even if the time ran out later. */
+bf_status bf_autotune_variants(const bf_tunable *subject, bf_variant usual, bool *has_tilings);
 
 #endif

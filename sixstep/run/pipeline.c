@@ -83,6 +83,7 @@ static bf_status make_plans(pipeline *self)
     note_plan(self, bf_plan_set_choose(&self->plans, false, true));
     footprint->device_use = &self->plans.engines.use;
     footprint->oversampling = bf_oversampling(&self->plans.plan->strategy.segments);
+    footprint->wire_part = bf_plan_wire_part(bf_plan_set_choose(&self->plans, false, true)->plan);
     footprint->shares_arrays = self->plans.can_share;
     if (footprint->shares_arrays)
         footprint->shared_part =
@@ -247,7 +248,12 @@ static bf_status take_variant(void *state, const bf_variant *variant)
 {
     pipeline *self = state;
     self->variant.limits = variant->limits;
+    const bf_footprint *footprint = self->footprint;
     bf_status status = replan(self);
+    if (!status)
+        status = bf_team_check_memory(&self->resources->team,
+                                      footprint->workspace_bytes +
+                                          footprint->planning_arrays * footprint->array_bytes);
     return status ? status : set_up(self);
 }
 
@@ -266,9 +272,10 @@ static bf_status tune(pipeline *self)
                     bf_has_rival_variants(self->problem, &self->variant);
     if (bf_tuning_load(plan, resources, tuner) || !resources->tuning)
         return BF_OK;
-    bf_status status = compares ? bf_autotune_variants(&subject, self->variant)
+    bool decided = false;
+    bf_status status = compares ? bf_autotune_variants(&subject, self->variant, &decided)
                                 : bf_autotune(&subject, resources->plan_seconds, NULL);
-    if (status || self->footprint->cut_short)
+    if (status || (self->footprint->cut_short && !decided))
         return status;
     bf_tuning_save(bf_plan_set_choose(&self->plans, self->with_devices, false)->plan, resources,
                    tuner);

@@ -1,4 +1,6 @@
 /* The public queries about the library and about a plan. */
+#include "src/api/query.h"
+
 #include "src/api/plan.h"
 
 const char *bigfft_version(void)
@@ -86,6 +88,11 @@ const char *bigfft_plan_choice(const bigfft_plan *plan)
 double bigfft_plan_oversampling(const bigfft_plan *plan)
 {
     return plan->footprint.oversampling > 1 ? plan->footprint.oversampling : 1;
+}
+
+double bf_wire_part(const bigfft_plan *plan)
+{
+    return plan->footprint.wire_part;
 }
 
 const char *bigfft_plan_kernels(const bigfft_plan *plan)

@@ -1,9 +1,8 @@
 #include "src/job/prediction.h"
 
+#include "src/api/query.h"
 #include "src/job/plans.h"
 #include "src/job/report.h"
-
-#include <math.h>
 
 static bf_status predict_plan(const bigfft_machine *machine, const bigfft_job *job,
                               const bf_problem *problem, bool undoes, bigfft_plan **plan)
@@ -29,9 +28,7 @@ static json_t *describe_time(const bigfft_machine *machine, const bf_problem *pr
     double array_bytes = (double)bf_shape_elements(&problem->shape, false) *
                          (double)bf_kind_bytes(bf_kind_of_domain(problem, false));
     double link_bytes = bigfft_plan_oversampling(plan) * array_bytes / nodes * (1 - 1 / nodes);
-    link_bytes *= bigfft_exchanges(plan);
-    /* Messages in fewer bits need less. */
-    link_bytes = fmin(link_bytes, (double)bigfft_sent_bytes(plan) * machine->ranks_per_node);
+    link_bytes *= bigfft_exchanges(plan) * bf_wire_part(plan);
     return json_pack("{sf sf sf so}", "predicted_seconds", seconds, "predicted_tflops",
                      seconds > 0 ? bf_teraflop(&problem->shape) / seconds : 0, "link_seconds",
                      link_bytes / machine->link_rate, "phases", phases);

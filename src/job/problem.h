@@ -20,12 +20,6 @@ bf_status bf_check_output(const bigfft_job *job, const bf_problem *problem);
 
 bf_format bf_output_format(const bigfft_job *job);
 
-/* The number of transforms, which is the product of the lengths that are not transformed. */
-static inline int64_t bf_transform_count(const bf_shape *shape)
-{
-    return bf_shape_elements(shape, false) / bf_transform_points(shape);
-}
-
 static inline int bf_transformed_axes(const bf_shape *shape)
 {
     int count = 0;

@@ -11,6 +11,7 @@ typedef struct {
     int64_t device_length; /* if set, a device of this length computes all that it is offered */
     const char *algorithm, *kernels; /* null means the pipeline, and the fastest kernels */
     double tolerance;
+    bool by_messages; /* even the ranks of a node share no memory */
 } arrangement;
 
 typedef struct {
@@ -68,6 +69,7 @@ static inline bigfft_options *options_for(trial t, arrangement a, strict_device 
     bigfft_set_algorithm(options, a.algorithm ? a.algorithm : "pipeline");
     bigfft_set_kernels(options, a.kernels);
     bigfft_set_tolerance(options, a.tolerance);
+    bigfft_set_shared_memory(options, !a.by_messages);
     *strict = (strict_device){.length = a.device_length, .max_batch = 4, .single = t.single};
     bigfft_device device = strict_interface(strict);
     if (a.device_length) {

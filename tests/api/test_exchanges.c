@@ -3,6 +3,8 @@
 #include "src/api/options.h"
 #include "tests/api/layouts.h"
 
+#include <dirent.h>
+
 static const char *nodes; /* letter r names the node of rank r */
 
 int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *node)
@@ -105,6 +107,54 @@ static void fewer_bits_meet_the_tolerance_at_any_scale(void **state)
     assert_int_equal(check(even, (setting){.tolerance = 1e-8}, ""), 2 * even_bytes);
 }
 
+static void the_transforms_of_a_batch_keep_all_their_bits(void **state)
+{
+    nodes = "abcdef";
+    const setting loose = {.tolerance = 1e-6};
+    trial columns = {.length = 60,
+                     .rows = 600,
+                     .outer_axes = 1,
+                     .outer = (int64_t[]){600},
+                     .untransformed = 2,
+                     .direction = BIGFFT_FORWARD,
+                     .scale = 1};
+    assert_int_equal(check(columns, loose, ""), check(columns, (setting){0}, ""));
+}
+
+/* Counts the process's threads that have started since the one with this id, and updates it. */
+static int newer_threads(long *newest)
+{
+    DIR *tasks = opendir("/proc/self/task");
+    long before = *newest;
+    int count = 0;
+    assert_non_null(tasks);
+    for (const struct dirent *task; (task = readdir(tasks));) {
+        long id = strtol(task->d_name, NULL, 10);
+        count += id > before;
+        *newest = id > *newest ? id : *newest;
+    }
+    closedir(tasks);
+    return count;
+}
+
+/* The copies of this plan have work for only some of the threads. */
+static void an_execution_keeps_the_threads_of_its_team(void **state)
+{
+    nodes = "abcdef";
+    bigfft_options *options = bigfft_options_create();
+    bigfft_set_threads(options, 8);
+    bigfft_plan *plan = plan_trial(MPI_COMM_WORLD, options, (trial){19, BIGFFT_FORWARD, 1, 1});
+    void *array;
+    long newest = 0;
+    assert_int_equal(bigfft_alloc(plan, &array), BIGFFT_OK);
+    assert_true(newer_threads(&newest) >= 8);
+    assert_int_equal(bigfft_execute(plan, array, array), BIGFFT_OK);
+    assert_int_equal(newer_threads(&newest), 0);
+    bigfft_free(plan, array);
+    bigfft_plan_destroy(plan);
+    bigfft_options_destroy(options);
+}
+
 static void few_rows_are_divided_among_threads_and_ranks(void **state)
 {
     for (int i = 0; i < 8; i++) {
@@ -138,6 +188,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(equal_messages_go_by_the_plain_all_to_all),
         cmocka_unit_test(panels_stay_where_they_arrive_if_the_input_may_be_overwritten),
         cmocka_unit_test(fewer_bits_meet_the_tolerance_at_any_scale),
+        cmocka_unit_test(the_transforms_of_a_batch_keep_all_their_bits),
+        cmocka_unit_test(an_execution_keeps_the_threads_of_its_team),
         cmocka_unit_test(few_rows_are_divided_among_threads_and_ranks),
         cmocka_unit_test(one_node_can_make_two_sweeps),
     };

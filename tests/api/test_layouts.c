@@ -41,7 +41,9 @@ static void layouts_save_exchanges_on_the_cpu_and_with_a_device(void **state)
     for (int i = 0; i < 2 * PAIRS; i++) {
         const int *pair = layout_pairs[i / 2];
         statistics seen = check_arrangement(
-            t, (arrangement){{pair[0], pair[1]}, .device_length = i % 2 ? 64 : 0}, exact);
+            t,
+            (arrangement){{pair[0], pair[1]}, .device_length = i % 2 ? 64 : 0, .by_messages = true},
+            exact);
         int expected = (ranks & (ranks - 1) ? elsewhere : where_square_divides)[i / 2];
         assert_int_equal(seen.exchanges, ranks > 1 ? expected : 0);
         double each = 16.0 * (1 << t.bits) * (ranks - 1) / ranks;

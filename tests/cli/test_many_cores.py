@@ -91,6 +91,14 @@ def test_a_tolerance_halves_the_bytes_between_nodes_only(predict):
     assert predict(*flags, *together)["sent_bytes_per_rank"] == exact["sent_bytes_per_rank"]
 
 
+def test_the_ignored_parts_of_a_half_spectrum_are_not_encoded(predict):
+    flags = ["--size", 3**15, "--real", "--inverse", "--ranks", 3, "--tolerance", 1e-5]
+    plan = predict(*flags, "--algorithm", "pipeline", "--layout", "cyclic")["plan"]
+    first, *later = [line for line in plan.splitlines() if line.startswith("exchange")]
+    assert "bits" not in first
+    assert all("in 32 bits" in line for line in later)
+
+
 def test_bound_threads_give_the_same_result(bigfft):
     flags = ["--log2n", 16, "--threads", 2, "--json", "--repeat", 1]
     assert (
