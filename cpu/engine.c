@@ -101,12 +101,12 @@ void bf_cpu_release(bf_cpu *cpu)
 
 /* A pass under way. */
 typedef struct {
+    bf_work_queue queue;
     const bf_cpu *cpu;
     bf_task_grid grid;
     bf_move move;
     bf_poll poll;
-    _Alignas(64) _Atomic int64_t done; /* tasks */
-    bf_work_queue queue;
+    _Atomic int64_t done; /* tasks; it comes last, away from what the threads only read */
 } running_pass;
 
 /* Only the calling thread polls. `reported` counts the tasks of which it has told the callback. */

@@ -37,6 +37,8 @@ static int64_t check(trial t, setting s, const char *words)
     bigfft_set_tolerance(options, s.tolerance);
     bigfft_set_threads(options, s.threads ? s.threads : 1);
     bigfft_set_overwrite_input(options, t.overwrites_input);
+    if (t.untransformed)
+        bigfft_set_axes(options, 1, (int[]){0});
     options->limits = s.limits;
     bigfft_plan *plan = plan_trial(MPI_COMM_WORLD, options, t);
     void *exact = exact_output(MPI_COMM_WORLD, t);
@@ -116,6 +118,7 @@ static void the_transforms_of_a_batch_keep_all_their_bits(void **state)
                      .outer_axes = 1,
                      .outer = (int64_t[]){600},
                      .untransformed = 2,
+                     .planar = true,
                      .direction = BIGFFT_FORWARD,
                      .scale = 1};
     assert_int_equal(check(columns, loose, ""), check(columns, (setting){0}, ""));
