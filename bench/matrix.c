@@ -7,7 +7,8 @@
 #include "accel/opencl.h"
 #include "core/median.h"
 #include "core/pages.h"
-#include "cpu/nested.h"
+#include "cpu/engine.h"
+#include "sixstep/plan/decompositions.h"
 
 #include <fftw3.h>
 #include <omp.h>
@@ -191,9 +192,9 @@ static void find_break_even(const bf_topology *topology, int64_t length)
                           .timeout = 1,
                           .any_length = true};
     void *data;
+    require(!bf_kernels_find("auto", &config.processor.kernels));
     bf_cpu_expect(&config, &pass);
-    require(!bf_kernels_find("auto", &config.processor.kernels) && !bf_cpu_init(&cpu, &config) &&
-            bf_adapter_init(&adapter, MOST_BATCH * length, 1) &&
+    require(!bf_cpu_init(&cpu, &config) && bf_adapter_init(&adapter, MOST_BATCH * length, 1) &&
             !bf_pages_allocate(16 * MOST_BATCH * length, 1, &data));
     double cpu_seconds, ignored;
     const bf_decomposition staged = bf_decompose_for_any_length(&pass);

@@ -54,7 +54,7 @@ def test_more_nodes_are_no_slower_and_keep_long_messages(predict):
     counts = [256, 512, 1000, 1024, 4096, 4097, 8192, 9000, 12288, 16384]
     records = [predict(*LARGE, "--ranks", nodes) for nodes in counts]
     times = [record["predicted_seconds"] for record in records]
-    for best, later in zip(itertools.accumulate(times, min), times[1:]):
+    for best, later in zip(itertools.accumulate(times, min), times[1:], strict=False):
         assert later <= 1.05 * best
     assert records[-1]["link_seconds"] < times[-1] < 0.8
     assert min(record["message_bytes"] for record in records) >= 32 * 1024
@@ -94,7 +94,7 @@ def test_a_tolerance_halves_the_bytes_between_nodes_only(predict):
 def test_the_ignored_parts_of_a_half_spectrum_are_not_encoded(predict):
     flags = ["--size", 3**15, "--real", "--inverse", "--ranks", 3, "--tolerance", 1e-5]
     plan = predict(*flags, "--algorithm", "pipeline", "--layout", "cyclic")["plan"]
-    first, *later = [line for line in plan.splitlines() if line.startswith("exchange")]
+    first, *later = (line for line in plan.splitlines() if line.startswith("exchange"))
     assert "bits" not in first
     assert all("in 32 bits" in line for line in later)
 
