@@ -7,15 +7,21 @@ static bool is_exchange(const bf_plan *plan, const bf_step *step)
     return bf_has_messages(step) && step->route >= BF_AHEAD && bf_plan_owners(plan) > 1;
 }
 
-/* MPI's all-to-all counts in ints, so it gets no chunk whose messages might come near 8 GiB. */
+/* The owners of a cyclic array would all write to the same cache lines of a shared panel, so on one
+ * node messages are faster. MPI's all-to-all counts in ints, so it gets no chunk whose messages
+ * might come near 8 GiB. */
 static bf_transport transport_of(const bf_plan *plan, const bf_step *step)
 {
     if (!is_exchange(plan, step))
         return BF_POINT_TO_POINT;
+    bf_side side = bf_side_in(step, BF_ARRAY_SPACE);
+    const bf_buffer *array = &step->buffer[side];
+    if (side == BF_SOURCE && array->distribution.kind == BF_CYCLIC &&
+        plan->strategy.ring_group == bf_plan_ranks(plan))
+        return BF_POINT_TO_POINT;
     const bf_message_table first = {.portion = bf_view_portion(step, 0)};
     const bf_chunk chunk = bf_chunk_at(&step->partition, 0);
     const bf_box panel = bf_panel_box(&first, NULL, &chunk);
-    const bf_buffer *array = &step->buffer[bf_side_in(step, BF_ARRAY_SPACE)];
     int64_t at_array = bf_length(bf_array_range(&array->distribution, 0)) /
                        (plan->strategy.group * bf_chunk_count(&step->partition));
     bool large = bf_max(bf_box_volume(&panel), at_array) * bf_buffer_element_bytes(plan, array) >
