@@ -47,7 +47,7 @@ def floor(log2n: int, gbit: str, rounds: int) -> None:
 def choice(log2n: int, gbit: str, rounds: int) -> None:
     """One exchange against three, and what auto takes: on that link, faster ones and one node."""
     flags = [*BIGFFT, *ONE_THREAD, "--log2n", str(log2n), "--repeat", "5", "--algorithm"]
-    runs = ["fftw", "pipeline", "soi", "soi --tolerance 1e-6", "auto"]
+    runs = ["fftw", "pipeline", "soi", "auto"]
     print_heading("Gbit/s", *(f"`{run}`" for run in runs), "`auto` took", "Bytes of `soi`")
     for link in gbit, "8", "16", "none", "one node":
         cluster("shape", "none" if link == "one node" else link)
