@@ -1,11 +1,6 @@
 #include "accel/adapter.h"
 
-#include "core/pages.h"
-
 #include <inttypes.h>
-#include <omp.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 bf_status bf_device_check(const bigfft_device *device, bf_precision precision)
 {
@@ -26,114 +21,100 @@ bf_status bf_device_check(const bigfft_device *device, bf_precision precision)
     return BF_OK;
 }
 
-static void fail(bf_adapter *self, const char *unexplained)
+static const bf_decomposition *decomposition_of(const bf_adapter *self, const bf_block *block)
 {
-    const bigfft_device *device = &self->device;
-    const char *reason = device->explain ? device->explain(device->context) : NULL;
-    snprintf(self->failure, sizeof self->failure, "%s", reason && *reason ? reason : unexplained);
+    return bf_find_decomposition(block, self->calls->device.length);
 }
 
-bool bf_adapter_init(bf_adapter *self, int64_t block_elements, int threads)
+static bf_block subpass_of(const bf_adapter *self, int index, int subpass, int64_t run)
 {
-    bigfft_device *device = &self->device;
-    int64_t bytes = block_elements * device->element_bytes;
-    device->slots = (int)bf_min(device->slots, BF_MAX_CALLS);
-    for (int i = 0; i < BF_ENGINE_DEPTH && !self->failure[0]; i++) {
-        if (device->allocate)
-            self->staging[i] = device->allocate(device->context, (size_t)bytes);
-        else
-            bf_pages_allocate(bytes, threads, &self->staging[i]);
-        if (!self->staging[i])
-            fail(self, "there is no memory for its staging buffers");
-    }
-    return !self->failure[0];
+    const bf_block *block = &self->block[index].block;
+    return bf_subpass_block(decomposition_of(self, block), subpass, block,
+                            self->calls->staging[index], run);
 }
 
-bool bf_adapter_release(bf_adapter *self)
-{
-    if (self->calls)
-        return false;
-    for (int i = 0; i < BF_ENGINE_DEPTH; i++) {
-        if (self->staging[i] && self->device.release)
-            self->device.release(self->device.context, self->staging[i]);
-        else
-            free(self->staging[i]);
-        self->staging[i] = NULL;
-    }
-    return true;
-}
-
-/* Runs one of the host's subpasses for a staged block: the gather into the staging buffer, or the
- * combination of the results into the target. */
+/* Runs one of the host's subpasses for a block, if it has that one. */
 static void run_on_host(const bf_adapter *self, int index, int subpass)
 {
-    const bf_staged_block *staged = &self->staged[index];
-    const bf_decomposition *decomposition = bf_find_decomposition(&staged->block, staged->length);
-    int64_t runs = bf_subpass_runs(&decomposition->subpass[subpass], &staged->block);
-    for (int64_t run = 0; run < runs; run++) {
-        bf_block part =
-            bf_subpass_block(decomposition, subpass, &staged->block, self->staging[index], run);
-        self->host.run(self->host.context, &part);
+    const bf_block *block = &self->block[index].block;
+    const bf_decomposition *decomposition = decomposition_of(self, block);
+    if (subpass == decomposition->subpasses)
+        return;
+    for (int64_t run = 0; run < bf_subpass_runs(&decomposition->subpass[subpass], block); run++) {
+        bf_block part = subpass_of(self, index, subpass, run);
+        self->calls->host.run(self->calls->host.context, &part);
     }
+}
+
+/* Finds the device's DFT of this number, counted in the order of their addresses. Returns how many
+ * follow one another from there without a gap. */
+static int64_t locate(const bf_adapted_block *adapted, int64_t length, int64_t number,
+                      int64_t *address)
+{
+    const bf_axis *axis = adapted->axis;
+    int64_t adjacent = 1, rest = number;
+    *address = 0;
+    for (int a = 0; a < BF_AXES; a++) {
+        *address += rest % axis[a].count * axis[a].stride[BF_TARGET];
+        rest /= axis[a].count;
+        if (axis[a].stride[BF_TARGET] == adjacent * length)
+            adjacent *= axis[a].count;
+    }
+    return adjacent - number % adjacent;
 }
 
 static void issue_calls(bf_adapter *self)
 {
-    const bigfft_device *device = &self->device;
+    bf_call_queue *calls = self->calls;
+    const bigfft_device *device = &calls->device;
     for (int i = 0; i < self->blocks; i++) {
-        int index = (self->first_block + i) % BF_ENGINE_DEPTH;
-        bf_staged_block *staged = &self->staged[index];
-        while (staged->issued < staged->transforms && self->calls < device->slots &&
-               !self->failure[0]) {
-            int slot = (self->first_call + self->calls) % device->slots;
-            int64_t batch = bf_min(device->max_batch * (device->length / staged->length),
-                                   staged->transforms - staged->issued);
-            char *data = (char *)self->staging[index] +
-                         staged->issued * staged->length * device->element_bytes;
-            if (self->calls++ == 0)
-                self->last_sign_of_life = omp_get_wtime();
-            self->call[slot].owner = staged;
-            self->call[slot].batch = batch;
-            staged->issued += batch;
-            if (device->submit(device->context, slot, data, staged->length, batch,
-                               staged->block.pass.inverse ? 1 : -1) != BIGFFT_CALL_RUNNING)
-                fail(self, "it refused a call");
-        }
-    }
-}
-
-static void collect_calls(bf_adapter *self)
-{
-    while (self->calls && !self->failure[0]) {
-        int slot = self->first_call, state = self->device.poll(self->device.context, slot);
-        if (state == BIGFFT_CALL_DONE) {
-            self->call[slot].owner->finished += self->call[slot].batch;
-            self->first_call = (slot + 1) % self->device.slots;
-            self->calls--;
-            self->last_sign_of_life = omp_get_wtime();
-        } else if (state != BIGFFT_CALL_RUNNING) {
-            fail(self, "a call failed");
-        } else if (omp_get_wtime() - self->last_sign_of_life > self->timeout) {
-            snprintf(self->failure, sizeof self->failure, "it stalled for %g s", self->timeout);
-        } else {
-            return;
+        bf_adapted_block *adapted = &self->block[(self->first_block + i) % BF_ENGINE_DEPTH];
+        for (int slot;
+             adapted->issued < adapted->transforms && (slot = bf_idle_slot(calls)) >= 0;) {
+            int64_t address, batch = bf_min(device->max_batch, locate(adapted, device->length,
+                                                                      adapted->issued, &address));
+            int state = device->submit(device->context, slot,
+                                       adapted->data + address * device->element_bytes,
+                                       device->length, batch, adapted->block.pass.inverse ? 1 : -1);
+            bf_note_call(calls, state, calls->in_host_memory ? 0 : 2 * batch * device->length);
+            adapted->issued += batch;
+            adapted->last_call = calls->started;
         }
     }
 }
 
 void bf_adapter_feed(bf_adapter *self)
 {
-    collect_calls(self);
+    bf_collect_calls(self->calls);
     issue_calls(self);
+}
+
+/* Notes where the device's DFTs lie. Those of one DFT of the block are adjacent. */
+static bf_adapted_block adapt(const bf_block *block, const bigfft_device *device, char *staging)
+{
+    const bf_pass *pass = &block->pass;
+    int64_t length = pass->axis[BF_POINTS].count;
+    bf_axis lanes = pass->axis[BF_LANES], batch = pass->axis[BF_BATCH];
+    if (block->staged) {
+        staging = (char *)block->target + pass->origin[BF_TARGET] * device->element_bytes;
+    } else {
+        lanes.stride[BF_TARGET] = length;
+        batch.stride[BF_TARGET] = length * lanes.count;
+    }
+    bool lanes_first = batch.count == 1 || lanes.stride[BF_TARGET] < batch.stride[BF_TARGET];
+    return (bf_adapted_block){.block = *block,
+                              .data = staging,
+                              .axis = {{length / device->length, {0, device->length}, 0},
+                                       lanes_first ? lanes : batch,
+                                       lanes_first ? batch : lanes},
+                              .transforms = bf_pass_elements(pass) / device->length};
 }
 
 static void submit(void *engine, const bf_block *block)
 {
     bf_adapter *self = engine;
     int index = (self->first_block + self->blocks) % BF_ENGINE_DEPTH;
-    int64_t length = self->any_length ? block->pass.axis[BF_POINTS].count : self->device.length;
-    self->staged[index] =
-        (bf_staged_block){*block, length, bf_pass_elements(&block->pass) / length, 0, 0};
+    self->block[index] = adapt(block, &self->calls->device, self->calls->staging[index]);
     run_on_host(self, index, BF_GATHER);
     self->blocks++;
     bf_adapter_feed(self);
@@ -145,10 +126,11 @@ static int poll(void *engine)
     bf_adapter_feed(self);
     int ready = 0;
     for (int i = 0; i < self->blocks; i++) {
-        const bf_staged_block *staged = &self->staged[(self->first_block + i) % BF_ENGINE_DEPTH];
-        ready += staged->finished == staged->transforms;
+        const bf_adapted_block *adapted = &self->block[(self->first_block + i) % BF_ENGINE_DEPTH];
+        ready +=
+            adapted->issued == adapted->transforms && adapted->last_call <= self->calls->finished;
     }
-    return self->failure[0] ? BF_ENGINE_FAILED : ready;
+    return self->calls->failure[0] ? BF_ENGINE_FAILED : ready;
 }
 
 static void commit(void *engine, bool wanted)

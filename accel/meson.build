@@ -1,5 +1,7 @@
 accel_sources = files(
   'adapter.c',
+  'call_queue.c',
+  'pass_engine.c',
   'pci.c',
   'placement.c',
   'recipe.c',
@@ -11,9 +13,10 @@ if opencl.found()
     'matrix_engine.c',
     'opencl_device.c',
     'opencl_find.c',
+    'pass_kernels.c',
     'stockham.c',
   )
-  foreach name : ['matrix', 'stockham']
+  foreach name : ['matrix', 'move', 'pass', 'stockham']
     embedded = configuration_data()
     embedded.set_quoted(
       'BF_@0@_SOURCE'.format(name.to_upper()),

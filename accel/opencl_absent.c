@@ -19,9 +19,17 @@ const char *bf_opencl_remedy(void)
 }
 
 bf_status bf_opencl_open(const bf_found_device *found, bf_precision precision, bf_recipe recipe,
-                         const bf_sizes *lengths, int64_t batch, bigfft_device *device)
+                         int64_t length, int64_t batch, bigfft_device *device)
 {
-    (void)found, (void)precision, (void)recipe, (void)lengths, (void)batch, (void)device;
+    (void)found, (void)precision, (void)recipe, (void)length, (void)batch, (void)device;
+    return refuse();
+}
+
+bf_status bf_opencl_open_for_passes(const bf_found_device *found, bf_precision precision,
+                                    bf_recipe recipe, const bf_sizes *lengths, int64_t elements,
+                                    bf_pass_device *device)
+{
+    (void)found, (void)precision, (void)recipe, (void)lengths, (void)elements, (void)device;
     return refuse();
 }
 

@@ -1,4 +1,5 @@
-/* Implements the interface of bigfft_device.h for an OpenCL device.
+/* Implements both kinds of device in OpenCL: the programmable one of accel/pass_device.h, and on
+ * top of that, the one of a fixed length of bigfft_device.h.
  *
  * If the device has memory of its own, each slot has its own queue and buffers, so that one call's
  * upload, another's arithmetic and a third's download overlap, and the staging buffers are pinned.
@@ -7,7 +8,7 @@
  * operands. */
 #include "accel/matrix_dft.h"
 #include "accel/opencl.h"
-#include "accel/stockham.h"
+#include "accel/pass_kernels.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -18,18 +19,19 @@ enum { SLOTS = 4, PINNED_BUFFERS = BF_ENGINE_DEPTH, WARM_UP_SECONDS = 120 };
 
 typedef struct {
     cl_command_queue queue;
-    cl_mem data, scratch;
+    cl_mem buffer[2]; /* the first is null where the staging memory stands for it */
 } stream;
 
 typedef struct {
     bf_found_device found;
     bf_recipe recipe;
-    bf_sizes lengths;
-    int64_t element_bytes, length, max_batch;
+    int64_t element_bytes;
+    int64_t length, max_batch; /* of a device of a fixed length */
     cl_context context;
-    bf_stockham fft;
+    bf_pass_kernels kernels;
     bf_matrix_dft matrix;
-    int queues;
+    int slots;
+    int queues; /* the streams that the slots take in turn */
     stream streams[SLOTS];
     bf_commands calls[SLOTS];
     struct {
@@ -40,84 +42,159 @@ typedef struct {
     char reason[256];
 } opencl_device;
 
+static bool succeeds(opencl_device *self, bf_status status)
+{
+    if (status)
+        snprintf(self->reason, sizeof self->reason, "%s", bf_message());
+    return !status;
+}
+
 static int conclude(opencl_device *self, cl_int error, const char *doing, int otherwise)
 {
-    if (!bf_opencl_check(error, doing))
-        return otherwise;
-    snprintf(self->reason, sizeof self->reason, "%s", bf_message());
-    return BIGFFT_CALL_FAILED;
+    return succeeds(self, bf_opencl_check(error, doing)) ? otherwise : BIGFFT_CALL_FAILED;
 }
 
-typedef struct {
-    void *data;
-    size_t bytes;
-    int64_t length, batch;
-    int sign;
-} call;
-
-static void enqueue_dfts(const opencl_device *self, const stream *on, call asked, cl_mem data,
-                         bf_commands *commands)
+static bool has_matrices(const opencl_device *self)
 {
-    if (self->recipe.kernel == BF_STOCKHAM)
-        bf_stockham_enqueue(&self->fft, commands, data, on->scratch, asked.batch, asked.sign);
-    else
-        bf_matrix_dft_enqueue(&self->matrix, commands, data, on->scratch, asked.length, asked.batch,
-                              asked.sign);
+    return self->recipe.kernel != BF_STOCKHAM;
 }
 
-static void enqueue_copying(const opencl_device *self, const stream *on, call asked,
+/* ---- Calls ---- */
+
+/* Whether a pass is plain DFTs of adjacent rows, in place, as a matrix engine computes them. */
+static bool is_plain(const bf_device_pass *pass, const bf_device_pass *rows)
+{
+    bool plain = !pass->order && pass->scale == 1;
+    for (int a = 0; a < BF_DEVICE_AXES; a++)
+        for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
+            plain &= pass->axis[a].count == 1 ||
+                     pass->axis[a].stride[side] == rows->axis[a].stride[BF_TARGET];
+    return plain;
+}
+
+/* A matrix engine gets its DFTs twiddled and moved to rows in buffer 1, and moved back from there.
+ * So each of its passes starts and ends in buffer 0. */
+static void enqueue_products(const opencl_device *self, bf_commands *commands,
+                             const bf_device_pass *pass, const cl_mem buffers[2])
+{
+    bf_device_pass there = *pass, back = *pass;
+    int64_t elements = 1, length = pass->axis[BF_POINTS].count;
+    for (int a = 0; a < BF_DEVICE_AXES; elements *= pass->axis[a++].count)
+        there.axis[a].stride[BF_TARGET] = back.axis[a].stride[BF_SOURCE] = elements;
+    there.buffer[BF_SOURCE] = back.buffer[BF_TARGET] = 0;
+    there.buffer[BF_TARGET] = back.buffer[BF_SOURCE] = 1;
+    there.scale = 1;
+    back.order = 0;
+    bool moves = !is_plain(pass, &there);
+    if (moves)
+        bf_enqueue_move(&self->kernels, commands, &there, buffers);
+    bf_matrix_dft_enqueue(&self->matrix, commands, buffers[moves], buffers[!moves], length,
+                          elements / length, pass->inverse ? 1 : -1);
+    if (moves)
+        bf_enqueue_move(&self->kernels, commands, &back, buffers);
+}
+
+/* Returns the buffer that has the result. */
+static cl_mem enqueue_passes(const opencl_device *self, bf_commands *commands,
+                             const bf_pass_call *call, const cl_mem buffers[2])
+{
+    for (const bf_device_pass *pass = call->pass; pass < call->pass + call->passes; pass++) {
+        if (has_matrices(self))
+            enqueue_products(self, commands, pass, buffers);
+        else
+            bf_enqueue_stockham(&self->kernels, commands, pass, buffers);
+    }
+    return buffers[has_matrices(self) ? 0 : call->result];
+}
+
+static void enqueue_copying(const opencl_device *self, const stream *on, const bf_pass_call *call,
                             bf_commands *commands)
 {
+    size_t offset = (size_t)(call->elements.begin * self->element_bytes);
+    size_t bytes = (size_t)(bf_length(call->elements) * self->element_bytes);
     cl_event event;
-    bf_note_command(commands,
-                    clEnqueueWriteBuffer(on->queue, on->data, CL_FALSE, 0, asked.bytes, asked.data,
-                                         0, NULL, &event),
-                    &event);
-    enqueue_dfts(self, on, asked, on->data, commands);
-    if (!commands->error)
+    if (call->uploads)
         bf_note_command(commands,
-                        clEnqueueReadBuffer(on->queue, on->data, CL_FALSE, 0, asked.bytes,
-                                            asked.data, 0, NULL, &event),
+                        clEnqueueWriteBuffer(on->queue, on->buffer[0], CL_FALSE, offset, bytes,
+                                             call->staging, 0, NULL, &event),
+                        &event);
+    cl_mem result = enqueue_passes(self, commands, call, on->buffer);
+    if (call->downloads && !commands->error)
+        bf_note_command(commands,
+                        clEnqueueReadBuffer(on->queue, result, CL_FALSE, offset, bytes,
+                                            call->staging, 0, NULL, &event),
                         &event);
 }
 
 /* Queues a call for a device that works in the host's memory. The buffer is mapped and unmapped at
  * the end, because only mapping obliges the driver to bring the host's memory up to date. */
-static void enqueue_in_place(const opencl_device *self, const stream *on, call asked,
+static void enqueue_in_place(const opencl_device *self, const stream *on, const bf_pass_call *call,
                              bf_commands *commands)
 {
+    size_t bytes = (size_t)(bf_length(call->elements) * self->element_bytes);
     cl_event event;
     cl_int error;
-    cl_mem buffer = clCreateBuffer(self->context, CL_MEM_USE_HOST_PTR, asked.bytes, asked.data,
-                                   &commands->error);
-    enqueue_dfts(self, on, asked, buffer, commands);
+    void *mapped = NULL;
+    cl_mem buffer =
+        clCreateBuffer(self->context, CL_MEM_USE_HOST_PTR, bytes, call->staging, &commands->error);
+    cl_mem result = enqueue_passes(self, commands, call, (cl_mem[]){buffer, on->buffer[1]});
+    if (!commands->error && result != buffer)
+        bf_note_command(
+            commands, clEnqueueCopyBuffer(on->queue, result, buffer, 0, 0, bytes, 0, NULL, &event),
+            &event);
     if (!commands->error) {
-        asked.data = clEnqueueMapBuffer(on->queue, buffer, CL_FALSE, CL_MAP_READ, 0, asked.bytes, 0,
-                                        NULL, &event, &error);
+        mapped = clEnqueueMapBuffer(on->queue, buffer, CL_FALSE, CL_MAP_READ, 0, bytes, 0, NULL,
+                                    &event, &error);
         bf_note_command(commands, error, &event);
     }
     if (!commands->error)
-        bf_note_command(commands,
-                        clEnqueueUnmapMemObject(on->queue, buffer, asked.data, 0, NULL, &event),
-                        &event);
+        bf_note_command(
+            commands, clEnqueueUnmapMemObject(on->queue, buffer, mapped, 0, NULL, &event), &event);
     bf_release_buffer(buffer); /* OpenCL keeps the buffer until its commands are done */
 }
 
-static int submit(void *context, int slot, void *data, int64_t length, int64_t batch, int sign)
+static bool prepare(void *context, const bf_device_pass *pass)
 {
     opencl_device *self = context;
-    if (bf_place_of(&self->lengths, length) == self->lengths.count || batch < 1 ||
-        batch > self->max_batch * (self->length / length) || slot < 0 || slot >= SLOTS ||
-        self->calls[slot].count || abs(sign) != 1)
-        return conclude(self, CL_INVALID_VALUE, "checking a call", BIGFFT_CALL_FAILED);
+    return succeeds(
+        self, (has_matrices(self) ? bf_prepare_move : bf_prepare_stockham)(&self->kernels, pass));
+}
+
+static int submit_passes(void *context, int slot, const bf_pass_call *call)
+{
+    opencl_device *self = context;
     const stream *on = &self->streams[slot % self->queues];
     bf_commands *commands = &self->calls[slot];
+    for (int p = 0; p < call->passes; p++)
+        if (!prepare(self, &call->pass[p]))
+            return BIGFFT_CALL_FAILED;
     *commands = (bf_commands){.queue = on->queue};
-    (self->found.unified ? enqueue_in_place : enqueue_copying)(
-        self, on, (call){data, (size_t)(self->element_bytes * length * batch), length, batch, sign},
-        commands);
+    (on->buffer[0] ? enqueue_copying : enqueue_in_place)(self, on, call, commands);
     return conclude(self, commands->error ? commands->error : clFlush(on->queue), "starting a call",
                     BIGFFT_CALL_RUNNING);
+}
+
+static int submit_rows(void *context, int slot, void *data, int64_t length, int64_t batch, int sign)
+{
+    opencl_device *self = context;
+    if (length != self->length || batch < 1 || batch > self->max_batch || slot < 0 ||
+        slot >= SLOTS || self->calls[slot].count || abs(sign) != 1)
+        return conclude(self, CL_INVALID_VALUE, "checking a call", BIGFFT_CALL_FAILED);
+    const bf_pass rows = {.axis = {{length, {1, 1}, 0}, {batch, {length, length}, 0}, {.count = 1}},
+                          .inverse = sign > 0,
+                          .scale = 1};
+    bf_device_passes list;
+    bf_list_device_passes(&rows, &(bf_shape){0},
+                          has_matrices(self) ? (bf_longest_dfts){.row = length}
+                                             : self->kernels.limits.longest,
+                          &list);
+    return submit_passes(self, slot,
+                         &(bf_pass_call){.staging = data,
+                                         .elements = {0, length * batch},
+                                         .uploads = true,
+                                         .downloads = true,
+                                         .passes = list.count,
+                                         .pass = list.pass});
 }
 
 /* Checks the status of every command of the call, not just the last, because OpenCL leaves it to
@@ -144,6 +221,8 @@ static const char *explain(void *context)
 {
     return ((opencl_device *)context)->reason;
 }
+
+/* ---- Memory ---- */
 
 /* Allocates a pinned staging buffer. Drivers pin the memory that they allocate under
  * CL_MEM_ALLOC_HOST_PTR. */
@@ -174,20 +253,31 @@ static void release(void *context, void *mapped)
                                     NULL);
 }
 
-static bf_status make_streams(opencl_device *self)
+static void release_buffers(opencl_device *self)
 {
-    size_t bytes = (size_t)(self->element_bytes * self->length * self->max_batch);
-    cl_int error = CL_SUCCESS;
-    for (int s = 0; s < self->queues && !error; s++) {
-        stream *made = &self->streams[s];
-        made->queue = clCreateCommandQueue(self->context, self->found.handle, 0, &error);
-        if (!error)
-            made->scratch = clCreateBuffer(self->context, CL_MEM_READ_WRITE, bytes, NULL, &error);
-        if (!error && !self->found.unified)
-            made->data = clCreateBuffer(self->context, CL_MEM_READ_WRITE, bytes, NULL, &error);
+    for (stream *each = self->streams; each < self->streams + SLOTS; each++) {
+        for (int b = 0; b < 2; b++) {
+            bf_release_buffer(each->buffer[b]);
+            each->buffer[b] = NULL;
+        }
     }
-    return bf_opencl_check(error, "allocating its buffers");
 }
+
+static bool reserve(void *context, int64_t elements, bool resident)
+{
+    opencl_device *self = context;
+    bool on_staging = self->found.unified && !resident;
+    bf_status status = BF_OK;
+    release_buffers(self);
+    self->queues = resident || on_staging || has_matrices(self) ? 1 : self->slots;
+    for (stream *each = self->streams; each < self->streams + self->queues; each++)
+        for (int b = on_staging; b < 2 && !status; b++)
+            status = bf_make_buffer(self->context, (size_t)(elements * self->element_bytes), NULL,
+                                    &each->buffer[b]);
+    return succeeds(self, status);
+}
+
+/* ---- Opening and closing ---- */
 
 /* Makes one call on zeros, because drivers finish compiling at the first call, and that delay must
  * not count as a stall. After a failure the device may still write, so none of its memory is
@@ -198,7 +288,7 @@ static bf_status warm_up(opencl_device *self)
     if (!self->zeros)
         return bf_fail(BF_NO_MEMORY, "there is no memory for its first call");
     double start = omp_get_wtime();
-    int state = submit(self, 0, self->zeros, self->length, 1, -1);
+    int state = submit_rows(self, 0, self->zeros, self->length, 1, -1);
     while (state == BIGFFT_CALL_RUNNING && omp_get_wtime() - start < WARM_UP_SECONDS) {
         nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
         state = poll(self, 0);
@@ -214,10 +304,8 @@ static bf_status warm_up(opencl_device *self)
 static bf_status limit_batch(opencl_device *self, int64_t batch)
 {
     int64_t length = self->length;
-    cl_ulong largest = 0;
-    clGetDeviceInfo(self->found.handle, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest,
-                    NULL);
-    int64_t room = bf_min((int64_t)largest, self->found.memory_bytes / (2 * SLOTS + 2));
+    int64_t room =
+        bf_min(self->found.largest_buffer_bytes, self->found.memory_bytes / (2 * SLOTS + 2));
     int64_t wanted = self->found.type == BF_CPU_DEVICE ? 2 * BF_MIB : 64 * BF_MIB;
     /* Each int8 slice adds time, and a long call might look like a stall. */
     wanted /= bf_max(self->recipe.slices, 1);
@@ -228,54 +316,82 @@ static bf_status limit_batch(opencl_device *self, int64_t batch)
     return BF_OK;
 }
 
-static bf_status set_up(opencl_device *self, bf_precision precision, int64_t batch)
+/* Makes the state and the interface of a device, of which nothing is open yet. */
+static bf_status begin(const bf_found_device *found, bf_precision precision, bf_recipe recipe,
+                       int slots, bigfft_device *device)
 {
-    if (precision == BF_DOUBLE && !self->found.doubles)
+    if (precision == BF_DOUBLE && !found->doubles)
         return bf_fail(BF_UNSUPPORTED, "it has no double precision");
-    bf_status status = limit_batch(self, batch);
-    if (status)
-        return status;
-    cl_device_id handle = self->found.handle;
-    cl_int error;
-    self->context = clCreateContext(NULL, 1, &handle, NULL, NULL, &error);
-    status = bf_opencl_check(error, "opening it");
-    if (status || (status = make_streams(self)))
-        return status;
-    if (self->recipe.kernel == BF_STOCKHAM)
-        return bf_stockham_init(&self->fft, self->context, &self->found, precision, self->length);
-    return bf_matrix_dft_init(&self->matrix, self->context, handle, self->streams[0].queue,
-                              precision, self->recipe, &self->lengths,
-                              self->length * self->max_batch);
-}
-
-bf_status bf_opencl_open(const bf_found_device *found, bf_precision precision, bf_recipe recipe,
-                         const bf_sizes *lengths, int64_t batch, bigfft_device *device)
-{
     opencl_device *self = calloc(1, sizeof *self);
     if (!self)
         return bf_fail(BF_NO_MEMORY, "there is no memory for its tables");
     self->found = *found;
     self->element_bytes = bf_element_bytes(precision);
     self->recipe = recipe;
-    self->lengths = *lengths;
-    self->length = bf_max(bf_largest_size(lengths), 1);
-    self->queues = found->unified || recipe.kernel != BF_STOCKHAM ? 1 : SLOTS;
-    bf_status status = set_up(self, precision, batch);
+    self->slots = slots;
     *device = (bigfft_device){.size = sizeof *device,
                               .name = self->found.name,
                               .context = self,
-                              .length = self->length,
-                              .max_batch = self->max_batch,
                               .element_bytes = (int)self->element_bytes,
-                              .slots = SLOTS,
-                              .submit = submit,
+                              .slots = slots,
                               .poll = poll,
                               .explain = explain,
                               .allocate = found->unified ? NULL : allocate,
                               .release = found->unified ? NULL : release};
+    return BF_OK;
+}
+
+static bf_status set_up(opencl_device *self, bf_precision precision, const bf_sizes *lengths,
+                        int64_t elements)
+{
+    cl_device_id handle = self->found.handle;
+    cl_int error;
+    self->context = clCreateContext(NULL, 1, &handle, NULL, NULL, &error);
+    for (int s = 0; s < self->slots && !error; s++)
+        self->streams[s].queue = clCreateCommandQueue(self->context, handle, 0, &error);
+    bf_pass_kernels_init(&self->kernels, self->context, &self->found, precision);
+    if (error || !has_matrices(self))
+        return bf_opencl_check(error, "opening it");
+    return bf_matrix_dft_init(&self->matrix, self->context, handle, self->streams[0].queue,
+                              precision, self->recipe, lengths, elements);
+}
+
+bf_status bf_opencl_open(const bf_found_device *found, bf_precision precision, bf_recipe recipe,
+                         int64_t length, int64_t batch, bigfft_device *device)
+{
+    bf_status status = begin(found, precision, recipe, SLOTS, device);
+    if (status)
+        return status;
+    opencl_device *self = device->context;
+    self->length = device->length = length;
+    if (!(status = limit_batch(self, batch)))
+        status = set_up(self, precision, &(bf_sizes){1, {length}}, length * self->max_batch);
+    if (!status && !reserve(self, length * self->max_batch, false))
+        status = BF_FAILED;
+    device->max_batch = self->max_batch;
+    device->submit = submit_rows;
     if (status)
         bf_opencl_close(device);
     return status ? status : warm_up(self);
+}
+
+bf_status bf_opencl_open_for_passes(const bf_found_device *found, bf_precision precision,
+                                    bf_recipe recipe, const bf_sizes *lengths, int64_t elements,
+                                    bf_pass_device *device)
+{
+    *device = (bf_pass_device){.in_host_memory = found->unified,
+                               .reserve = reserve,
+                               .prepare = prepare,
+                               .submit = submit_passes};
+    bf_status status = begin(found, precision, recipe, BF_ENGINE_DEPTH, &device->common);
+    if (status)
+        return status;
+    opencl_device *self = device->common.context;
+    if ((status = set_up(self, precision, lengths, elements)))
+        bf_opencl_close(&device->common);
+    else
+        device->longest = has_matrices(self) ? bf_longest_products : self->kernels.limits.longest;
+    return status;
 }
 
 void bf_opencl_close(bigfft_device *device)
@@ -284,12 +400,11 @@ void bf_opencl_close(bigfft_device *device)
     for (stream *each = self->streams; each < self->streams + SLOTS && each->queue; each++) {
         clFinish(each->queue);
         clReleaseCommandQueue(each->queue);
-        bf_release_buffer(each->data);
-        bf_release_buffer(each->scratch);
     }
+    release_buffers(self);
     for (int i = 0; i < PINNED_BUFFERS; i++)
         bf_release_buffer(self->pinned[i].buffer);
-    bf_stockham_release(&self->fft);
+    bf_pass_kernels_release(&self->kernels);
     bf_matrix_dft_release(&self->matrix);
     if (self->context)
         clReleaseContext(self->context);

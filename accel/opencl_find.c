@@ -107,11 +107,12 @@ static bf_found_device describe(cl_device_id handle, int platform, int index)
     cl_device_type type = 0;
     cl_device_fp_config doubles = 0;
     cl_bool unified = CL_FALSE;
-    cl_ulong memory = 0;
+    cl_ulong memory = 0, largest = 0;
     clGetDeviceInfo(handle, CL_DEVICE_TYPE, sizeof type, &type, NULL);
     clGetDeviceInfo(handle, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles, NULL);
     clGetDeviceInfo(handle, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, NULL);
     clGetDeviceInfo(handle, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL);
+    clGetDeviceInfo(handle, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL);
     bf_found_device found = {.handle = handle,
                              .platform = platform,
                              .index = index,
@@ -120,7 +121,8 @@ static bf_found_device describe(cl_device_id handle, int platform, int index)
                                                                  : BF_ACCELERATOR,
                              .doubles = doubles != 0,
                              .unified = unified,
-                             .memory_bytes = (int64_t)memory};
+                             .memory_bytes = (int64_t)memory,
+                             .largest_buffer_bytes = (int64_t)largest};
     read_name(handle, &found);
     return found;
 }

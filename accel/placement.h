@@ -21,7 +21,7 @@ typedef struct {
     bf_device_type type;
     /* Whether the device has double precision, and whether it works in the host's memory. */
     bool doubles, unified;
-    int64_t memory_bytes;
+    int64_t memory_bytes, largest_buffer_bytes;
     /* Identifies the device in every process of the node, whichever other devices each process
      * sees. */
     int64_t identity;

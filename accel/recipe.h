@@ -3,7 +3,7 @@
 #ifndef BF_RECIPE_H
 #define BF_RECIPE_H
 
-#include "core/pass.h"
+#include "core/device_passes.h"
 #include "core/status.h"
 
 /* The kernels for OpenCL devices. BF_MV_FFT_BY_MATRICES applies its twiddles as diagonal matrices,
@@ -15,6 +15,10 @@ extern const char *const bf_accel_kernel_names[], *const bf_arithmetic_names[];
 
 /* The most terms that a matrix product adds up. With this limit, int8 sums stay within 31 bits. */
 enum { BF_LARGEST_ORDER = 4096 };
+
+/* The DFTs that a matrix engine takes in one pass. A longer one is cut into short factors, since a
+ * product's work grows with its order. */
+static const bf_longest_dfts bf_longest_products = {BF_LARGEST_ORDER, BF_LARGEST_ORDER, 256};
 
 typedef struct {
     bf_accel_kernel kernel;

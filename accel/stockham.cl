@@ -1,31 +1,24 @@
-/* One pass of a Stockham FFT of F = 2^LENGTH_BITS points. It joins R = 2^LEVELS DFTs of
- * s = 2^SPAN_BITS points into one: for column i = r s + c, with c < s,
+/* One pass of DFTs of R = POINTS points, with any strides, a twiddle factor and a scale
+ * (core/device_passes.h):
  *
- *   target[(r R + k) s + c] = sum over p < R of source[i + p F / R] w_(sR)^(p c) w_R^(p k)
+ *   target[k] = scale * sum over n < R of source[n] w_R^(n k) w_N^(n c)
  *
- * A work-group of ITEMS work-items takes COLUMNS neighbouring columns, WIDTH of them to a vector,
- * so that it accesses global memory in contiguous runs. It does the levels in rounds of radix 8,
- * which pass their results on through local memory. The host defines those names, and REAL. The
- * inverse conjugates its input and its output. */
-#ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("unroll")
-
-#define POINTS (1 << LEVELS)
-#define SPAN (1 << SPAN_BITS)
-#define APART (1 << (LENGTH_BITS - LEVELS))
+ * A work-group of ITEMS work-items takes a tile of COLUMNS neighbouring DFTs, WIDTH of them to a
+ * vector. It decimates in time: the points enter local memory in digit-reversed order, and ROUNDS
+ * rounds work there in place. Hexadecimal digit i of RADICES is the radix of round i, which is 2,
+ * 4, 8 or an odd prime, and at most LARGEST. The twiddle factor is folded into the rounds' own.
+ *
+ * The first round reads global memory and the last one writes it, a vector at a time. That does not
+ * suit a side on which the points are adjacent, or the columns make no whole vectors. For those,
+ * READS_LANES or WRITES_LANES is set, and single elements are copied, point after point. The host
+ * defines all those names. */
 #define VECTORS (COLUMNS / WIDTH)
-#define PITCH (POINTS + 1) /* odd, so that columns fall in different banks and cache sets */
-#define FIRST (SPAN_BITS == 0)
-#define LAST (SPAN_BITS + LEVELS == LENGTH_BITS)
-#define ROUNDS ((LEVELS + 2) / 3)
+#define RADIX(round) ((int)((RADICES >> 4 * (round)) & 15))
 
-typedef JOIN(REAL, 2) element;
+/* The gaps, and the odd pitch, spread a round's accesses over the banks and the cache sets. */
+#define PADDED(place) ((place) + (place) / 8)
+#define PITCH (PADDED(POINTS) | 1)
+
 typedef JOIN(REAL, TWICE_WIDTH) __attribute__((aligned(sizeof(element)))) interleaved;
 #if WIDTH == 1
 typedef REAL lanes;
@@ -37,15 +30,80 @@ typedef struct {
     lanes re, im;
 } cvector;
 
-/* A tile is the columns that one work-group transforms. */
 typedef struct {
     global const element *source; /* points at the tile's first column */
     global element *target;
-    global const element *roots; /* element h + j is w_2h^j */
-    /* w_(2hs)^c - 1 for each level, from the tile's first vector on. */
-    global const cvector *shifts;
-    REAL conjugate; /* the factor on imaginary parts: -1 for the inverse, else 1 */
+    long2 from, to;              /* the strides of the points and of the columns */
+    int columns;                 /* fewer than COLUMNS in a tile at the edge */
+    global const element *roots; /* element j is w_R^j */
+    local cvector *points;
+    /* For each vector, the SHIFTS factors by which c changes the rounds' twiddles, less one. */
+    local cvector *shifts;
+    REAL conjugate, scale;
 } tile;
+
+/* ---- The rounds, whose numbers are all constants ---- */
+
+INLINE int levels_of(int radix)
+{
+    return radix == 8 ? 3 : radix == 4 ? 2 : radix == 2 ? 1 : 0;
+}
+
+/* A round of radix 2^l has a shift for each of its l levels. One of an odd radix has a shift for
+ * each operand but the first. */
+INLINE int shifts_of(int radix)
+{
+    return radix % 2 ? radix - 1 : levels_of(radix);
+}
+
+/* Returns the length of the DFTs that a round joins, and sets the number of its first shift. */
+INLINE int span_of(int round, int *first_shift)
+{
+    int span = 1;
+    *first_shift = 0;
+    UNROLLED
+    for (int before = 0; before < ROUNDS; before++) {
+        span *= before < round ? RADIX(before) : 1;
+        *first_shift += before < round ? shifts_of(RADIX(before)) : 0;
+    }
+    return span;
+}
+
+/* A round's twiddle of this number is w_R^(m j) w_N^(m c) for bin j. This returns m. */
+INLINE int multiple_of(int radix, int span, int number)
+{
+    return radix % 2 ? (number + 1) * (POINTS / (span * radix)) : POINTS / (span << (number + 1));
+}
+
+/* Returns the place of point n in local memory. */
+INLINE uint digit_reversed(uint n)
+{
+    uint place = 0;
+    UNROLLED
+    for (int round = ROUNDS - 1; round >= 0; round--) {
+        place = place * RADIX(round) + n % RADIX(round);
+        n /= RADIX(round);
+    }
+    return place;
+}
+
+/* ---- Butterflies ---- */
+
+INLINE cvector times(cvector a, cvector b)
+{
+    return (cvector){fma(a.re, b.re, -a.im * b.im), fma(a.re, b.im, a.im * b.re)};
+}
+
+INLINE cvector twiddle_of(const tile *work, int exponent, int shift, int v)
+{
+    element root = work->roots[exponent];
+    cvector t = {(lanes)root.x, (lanes)root.y};
+    if (!TWIDDLED)
+        return t;
+    cvector d = work->shifts[v * SHIFTS + shift];
+    return (cvector){fma(-t.im, d.im, fma(t.re, d.re, t.re)),
+                     fma(t.re, d.im, fma(t.im, d.re, t.im))};
+}
 
 /* A radix-2 butterfly in six FMAs: u = a + t b takes four, and a - t b = 2 a - u two more. */
 INLINE void butterfly(cvector *a, cvector *b, cvector t)
@@ -57,115 +115,204 @@ INLINE void butterfly(cvector *a, cvector *b, cvector t)
     *a = u;
 }
 
-/* Returns the twiddle of bin j at level log2 h, which is w_2h^j w_(2hs)^c. The second factor folds
- * the twiddle between passes into the butterflies. */
-INLINE cvector twiddle(const tile *work, int level, int j, int v)
-{
-    element root = work->roots[(1 << level) + j];
-    cvector t = {(lanes)root.x, (lanes)root.y};
-    if (FIRST)
-        return t;
-    cvector d = work->shifts[v * LEVELS + level];
-    return (cvector){fma(-t.im, d.im, fma(t.re, d.re, t.re)),
-                     fma(t.re, d.im, fma(t.im, d.re, t.im))};
-}
-
-/* Joins bin j of 2^levels DFTs of 2^done points each. `x` holds them in bit-reversed order, and
- * gets the results in natural order. The upper half of a level's twiddles is -i times the lower
- * half. */
-INLINE void join(const tile *work, cvector *x, int done, int levels, int j, int v)
+/* Joins bin j of 2, 4 or 8 DFTs. `x` holds them in bit-reversed order, and gets the results in
+ * natural order. The upper half of a level's twiddles is -i times the lower half. */
+INLINE void join_even(const tile *work, cvector *x, int radix, int span, int shift, int j, int v)
 {
     UNROLLED
     for (int level = 0; level < 3; level++) {
         UNROLLED
         for (int pair = 0; pair < 4; pair++) {
             int h = 1 << level, u = pair % h, low = 2 * (pair - u) + u, kept = (h + 1) / 2;
-            if (level >= levels || low >= 1 << levels)
+            if (h >= radix || low >= radix)
                 continue;
-            cvector t = twiddle(work, done + level, j + (u % kept << done), v);
+            cvector t = twiddle_of(work, (j + u % kept * span) * multiple_of(radix, span, level),
+                                   shift + level, v);
             butterfly(&x[low], &x[low + h], u < kept ? t : (cvector){t.im, -t.re});
         }
     }
 }
 
-INLINE cvector fetch(const tile *work, int point, int v)
+/* Joins bin j of an odd number q of DFTs. Results k and q - k share their products, since the roots
+ * for operands p and q - p are conjugates. */
+INLINE void join_odd(const tile *work, cvector *x, int radix, int span, int shift, int j, int v)
 {
-    global const element *row = work->source + point * APART + v * WIDTH;
+    cvector sum[LARGEST / 2 + 1], difference[LARGEST / 2 + 1], first = x[0];
+    UNROLLED
+    for (int p = 1; p < LARGEST; p++)
+        if (p < radix && (TWIDDLED || span > 1))
+            x[p] = times(x[p],
+                         twiddle_of(work, j * multiple_of(radix, span, p - 1), shift + p - 1, v));
+    UNROLLED
+    for (int p = 1; p <= LARGEST / 2; p++) {
+        if (2 * p > radix)
+            continue;
+        sum[p] = (cvector){x[p].re + x[radix - p].re, x[p].im + x[radix - p].im};
+        difference[p] = (cvector){x[p].re - x[radix - p].re, x[p].im - x[radix - p].im};
+        x[0] = (cvector){x[0].re + sum[p].re, x[0].im + sum[p].im};
+    }
+    UNROLLED
+    for (int k = 1; k <= LARGEST / 2; k++) {
+        if (2 * k > radix)
+            continue;
+        cvector even = first, odd = {(lanes)0, (lanes)0};
+        UNROLLED
+        for (int p = 1; p <= LARGEST / 2; p++) {
+            if (2 * p > radix)
+                continue;
+            element root = work->roots[p * k % radix * (POINTS / radix)];
+            even = (cvector){fma(sum[p].re, (lanes)root.x, even.re),
+                             fma(sum[p].im, (lanes)root.x, even.im)};
+            odd = (cvector){fma(difference[p].re, (lanes)root.y, odd.re),
+                            fma(difference[p].im, (lanes)root.y, odd.im)};
+        }
+        x[k] = (cvector){even.re - odd.im, even.im + odd.re};
+        x[radix - k] = (cvector){even.re + odd.im, even.im - odd.re};
+    }
+}
+
+/* ---- Global memory ---- */
+
+INLINE void set_lane(local cvector *vector, int lane, element x)
+{
+    ((local REAL *)vector)[lane] = x.x;
+    ((local REAL *)vector)[WIDTH + lane] = x.y;
+}
+
+/* Copies a point of a vector of columns to local memory, one column at a time. */
+INLINE void read_lanes(const tile *work, uint point, int v)
+{
+    local cvector *place = &work->points[v * PITCH + PADDED(digit_reversed(point))];
+    UNROLLED
+    for (int lane = 0; lane < WIDTH; lane++) {
+        int column = v * WIDTH + lane;
+        element x = column < work->columns
+                        ? work->source[point * work->from.x + column * work->from.y]
+                        : (element)0;
+        set_lane(place, lane, (element)(x.x, x.y * work->conjugate));
+    }
+}
+
+INLINE void write_lanes(const tile *work, uint bin, int v)
+{
+    local const REAL *x = (local const REAL *)&work->points[v * PITCH + PADDED(bin)];
+    UNROLLED
+    for (int lane = 0; lane < WIDTH; lane++) {
+        int column = v * WIDTH + lane;
+        if (column < work->columns)
+            work->target[bin * work->to.x + column * work->to.y] =
+                (element)(x[lane] * work->scale, x[WIDTH + lane] * (work->scale * work->conjugate));
+    }
+}
+
+INLINE cvector read_vector(const tile *work, uint point, int v)
+{
+    global const element *row = work->source + point * work->from.x + v * WIDTH * work->from.y;
 #if AHEAD
     /* On a CPU, the hardware prefetcher cannot guess where the next rows start. */
-    __builtin_prefetch(row + AHEAD * APART, 0, 2);
-    __builtin_prefetch(row + AHEAD * APART + WIDTH / 2, 0, 2);
+    __builtin_prefetch(row + AHEAD * work->from.x, 0, 2);
+    __builtin_prefetch(row + AHEAD * work->from.x + WIDTH / 2, 0, 2);
 #endif
     interleaved z = *(global const interleaved *)row;
-    return (cvector){z.even, FIRST ? z.odd * work->conjugate : z.odd};
+    return (cvector){z.even, z.odd * work->conjugate};
 }
 
-INLINE void deliver(const tile *work, int bin, int v, cvector x)
+INLINE void write_vector(const tile *work, uint bin, int v, cvector x)
 {
     interleaved z;
-    z.even = x.re;
-    z.odd = LAST ? x.im * work->conjugate : x.im;
-    *(global interleaved *)(work->target + bin * SPAN + v * WIDTH) = z;
+    z.even = x.re * work->scale;
+    z.odd = x.im * (work->scale * work->conjugate);
+    *(global interleaved *)(work->target + bin * work->to.x + v * WIDTH * work->to.y) = z;
 }
 
-/* Does one round of up to three radix-2 levels. The first round reads global memory. The last round
- * writes global memory, except in the first pass, which transposes its results afterwards. */
-INLINE void do_round(const tile *work, int round, local const cvector *from, local cvector *to)
+/* ---- The tile ---- */
+
+/* The fence covers global memory too: a pass may work in place, so all reads must end before any
+ * write. */
+INLINE void meet(void)
 {
-    const int done = LEVELS * round / ROUNDS, levels = LEVELS * (round + 1) / ROUNDS - done;
-    const int butterflies = POINTS >> levels;
-    for (uint task = get_local_id(0); task < butterflies * VECTORS; task += ITEMS) {
-        int v = task % VECTORS, b = task / VECTORS, j = b & ((1 << done) - 1);
-        cvector x[8];
-        UNROLLED
-        for (int p = 0; p < 8; p++) {
-            int reversed = (p << 2 & 4 | p & 2 | p >> 2) >> (3 - levels), n = b + p * butterflies;
-            if (p < 1 << levels)
-                x[reversed] = round == 0 ? fetch(work, n, v) : from[v * PITCH + n];
-        }
-        join(work, x, done, levels, j, v);
-        UNROLLED
-        for (int k = 0; k < 8; k++) {
-            int bin = ((b - j) << levels) + j + (k << done);
-            if (k < 1 << levels && round == ROUNDS - 1 && !FIRST)
-                deliver(work, bin, v, x[k]);
-            else if (k < 1 << levels)
-                to[v * PITCH + bin] = x[k];
-        }
-    }
-    /* The fence covers global memory too: the last pass may work in place, so all reads must end
-     * before any write. */
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 
-/* Writes the results of the first pass from local memory to the target. There s = 1, so the bins of
- * a column are neighbours in the target, and the tile is transposed. */
-INLINE void deliver_transposed(const tile *work, local const cvector *from)
+INLINE void do_round(const tile *work, int round)
 {
-    for (uint task = get_local_id(0); task < POINTS * VECTORS; task += ITEMS) {
-        uint bin = task % POINTS, v = task / POINTS;
-        local const REAL *x = (local const REAL *)&from[v * PITCH + bin];
+    int shift;
+    const int radix = RADIX(round), span = span_of(round, &shift), butterflies = POINTS / radix;
+    const bool reads = round == 0 && !READS_LANES, writes = round == ROUNDS - 1 && !WRITES_LANES;
+    for (uint task = get_local_id(0); task < butterflies * VECTORS; task += ITEMS) {
+        uint v = task % VECTORS, b = task / VECTORS, j = b % span;
+        uint first = reads ? digit_reversed(b) : (b - j) * radix + j;
+        local cvector *column = work->points + v * PITCH;
+        cvector x[LARGEST];
+        if (v * WIDTH >= work->columns)
+            continue;
         UNROLLED
-        for (int lane = 0; lane < WIDTH; lane++)
-            work->target[(v * WIDTH + lane) * POINTS + bin] =
-                (element)(x[lane], LAST ? x[WIDTH + lane] * work->conjugate : x[WIDTH + lane]);
+        for (int p = 0; p < LARGEST; p++) {
+            int at = radix % 2 ? p : (p << 2 & 4 | p & 2 | p >> 2) >> (3 - levels_of(radix));
+            if (p < radix)
+                x[at] = reads ? read_vector(work, b + p * butterflies, v)
+                              : column[PADDED(first + p * span)];
+        }
+        if (radix % 2)
+            join_odd(work, x, radix, span, shift, j, v);
+        else
+            join_even(work, x, radix, span, shift, j, v);
+        UNROLLED
+        for (int k = 0; k < LARGEST; k++) {
+            if (k < radix && writes)
+                write_vector(work, first + k * span, v, x[k]);
+            else if (k < radix)
+                column[PADDED(first + k * span)] = x[k];
+        }
     }
+    meet();
 }
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
-stockham(global const element *source, global element *target, global const element *roots,
-         global const cvector *shifts, int conjugate)
+stockham(global const element *source, global element *target, PASS_PARAMETERS,
+         global const element *roots)
 {
-    local cvector ping[VECTORS * PITCH], pong[ROUNDS + FIRST > 2 ? VECTORS * PITCH : 1];
-    size_t start = get_group_id(0) / (APART / COLUMNS) << LENGTH_BITS;
-    uint column = get_group_id(0) % (APART / COLUMNS) * COLUMNS, c = column % SPAN;
-    const tile work = {source + start + column, target + start + (column - c) * POINTS + c, roots,
-                       shifts + c / WIDTH * LEVELS, (REAL)conjugate};
-    do_round(&work, 0, pong, ping);
-    if (ROUNDS > 1)
-        do_round(&work, 1, ping, pong);
-    if (ROUNDS > 2)
-        do_round(&work, 2, pong, ping);
-    if (FIRST)
-        deliver_transposed(&work, ROUNDS % 2 ? ping : pong);
+    local cvector points[VECTORS * PITCH], shifts[TWIDDLED ? VECTORS * SHIFTS : 1];
+    uint across = (uint)((count.s1 + COLUMNS - 1) / COLUMNS), number = get_group_id(0) / across;
+    long column = (long)(get_group_id(0) % across) * COLUMNS;
+    const tile work = {source + offset_of(count, from, column, number),
+                       target + offset_of(count, to, column, number),
+                       from.s01,
+                       to.s01,
+                       (int)min(count.s1 - column, (long)COLUMNS),
+                       roots,
+                       points,
+                       shifts,
+                       conjugate,
+                       scale};
+    long first_twiddle = twiddle.s0 + offset_of(count, twiddle, column, number);
+    for (int i = get_local_id(0); TWIDDLED && i < COLUMNS; i += ITEMS) {
+        long c = i < work.columns ? first_twiddle + i * twiddle.s1 : 0;
+        UNROLLED
+        for (int round = 0; round < ROUNDS; round++) {
+            int shift, span = span_of(round, &shift);
+            UNROLLED
+            for (int s = 0; s < LARGEST; s++)
+                if (s < shifts_of(RADIX(round)))
+                    set_lane(&shifts[i / WIDTH * SHIFTS + shift + s], i % WIDTH,
+                             root_minus_one(coarse, fine, fine_bits,
+                                            c * multiple_of(RADIX(round), span, s)));
+        }
+    }
+    for (uint task = get_local_id(0); READS_LANES && task < POINTS * VECTORS; task += ITEMS)
+        read_lanes(&work, task % POINTS, task / POINTS);
+    meet();
+#define ROUND(round)                                                                               \
+    if (round < ROUNDS)                                                                            \
+    do_round(&work, round)
+    ROUND(0);
+    ROUND(1);
+    ROUND(2);
+    ROUND(3);
+    ROUND(4);
+    ROUND(5);
+    ROUND(6);
+    ROUND(7);
+    for (uint task = get_local_id(0); WRITES_LANES && task < POINTS * VECTORS; task += ITEMS)
+        write_lanes(&work, task % POINTS, task / POINTS);
 }

@@ -1,37 +1,33 @@
-/* Our Stockham FFT of one length on an OpenCL device, for data that is already in the device's
- * memory. */
+/* Shapes the kernel of stockham.cl for a pass, from the device's own limits. */
 #ifndef BF_STOCKHAM_H
 #define BF_STOCKHAM_H
 
-#include "accel/commands.h"
 #include "accel/placement.h"
+#include "core/device_passes.h"
 
-enum { BF_STOCKHAM_MAX_PASSES = 9 };
-
+/* What a device allows for a tile, which is the data of one work-group. */
 typedef struct {
-    int levels, span_bits;
-    int width, columns, items; /* WIDTH, COLUMNS and ITEMS in stockham.cl */
-    cl_kernel kernel;
-    cl_mem shifts;
-} bf_stockham_pass;
+    int64_t elements; /* that fit its local memory, and leave room for other work-groups */
+    int width;        /* the columns in a vector */
+    int columns;      /* as many make contiguous accesses that are long enough */
+    int items;
+    bf_longest_dfts longest;
+} bf_tile_limits;
 
+bf_tile_limits bf_tile_limits_of(const bf_found_device *device, bf_precision precision);
+
+/* The names in capitals of stockham.cl. Passes of one shape have the same kernel. */
 typedef struct {
-    bf_precision precision;
-    int64_t length;
-    int passes;
-    bf_stockham_pass pass[BF_STOCKHAM_MAX_PASSES];
-    cl_mem roots;
-} bf_stockham;
+    int points, columns, width, items;
+    int twiddled, by_lanes[BF_SIDES];
+} bf_stockham_shape;
 
-/* Compiles the kernels and makes the twiddle tables for one length. Release `fft` after a failure
- * too. */
-bf_status bf_stockham_init(bf_stockham *fft, cl_context context, const bf_found_device *device,
-                           bf_precision precision, int64_t length);
-void bf_stockham_release(bf_stockham *fft);
+bf_stockham_shape bf_stockham_shape_of(const bf_tile_limits *limits, const bf_device_pass *pass);
 
-/* Queues `batch` FFTs that transform `data` in place. `scratch` is a work buffer of the same
- * size. */
-void bf_stockham_enqueue(const bf_stockham *fft, bf_commands *commands, cl_mem data, cl_mem scratch,
-                         int64_t batch, int sign);
+enum { BF_DEFINITIONS_BYTES = 256 };
+
+/* Writes the compiler's options that define those names. */
+void bf_define_stockham_shape(const bf_stockham_shape *shape,
+                              char definitions[BF_DEFINITIONS_BYTES]);
 
 #endif

@@ -2,6 +2,14 @@
 
 #include <stddef.h>
 
+bf_pass bf_first_block(const bf_pass *pass, bf_block_size size)
+{
+    bf_pass block = *pass;
+    for (bf_axis_name a = BF_LANES; a < BF_AXES; a++)
+        block.axis[a].count = bf_min(block.axis[a].count, size.length[a]);
+    return block;
+}
+
 const bf_decomposition *bf_find_decomposition(const bf_block *block, int64_t device_length)
 {
     for (int d = 0; d < block->decompositions; d++)
@@ -10,9 +18,32 @@ const bf_decomposition *bf_find_decomposition(const bf_block *block, int64_t dev
     return NULL;
 }
 
+static int64_t runs_along(int taken_by, const bf_axis *axis)
+{
+    return taken_by == BF_NO_AXIS ? axis->count : 1;
+}
+
 int64_t bf_subpass_runs(const bf_subpass *subpass, const bf_block *block)
 {
-    return subpass->batch_axis == BF_NO_AXIS ? block->pass.axis[BF_BATCH].count : 1;
+    return runs_along(subpass->lanes_axis, &block->pass.axis[BF_LANES]) *
+           runs_along(subpass->batch_axis, &block->pass.axis[BF_BATCH]);
+}
+
+/* Returns the block with the addresses that it has in one of its memories, on both sides. */
+static bf_pass in_memory(const bf_decomposition *decomposition, bf_pass pass,
+                         bf_block_memory memory)
+{
+    bf_side side = memory == BF_BLOCK_SOURCE ? BF_SOURCE : BF_TARGET;
+    int64_t lanes = pass.axis[BF_LANES].count;
+    const int64_t in_staging[BF_AXES] = {decomposition->lanes_adjacent ? lanes : 1,
+                                         decomposition->lanes_adjacent ? 1 : decomposition->staging,
+                                         decomposition->staging * lanes};
+    for (int a = 0; a < BF_AXES; a++) {
+        int64_t *stride = pass.axis[a].stride;
+        stride[BF_SOURCE] = stride[BF_TARGET] = memory == BF_STAGING ? in_staging[a] : stride[side];
+    }
+    pass.origin[BF_SOURCE] = pass.origin[BF_TARGET] = memory == BF_STAGING ? 0 : pass.origin[side];
+    return pass;
 }
 
 bf_block bf_subpass_block(const bf_decomposition *decomposition, int number, const bf_block *block,
@@ -24,34 +55,31 @@ bf_block bf_subpass_block(const bf_decomposition *decomposition, int number, con
     bf_block part = {.pass = subpass->pass,
                      .source = memory[subpass->memory[BF_SOURCE]],
                      .target = memory[subpass->memory[BF_TARGET]]};
-    bf_pass *pass = &part.pass;
-    bf_axis lanes = whole->axis[BF_LANES], batch = whole->axis[BF_BATCH];
+    bf_pass *pass = &part.pass, outer = *whole;
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-        if (subpass->memory[side] == BF_STAGING) {
-            lanes.stride[side] = decomposition->staging;
-            batch.stride[side] = decomposition->staging * lanes.count;
-        } else {
-            bf_side outer = subpass->memory[side] == BF_BLOCK_SOURCE ? BF_SOURCE : BF_TARGET;
-            for (int a = 0; a < BF_AXES; a++)
-                pass->axis[a].stride[side] *= whole->axis[BF_POINTS].stride[outer];
-            lanes.stride[side] = whole->axis[BF_LANES].stride[outer];
-            batch.stride[side] = whole->axis[BF_BATCH].stride[outer];
-            pass->origin[side] = whole->origin[outer];
+        const bf_pass placed = in_memory(decomposition, *whole, subpass->memory[side]);
+        for (int a = 0; a < BF_AXES; a++) {
+            pass->axis[a].stride[side] *= placed.axis[BF_POINTS].stride[side];
+            outer.axis[a].stride[side] = placed.axis[a].stride[side];
         }
-        pass->origin[side] += run * batch.stride[side];
+        outer.origin[side] = placed.origin[side];
     }
-    if (subpass->takes_twiddle) {
-        pass->twiddle = whole->twiddle;
-        pass->order = whole->order;
-    } else {
-        lanes.twiddle = batch.twiddle = 0;
+    const int taken_by[BF_AXES] = {BF_NO_AXIS, subpass->lanes_axis, subpass->batch_axis};
+    for (bf_axis_name a = BF_LANES; a < BF_AXES; a++) {
+        int64_t runs = bf_max(runs_along(taken_by[a], &whole->axis[a]), 1);
+        if (taken_by[a] == BF_NO_AXIS) {
+            outer = bf_pass_slice(outer, a, (bf_range){run % runs, run % runs + 1});
+        } else {
+            pass->axis[taken_by[a]] = outer.axis[a];
+            pass->axis[taken_by[a]].twiddle *= subpass->twiddle_factor;
+        }
+        run /= runs;
     }
-    if (subpass->lanes_axis != BF_NO_AXIS)
-        pass->axis[subpass->lanes_axis] = lanes;
-    if (subpass->batch_axis != BF_NO_AXIS)
-        pass->axis[subpass->batch_axis] = batch;
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
+        pass->origin[side] = outer.origin[side];
+    pass->twiddle = outer.twiddle * subpass->twiddle_factor;
     pass->inverse = whole->inverse;
     pass->scale = subpass->is_last ? whole->scale : 1;
-    pass->streaming = subpass->is_last && whole->streaming;
+    pass->streaming = subpass->is_last ? whole->streaming : subpass->pass.streaming;
     return part;
 }

@@ -3,6 +3,7 @@ core_sources = files(
   'box.c',
   'copy.c',
   'decomposition.c',
+  'device_passes.c',
   'distribution.c',
   'factors.c',
   'layout.c',

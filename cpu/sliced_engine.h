@@ -9,8 +9,9 @@
 typedef struct {
     bf_host host;
     void *staging; /* holds the results between subpasses, for the largest block */
-    int passes, slices_done;
-    bf_block pass[BF_MAX_SUBPASSES];
+    bf_block block;
+    int subpass; /* the one under way, and how many of its slices are done */
+    int64_t slices_done;
 } bf_sliced_engine;
 
 /* Returns the engine's interface. Set `host` and `staging` first. */

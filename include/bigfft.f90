@@ -131,6 +131,12 @@ module bigfft
             integer(c_int64_t), value :: length
         end subroutine
 
+        subroutine bigfft_set_accel_memory(options, bytes) bind(c)
+            import
+            type(c_ptr), value :: options
+            integer(c_int64_t), value :: bytes
+        end subroutine
+
         subroutine bigfft_set_accel_share(options, share) bind(c)
             import
             type(c_ptr), value :: options

@@ -201,14 +201,20 @@ BIGFFT_API void bigfft_set_callback(bigfft_options *options, bigfft_callback *ca
  * device D of platform P. */
 BIGFFT_API void bigfft_set_accel(bigfft_options *options, const char *name);
 
-/* Sets the fixed length of the DFTs that OpenCL devices compute: a power of two from 2 on, or
- * BIGFFT_CHINA_ACCELERATOR. A plan uses a device only for DFTs whose length is a multiple of it,
- * and warns if there are none. Default: 0, which leaves the length to the plan. */
+/* Gives OpenCL devices the fixed interface of bigfft_device.h, with DFTs of this length: a power of
+ * two from 2 on, or BIGFFT_CHINA_ACCELERATOR. A plan uses such a device only for DFTs whose length
+ * is a multiple of it, and warns if there are none. Default: 0, for devices that take whole passes.
+ */
 BIGFFT_API void bigfft_set_accel_length(bigfft_options *options, int64_t length);
 
+/* Limits the memory that a rank takes of each OpenCL device, to 1 MiB or more. The device then
+ * works in buffers of its own, even if it could reach the host's memory. Default: 0, which is the
+ * rank's part of nine tenths of it. */
+BIGFFT_API void bigfft_set_accel_memory(bigfft_options *options, int64_t bytes);
+
 /* Sets the kernel for OpenCL devices: the FFT "stockham", or "mm-dft" or "mv-fft", which use matrix
- * products. Without a fixed length, those two are offered every pass. Default: null, which is
- * "stockham" in native arithmetic and otherwise "mm-dft". */
+ * products. Naming "stockham" asks for the fixed interface, at a length that suits the plan unless
+ * one is set. Default: null, which is that FFT in native arithmetic and otherwise "mm-dft". */
 BIGFFT_API void bigfft_set_accel_kernel(bigfft_options *options, const char *name);
 
 /* Sets the arithmetic of the matrix products: "native" (the default), "bf16", or "int8", which cuts
@@ -269,12 +275,16 @@ BIGFFT_API int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *
 BIGFFT_API int bigfft_plan_create_f(MPI_Fint comm, int dimensions, const int64_t *shape,
                                     const bigfft_options *options, bigfft_plan **plan);
 
-/* Predicts the plan that rank 0 of `machine` would get without devices. The call needs no MPI and
- * allocates nothing large, and the plan cannot run. The queries below answer as after an execution,
- * with predicted phases that add up to the predicted time. */
+/* Predicts the plan that rank 0 of `machine` would get. Unless the accelerator is "none", it takes
+ * the machine's GPUs where "auto" would. The call needs no MPI and allocates nothing large, and the
+ * plan cannot run. The queries below answer as after an execution, with predicted phases that add
+ * up to the predicted time. */
 BIGFFT_API int bigfft_plan_predict(const bigfft_machine *machine, int dimensions,
                                    const int64_t *shape, const bigfft_options *options,
                                    bigfft_plan **plan);
+
+/* The time of a predicted plan's transform without GPUs. */
+BIGFFT_API double bigfft_predicted_cpu_seconds(const bigfft_plan *plan);
 
 /* Destroys a plan, and accepts null. Collective, except for a predicted plan. */
 BIGFFT_API void bigfft_plan_destroy(bigfft_plan *plan);
@@ -369,6 +379,14 @@ BIGFFT_API int bigfft_plan_accel_slices(const bigfft_plan *plan);
  * computed. */
 BIGFFT_API int64_t bigfft_offered_transforms(const bigfft_plan *plan);
 BIGFFT_API int64_t bigfft_device_transforms(const bigfft_plan *plan);
+
+/* The bytes that this rank uploaded to its devices and downloaded from them, added up. */
+BIGFFT_API int64_t bigfft_device_bytes(const bigfft_plan *plan);
+
+/* The rates that planning measured for this rank's first device, as `gpu_rate` and `bus_rate` of a
+ * bigfft_machine; 0 without a device. The second is infinite where no transfers could be timed. */
+BIGFFT_API double bigfft_device_memory_rate(const bigfft_plan *plan);
+BIGFFT_API double bigfft_device_bus_rate(const bigfft_plan *plan);
 
 /* The phases into which the latest execution's time is divided. Every rank has the same phases in
  * the same order. */

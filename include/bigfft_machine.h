@@ -24,6 +24,12 @@ typedef struct bigfft_machine {
     double message_rate;
     double link_rate; /* the network's bandwidth in each direction */
     double latency;   /* seconds for an empty message */
+
+    int64_t memory_bytes; /* of a node; 0 is ample */
+    int gpus_per_node;    /* the fields below count only if there are any */
+    int64_t gpu_memory_bytes;
+    double gpu_rate; /* how fast one GPU's kernels read and write its memory, added up */
+    double bus_rate; /* how fast one GPU uploads, and at the same time downloads */
 } bigfft_machine;
 
 #endif

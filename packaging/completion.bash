@@ -12,7 +12,7 @@ _bigfft() {
     --accel-kernel) choices="stockham mm-dft mv-fft" ;;
     --accel-arithmetic) choices="native bf16 int8" ;;
     --schedule) choices="faia static dynamic" ;;
-    --log2n | --size | --shape | --axes | --batch) choices= ;; # numbers
+    --log2n | --size | --shape | --axes | --batch | --nodes) choices= ;; # numbers
     --input | --output | --spectrum | --machine) return ;; # file names
     *)
         choices=$("${COMP_WORDS[0]}" --help | grep -o '^  --[a-z0-9-]*')

@@ -19,6 +19,12 @@ typedef struct {
     const char *unused; /* why no device is used, or why some are left out */
     /* The latest execution's DFTs that were offered to devices, and done by them. */
     int64_t offered, taken;
+    int64_t transferred_bytes; /* uploaded and downloaded in that execution */
+
+    /* What planning measured on one offered step: the rates of bigfft_machine.h for one device, and
+     * the host's seconds for an element of the device's blocks and of the CPU's. */
+    int measured_step;
+    double bus_rate, memory_rate, host_seconds, cpu_seconds;
 } bf_device_use;
 
 /* What an algorithm reports of one rank: its layouts, its memory, and the choices made in
@@ -38,6 +44,8 @@ typedef struct {
     double thread_use;               /* of the plan that ran last, or else of the likeliest one */
     double oversampling;             /* the growth of the exchanged data; over 1 only for "soi" */
     double wire_part;                /* the part of the exchanged bytes that travels */
+    bool has_described_devices;      /* a prediction weighs plans with GPUs */
+    double cpu_seconds;              /* its time without them */
     char choice[256];                /* why "auto" chose the exact pipeline or "soi" */
     const bf_plan *executed;         /* the plan of the latest execution; null for a baseline */
     const bf_device_use *device_use; /* null for a baseline */

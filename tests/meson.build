@@ -121,7 +121,7 @@ foreach name, rank_counts : api_tests
 endforeach
 
 wrapped = []
-foreach name : ['malloc', 'calloc', 'aligned_alloc', 'posix_memalign', 'free', 'mmap', 'munmap']
+foreach name : ['malloc', 'calloc', 'realloc', 'aligned_alloc', 'posix_memalign', 'free', 'mmap', 'munmap']
   wrapped += '-Wl,--wrap=' + name
 endforeach
 program = executable(

@@ -75,6 +75,7 @@ def transform_file(
     accel: str = "none",
     accel_kernel: str | None = None,
     accel_arithmetic: str | None = None,
+    accel_memory: int = 0,
     algorithm: Algorithm = "auto",
     verify: Literal["full", "bins", "none"] | None = None,
     tolerance: float | None = None,
@@ -117,6 +118,7 @@ def transform_file(
             library.bigfft_set_accel(options, c_string(accel))
             library.bigfft_set_accel_kernel(options, c_string(accel_kernel))
             library.bigfft_set_accel_arithmetic(options, c_string(accel_arithmetic))
+            library.bigfft_set_accel_memory(options, accel_memory)
             library.bigfft_set_algorithm(options, c_string(algorithm))
             library.bigfft_set_tolerance(options, tolerance or 0)
         return _run(comm, job, bool(tune) or algorithm in ("sixstep", "fftw"))

@@ -30,6 +30,7 @@ _SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "set_layout": [None, c_void_p, c_int, c_int],
     "set_threads": [None, c_void_p, c_int],
     "set_accel": [None, c_void_p, c_char_p],
+    "set_accel_memory": [None, c_void_p, c_int64],
     "set_accel_kernel": [None, c_void_p, c_char_p],
     "set_accel_arithmetic": [None, c_void_p, c_char_p],
     "set_algorithm": [None, c_void_p, c_char_p],

@@ -92,6 +92,7 @@ class Plan:
         accel: str = "none",
         accel_kernel: str | None = None,
         accel_arithmetic: str = "native",
+        accel_memory: int = 0,
         algorithm: Algorithm = "auto",
         tolerance: float = 0,
     ) -> None:
@@ -113,6 +114,7 @@ class Plan:
                 library.bigfft_set_accel(options, c_string(accel))
                 library.bigfft_set_accel_kernel(options, c_string(accel_kernel))
                 library.bigfft_set_accel_arithmetic(options, c_string(accel_arithmetic))
+                library.bigfft_set_accel_memory(options, accel_memory)
                 library.bigfft_set_algorithm(options, c_string(algorithm))
                 library.bigfft_set_tolerance(options, tolerance)
                 library.bigfft_set_callback(

@@ -23,8 +23,9 @@ enum { BF_WORK_ARRAYS = 4 };
 typedef enum {
     BF_INPUT,
     BF_OUTPUT,
-    BF_FILTER_BINS, /* the spectrum of Bluestein's filter, which is made once while planning */
-    BF_WORK,        /* the first of the work arrays */
+    BF_FILTER_BINS,   /* the spectrum of Bluestein's filter, which is made once while planning */
+    BF_STAGING_ARRAY, /* in which devices of a fixed length work, as large as the data */
+    BF_WORK,          /* the first of the work arrays */
     BF_OVERHANG = BF_WORK + BF_WORK_ARRAYS, /* the row that ends beyond an owner's array */
     BF_SCRATCH,
     BF_PANEL,

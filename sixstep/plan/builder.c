@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { BLOCKS_IN_CHUNK = 4 };
+
 /* ---- Drafts ---- */
 
 bf_draft bf_draft_pass(const bf_plan *plan, const char *name, bf_pass pass, bf_operand source,
@@ -91,12 +93,13 @@ int64_t bf_largest_chunk(const bf_draft *draft)
     return elements;
 }
 
-/* A chunk of long DFTs grows until every thread has a vector of them, as long as several chunks
- * remain. */
+/* A chunk of long DFTs grows until every thread has a vector of them, or until it has a few blocks
+ * for the engines to share, as long as several chunks remain. */
 static int64_t wanted_elements(const bf_plan *plan, const bf_draft *draft)
 {
     const bf_strategy *strategy = &plan->strategy;
-    int64_t dfts = (int64_t)strategy->threads * BF_LANE_GRAIN / 2;
+    int64_t dfts =
+        (int64_t)(draft->step.is_long ? BLOCKS_IN_CHUNK : strategy->threads) * BF_LANE_GRAIN / 2;
     int64_t portion = bf_pass_elements(&draft->step.pass) / bf_plan_ranks(plan);
     int64_t for_threads = bf_min(dfts * draft->step.pass.axis[BF_POINTS].count, portion / 8);
     return bf_max(bf_chunk_elements(plan), strategy->limits.chunk_bytes ? 0 : for_threads);

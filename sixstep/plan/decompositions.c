@@ -7,18 +7,35 @@
 /* Rows of the staging buffer are padded, so that they do not compete for the same cache sets. */
 enum { PADDING = BF_LANE_GRAIN };
 
-/* A pass has enough blocks to divide evenly among the engines. Without devices that matters less
- * than giving each thread some tiles. */
-int64_t bf_dfts_in_block(const bf_pass *portion, int threads, bool offered)
+/* A block for a device of a fixed length has at most so many elements, or else one DFT. */
+enum { MOST_BLOCK_ELEMENTS = 1 << 22 };
+
+/* ---- Blocks ---- */
+
+/* A pass has enough blocks to divide evenly among the engines, and a block has enough lanes to fill
+ * two cache lines. Without devices, it matters more to give each thread some tiles. */
+int64_t bf_dfts_in_block(const bf_plan *plan, const bf_pass *portion, bool offered)
 {
-    enum { LEAST_BLOCKS = 32, LEAST_ELEMENTS_PER_THREAD = 16 * 1024 };
-    int64_t length = portion->axis[BF_POINTS].count, batch = portion->axis[BF_BATCH].count;
-    int64_t least =
-        offered ? 1 : bf_min((int64_t)threads * LEAST_ELEMENTS_PER_THREAD / length, batch);
-    int64_t dfts =
-        bf_min((int64_t)threads * BF_BLOCK_ELEMENTS_PER_THREAD / length, batch / LEAST_BLOCKS);
-    return bf_max(bf_pow2(bf_log2(bf_max(dfts, 1))), least);
+    enum { LEAST_BLOCKS = 32, LEAST_ELEMENTS_PER_THREAD = 16 * 1024, LEAST_RUN_BYTES = 128 };
+    int64_t length = portion->axis[BF_POINTS].count, all = bf_pass_elements(portion) / length;
+    int64_t threads = plan->strategy.threads, most = plan->strategy.offload.block_elements;
+    int64_t dfts = bf_min(threads * BF_BLOCK_ELEMENTS_PER_THREAD / length, all / LEAST_BLOCKS);
+    dfts = bf_pow2(bf_log2(bf_max(dfts, 1)));
+    if (!offered)
+        return bf_max(dfts, bf_min(threads * LEAST_ELEMENTS_PER_THREAD / length, all));
+    dfts = bf_max(dfts, bf_min(portion->axis[BF_LANES].count,
+                               LEAST_RUN_BYTES / bf_element_bytes(plan->problem.precision)));
+    return bf_min(dfts, bf_pow2(bf_log2(bf_max((most ? most : MOST_BLOCK_ELEMENTS) / length, 1))));
 }
+
+bf_block_size bf_block_size_of(const bf_plan *plan, const bf_pass *portion, bool offered)
+{
+    int64_t dfts = bf_dfts_in_block(plan, portion, offered);
+    int64_t lanes = bf_clamp(portion->axis[BF_LANES].count, 1, dfts);
+    return (bf_block_size){{[BF_LANES] = lanes, [BF_BATCH] = dfts / lanes}};
+}
+
+/* ---- For the CPU ---- */
 
 /* How far apart the source points 0 and n lie. With a fold, n is a power of two. */
 static int64_t source_step(int64_t length, int64_t fold, int64_t n)
@@ -71,10 +88,75 @@ static bf_decomposition for_cpu(int64_t length, int64_t fold)
     return self;
 }
 
-static bf_subpass device_dfts(int64_t device_length, int64_t count)
+/* The same split for DFTs with lanes and a twiddle, which stay the lanes wherever they are
+ * adjacent. Between the two passes, (n2, k1) is in the target, or in the staging buffer if that is
+ * the source.
+ */
+static bf_decomposition with_lanes(const bf_pass *whole, bool in_place)
 {
-    return subpass_of(BF_DFT, (bf_axis){device_length, {1, 1}, 0},
-                      (bf_axis){count, {device_length, device_length}, 0}, BF_STAGING, BF_STAGING);
+    int64_t length = whole->axis[BF_POINTS].count, second = bf_root_divisor(length);
+    int64_t first = length / second, order = bf_pass_is_twiddled(whole) ? whole->order : length;
+    bool lanes_adjacent = whole->axis[BF_POINTS].stride[BF_TARGET] != 1;
+    bf_block_memory middle = in_place ? BF_STAGING : BF_BLOCK_TARGET;
+    const bf_axis free = {.count = 1}, bins = {first, {1, 1}, order / length};
+    const bf_subpass passes[] = {
+        {.pass = {.axis = {{first, {second, 1}, 0}, free, {second, {1, first}, 0}}, .order = order},
+         .memory = {BF_BLOCK_SOURCE, middle},
+         .lanes_axis = BF_LANES,
+         .batch_axis = BF_NO_AXIS,
+         .twiddle_factor = second},
+        {.pass = {.axis = {{second, {first, first}, 0},
+                           lanes_adjacent ? free : bins,
+                           lanes_adjacent ? bins : free},
+                  .order = order},
+         .memory = {middle, BF_BLOCK_TARGET},
+         .lanes_axis = lanes_adjacent ? BF_LANES : BF_BATCH,
+         .batch_axis = BF_NO_AXIS,
+         .twiddle_factor = 1,
+         .is_last = true}};
+    return (bf_decomposition){.staging = in_place * length,
+                              .lanes_adjacent = lanes_adjacent,
+                              .subpasses = BF_COUNT(passes),
+                              .subpass = {passes[0], passes[1]}};
+}
+
+/* A transform of several axes is a pass along each, from the last one on. */
+static bf_decomposition by_axes(const bf_shape *shape)
+{
+    int64_t elements = bf_shape_elements(shape, false), inner = 1;
+    bf_decomposition self = {0};
+    for (int a = shape->axes - 1; a >= 0; inner *= shape->length[a--]) {
+        int64_t length = shape->length[a], plane = length * inner;
+        const bf_axis within = {inner, {1, 1}, 0}, across = {elements / plane, {plane, plane}, 0};
+        if (shape->kind[a] == BF_NO_TRANSFORM || length == 1)
+            continue;
+        bf_subpass *subpass = &self.subpass[self.subpasses++];
+        *subpass = subpass_of(
+            BF_DFT, (bf_axis){length, {inner, inner}, 0}, inner > 1 ? within : across,
+            subpass == self.subpass ? BF_BLOCK_SOURCE : BF_BLOCK_TARGET, BF_BLOCK_TARGET);
+        if (inner > 1 && across.count > 1) {
+            subpass->pass.axis[BF_BATCH] = across;
+            subpass->batch_axis = BF_NO_AXIS;
+        }
+    }
+    self.subpass[self.subpasses - 1].is_last = true;
+    return self;
+}
+
+/* ---- For a device of a fixed length ---- */
+
+/* An axis with one index is free to take the block's lanes, if it has several, or else its batch.
+ */
+static void take_block_axes(bf_subpass *subpass, bool has_lanes)
+{
+    subpass->lanes_axis = subpass->batch_axis = BF_NO_AXIS;
+    for (int a = BF_AXES - 1; a >= (subpass->pass.operation == BF_DFT ? BF_LANES : BF_POINTS);
+         a--) {
+        int *taker = has_lanes && subpass->lanes_axis == BF_NO_AXIS ? &subpass->lanes_axis
+                                                                    : &subpass->batch_axis;
+        if (subpass->pass.axis[a].count == 1 && *taker == BF_NO_AXIS)
+            *taker = a;
+    }
 }
 
 /* The interface adapter's way to do DFTs of length L = m F on a device whose one length is F.
@@ -82,77 +164,56 @@ static bf_subpass device_dfts(int64_t device_length, int64_t count)
  * The gather takes point n to place (n mod m) F + n / m. Cut at m and at the fold, n has three
  * digits, and the addresses on both sides are linear in them. The device transforms those m
  * decimated subsequences. Then target[k + F v] = sum over u < m of staging[u F + k] w_L^(u k)
- * w_m^(u v). */
-static bf_decomposition for_fixed_length(int64_t length, int64_t fold, int64_t fixed)
+ * w_m^(u v), which for m = 1 is a move, or nothing if the staging memory is the target. */
+static bf_decomposition for_fixed_length(const bf_step *step, int64_t fixed)
 {
-    int64_t m = length / fixed, low = length / bf_max(fold, 1);
+    int64_t length = step->pass.axis[BF_POINTS].count, m = length / fixed;
+    int64_t low = length / bf_max(step->fold, 1);
     const int64_t weight[] = {1, bf_min(m, low), bf_max(m, low), length};
-    bf_decomposition self = {.device_length = fixed, .staging = length, .subpasses = 3};
+    bf_block_memory staging = step->staged ? BF_BLOCK_TARGET : BF_STAGING;
+    bool moves = m == 1 && step->pass.scale == 1;
+    bf_decomposition self = {.device_length = fixed,
+                             .staging = step->staged ? 0 : length,
+                             .subpasses = moves && step->staged ? BF_COMBINE : BF_COMBINE + 1};
     bf_subpass *gather = &self.subpass[BF_GATHER], *combine = &self.subpass[BF_COMBINE];
-    *gather = (bf_subpass){.pass = {.operation = BF_MOVE},
-                           .memory = {BF_BLOCK_SOURCE, BF_STAGING},
-                           .lanes_axis = BF_NO_AXIS,
-                           .batch_axis = BF_NO_AXIS};
+    *gather = (bf_subpass){.pass = {.operation = BF_MOVE, .streaming = step->staged},
+                           .memory = {BF_BLOCK_SOURCE, staging}};
     for (int d = 0; d < BF_AXES; d++) {
         int64_t n = weight[d], place = n < m ? n * fixed : n / m;
         gather->pass.axis[d] =
-            (bf_axis){weight[d + 1] / n, {source_step(length, fold, n), place}, 0};
-        if (weight[d + 1] == n) /* a digit with one value leaves its axis to the batch */
-            gather->batch_axis = d;
+            (bf_axis){weight[d + 1] / n, {source_step(length, step->fold, n), place}, 0};
     }
-    self.subpass[BF_DEVICE_DFT] = device_dfts(fixed, m);
-    *combine = subpass_of(BF_DFT, (bf_axis){m, {fixed, fixed}, 0}, (bf_axis){fixed, {1, 1}, 1},
-                          BF_STAGING, BF_BLOCK_TARGET);
-    combine->pass.order = length;
+    self.subpass[BF_DEVICE_DFT] = subpass_of(BF_DFT, (bf_axis){fixed, {1, 1}, 0},
+                                             (bf_axis){m, {fixed, fixed}, 0}, staging, staging);
+    *combine = subpass_of(moves ? BF_MOVE : BF_DFT, (bf_axis){m, {fixed, fixed}, 0},
+                          (bf_axis){fixed, {1, 1}, !moves}, staging, BF_BLOCK_TARGET);
+    combine->pass.order = moves ? 0 : length;
     combine->is_last = true;
+    take_block_axes(gather, step->pass.axis[BF_LANES].count > 1);
+    take_block_axes(combine, step->pass.axis[BF_LANES].count > 1);
     return self;
-}
-
-/* The host applies the twiddle as it gathers, and the scale as it scatters. */
-static bf_decomposition for_any_length(int64_t length, bool twiddled, bool scaled)
-{
-    const bf_axis points = {length, {1, 1}, 0}, lane = {.count = 1};
-    bf_decomposition self = {
-        .device_length = length,
-        .staging = length,
-        .subpasses = 3,
-        .subpass = {
-            subpass_of(twiddled ? BF_TWIDDLE : BF_MOVE, points, lane, BF_BLOCK_SOURCE, BF_STAGING),
-            device_dfts(length, 1),
-            subpass_of(scaled ? BF_TWIDDLE : BF_MOVE, points, lane, BF_STAGING, BF_BLOCK_TARGET)}};
-    for (int p = 0; p < self.subpasses; p++)
-        self.subpass[p].lanes_axis = BF_LANES;
-    self.subpass[BF_GATHER].takes_twiddle = self.subpass[BF_COMBINE].is_last = true;
-    return self;
-}
-
-bf_decomposition bf_decompose_for_any_length(const bf_pass *pass)
-{
-    return for_any_length(pass->axis[BF_POINTS].count, bf_pass_is_twiddled(pass), pass->scale != 1);
 }
 
 int bf_decompose_pass(const bf_plan *plan, const bf_step *step, const bf_sizes *device_lengths,
                       bf_decomposition **decompositions)
 {
-    if (!step->is_long && !step->offered)
+    const bf_pass *pass = &step->pass;
+    bool on_cpu = step->is_long && !step->resident;
+    int devices = step->offered && !bf_has_whole_passes(plan) ? device_lengths->count : 0;
+    if (!on_cpu && !devices)
         return 0;
-    int64_t length = step->pass.axis[BF_POINTS].count;
     bf_decomposition *list = *decompositions =
-        calloc(1 + (size_t)bf_max(BF_MAX_SUBPASSES, device_lengths->count), sizeof *list);
+        calloc((size_t)on_cpu + (size_t)devices, sizeof *list);
     if (!list)
         return -1;
-    int count = 0;
-    if (!step->is_long) {
-        list[count++] = bf_decompose_for_any_length(&step->pass);
-        return count;
-    }
-    list[count++] = for_cpu(length, step->fold);
-    for (int p = 0; step->offered && plan->strategy.offers_all && p < list->subpasses; p++) {
-        bf_pass half = list->subpass[p].pass;
-        half.scale = list->subpass[p].is_last ? step->pass.scale : 1;
-        list[count++] = bf_decompose_for_any_length(&half);
-    }
-    for (int d = 0; step->offered && !plan->strategy.offers_all && d < device_lengths->count; d++)
-        list[count++] = for_fixed_length(length, step->fold, device_lengths->size[d]);
-    return count;
+    bool in_place = step->buffer[BF_SOURCE].memory == step->buffer[BF_TARGET].memory;
+    if (on_cpu && step->shape.axes)
+        *list = by_axes(&step->shape);
+    else if (on_cpu && (pass->axis[BF_LANES].count > 1 || bf_pass_is_twiddled(pass)))
+        *list = with_lanes(pass, in_place);
+    else if (on_cpu)
+        *list = for_cpu(pass->axis[BF_POINTS].count, step->fold);
+    for (int d = 0; d < devices; d++)
+        list[on_cpu + d] = for_fixed_length(step, device_lengths->size[d]);
+    return on_cpu + devices;
 }

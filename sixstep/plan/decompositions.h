@@ -14,10 +14,8 @@ int bf_decompose_pass(const bf_plan *plan, const bf_step *step, const bf_sizes *
 /* A block has about so many elements for each thread, which fill its cache. */
 enum { BF_BLOCK_ELEMENTS_PER_THREAD = 128 * 1024 };
 
-/* How many of a portion's long DFTs an engine takes at a time. */
-int64_t bf_dfts_in_block(const bf_pass *portion, int threads, bool offered);
-
-/* For a device that takes DFTs of any length, as they are in this pass. */
-bf_decomposition bf_decompose_for_any_length(const bf_pass *pass);
+/* How many DFTs of a rank's portion an engine takes at a time, and how they lie along its axes. */
+int64_t bf_dfts_in_block(const bf_plan *plan, const bf_pass *portion, bool offered);
+bf_block_size bf_block_size_of(const bf_plan *plan, const bf_pass *portion, bool offered);
 
 #endif

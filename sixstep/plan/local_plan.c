@@ -32,12 +32,23 @@ static void localize_pass(const bf_local_plan *self, const bf_step *step, bf_loc
 {
     local->portion = bf_pass_portion(step, self->rank);
     local->inside = local->portion.axis[step->partition.axis].count;
+    if (step->is_long || step->offered)
+        local->block = bf_block_size_of(self->plan, &local->portion, step->offered);
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
         bf_box box = bf_pass_box(&step->pass, side);
         bf_box_sort_axes(&box, local->panel_order[side]);
         if (bf_is_in(&step->buffer[side], BF_ARRAY_SPACE))
             localize_side(step, side, self->rank / self->plan->strategy.group, local);
     }
+}
+
+bf_block bf_block_of(const bf_step *step, const bf_local_step *local, bf_pass part)
+{
+    return (bf_block){.pass = part,
+                      .shape = step->shape,
+                      .staged = step->staged,
+                      .decomposition = local->decomposition,
+                      .decompositions = local->decompositions};
 }
 
 bf_pass bf_pass_chunk(const bf_step *step, const bf_local_step *local, const bf_chunk *chunk)

@@ -19,8 +19,9 @@ typedef struct {
     int panel_order[BF_SIDES][BF_MAX_AXES];
     bf_panel_major array_order[BF_SIDES]; /* each chunk's addresses are converted to it */
 
-    /* A long pass has a decomposition for the CPU first. An offered pass has one for each length of
-     * device. Under offers_all, it has one for itself, or for each of the CPU's subpasses. */
+    /* A long pass has a decomposition for the CPU first, unless it is resident. An offered pass has
+     * one for each fixed length of device. Both kinds of pass are computed in blocks. */
+    bf_block_size block;
     int decompositions;
     bf_decomposition *decomposition;
 
@@ -56,6 +57,9 @@ void bf_local_plan_release(bf_local_plan *local);
 
 /* Raises `needs` to cover `more` too. */
 void bf_add_memory_needs(bf_memory_needs *needs, const bf_memory_needs *more);
+
+/* The block that a part of a step's pass is, without its memory. */
+bf_block bf_block_of(const bf_step *step, const bf_local_step *local, bf_pass part);
 
 /* The part of a step's portion that is in one chunk, with the addresses of any panel or scratch. */
 bf_pass bf_pass_chunk(const bf_step *step, const bf_local_step *local, const bf_chunk *chunk);

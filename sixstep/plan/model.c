@@ -3,7 +3,6 @@
 #include "sixstep/plan/model.h"
 
 #include "core/wire.h"
-#include "sixstep/plan/decompositions.h"
 
 #include <math.h>
 
@@ -44,11 +43,11 @@ static double busy_fraction_of(const bf_local_plan *local, int s, const bf_proce
     const bf_step *step = &local->plan->step[s];
     const bf_decomposition *on_cpu = local->step[s].decomposition;
     bf_block block = {.pass = first_chunk(local, s)};
+    if (step->resident)
+        return 1;
     if (!step->is_long)
         return bf_busy_fraction(processor, &block.pass);
-    int64_t dfts = bf_dfts_in_block(&block.pass, processor->threads, step->offered);
-    block.pass = bf_pass_slice(block.pass, BF_BATCH,
-                               (bf_range){0, bf_min(dfts, block.pass.axis[BF_BATCH].count)});
+    block.pass = bf_first_block(&block.pass, local->step[s].block);
     double time = 0;
     for (int p = 0; p < on_cpu->subpasses; p++) {
         bf_pass subpass = bf_subpass_block(on_cpu, p, &block, NULL, 0).pass;
@@ -65,6 +64,8 @@ static double levels_of(const bf_local_plan *local, int s, const bf_processor *p
     int64_t length = step->pass.axis[BF_POINTS].count;
     if (step->pass.operation != BF_DFT)
         return step->pass.operation == BF_CONVOLVE ? 6 + (double)step->pass.taps / 2 : 0;
+    if (step->resident)
+        return 0;
     if (step->is_long)
         return log2((double)length) + 6 * (local->step[s].decomposition->subpasses - 1);
     double excess = log2((double)(BF_LANE_GRAIN * length * bf_element_bytes(processor->precision)) /
@@ -88,6 +89,12 @@ static double weight_of(const bf_local_plan *local, int s, const bf_processor *p
         if (!in_level3 || !bf_is_in(&step->buffer[side], BF_SCRATCH_SPACE))
             traffic +=
                 run_factor(run_of_task(&grid, side) * bf_element_bytes(processor->precision)) / 2;
+    /* The subpasses of DFTs with lanes have blocks beyond the cache, and each goes through memory.
+     */
+    if (step->is_long && chunk.axis[BF_LANES].count > 1) {
+        traffic *= 2;
+        levels -= 6;
+    }
     return memory * traffic + (1 - memory) * levels / 8;
 }
 
@@ -136,6 +143,43 @@ double bf_seconds_a_byte(const bf_local_plan *local, int s, const bf_processor *
     double memory = fmin(fmax(machine->pass_rate / machine->copy_rate, 0.5), 0.8);
     return weight_of(local, s, processor, memory) / busy_fraction_of(local, s, processor) /
            machine->pass_rate;
+}
+
+/* ---- Devices ---- */
+
+/* A GPU's local memory takes nine levels of butterflies in each pass. */
+double bf_device_traffic(const bf_pass *pass)
+{
+    return 2 * ceil(log2((double)pass->axis[BF_POINTS].count) / 9);
+}
+
+double bf_host_copies(const bf_step *step)
+{
+    return step->staged ? 1 : 2;
+}
+
+/* The seconds for a byte of an offered pass, of which the CPU alone would take `cpu`. The GPUs get
+ * the share with which they end together with the host, which copies their blocks and computes the
+ * others. Their uploads, kernels and downloads overlap, except for one block in each chunk. Those
+ * of a resident block do not. */
+static double seconds_with_gpus(const bf_local_plan *local, int s, const bigfft_machine *machine,
+                                double cpu)
+{
+    const bf_step *step = &local->plan->step[s];
+    double bus = 1 / machine->bus_rate,
+           kernels = bf_device_traffic(&step->pass) / machine->gpu_rate;
+    double host = bf_host_copies(step) / machine->copy_rate;
+    if (step->resident)
+        return 2 * fmax(bus, host / 2) + kernels;
+    const bf_pass chunk = first_chunk(local, s),
+                  block = bf_first_block(&chunk, local->step[s].block);
+    if (host >= cpu || !bf_pass_elements(&chunk))
+        return cpu;
+    double pace = fmax(bus, kernels) / machine->gpus_per_node;
+    double share = fmin(cpu / (pace + cpu - host), 1);
+    double filling = (2 * bus + kernels) / (double)bf_min(machine->ranks, machine->ranks_per_node) *
+                     (double)bf_pass_elements(&block) / (double)bf_pass_elements(&chunk);
+    return fmin(cpu, (1 - share) * cpu + share * host + filling);
 }
 
 /* ---- Messages ---- */
@@ -263,8 +307,10 @@ static void add_stage(const model *self, int first, int end)
         }
         int64_t bytes = bf_pass_elements(&self->local->step[s].portion) *
                         bf_element_bytes(self->processor->precision);
-        double seconds = self->node_ranks * (double)bytes *
-                         bf_seconds_a_byte(self->local, s, self->processor, self->machine);
+        double each = bf_seconds_a_byte(self->local, s, self->processor, self->machine);
+        if (steps[s].offered && self->machine->gpus_per_node)
+            each = seconds_with_gpus(self->local, s, self->machine, each);
+        double seconds = self->node_ranks * (double)bytes * each;
         bf_phases_add(self->phases, steps[s].name, seconds);
         together.host += seconds * (rounds > 0 && !steps[s].slots ? 1 - 1 / rounds : 1);
     }

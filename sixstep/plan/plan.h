@@ -39,7 +39,12 @@ typedef struct {
     bf_pass pass;
     bool is_long; /* its DFTs are too long for tiles, and each engine takes them in subpasses */
     bool offered; /* devices are among its engines */
-    int64_t fold; /* if set, source point h L / fold + l of a long DFT lies at place l fold + h */
+    /* The next two are ways to offer a pass in which the CPU cannot redo a failed device's block.
+     * The transform then starts again on the CPU, so no step until then may write the input. */
+    bool staged;    /* the target is the staging array, and the devices work there */
+    bool resident;  /* the pass is one block, which stays in one device's memory */
+    bf_shape shape; /* if it has axes, each long DFT is a transform of this shape */
+    int64_t fold;   /* if set, source point h L / fold + l of a long DFT lies at place l fold + h */
 
     /* A redistribution moves the elements of a box, whose addresses are positions in its array or
      * its file. A panel has that box's axes in their order. */
@@ -78,6 +83,11 @@ static inline int bf_plan_owners(const bf_plan *plan)
 static inline int64_t bf_buffer_element_bytes(const bf_plan *plan, const bf_buffer *buffer)
 {
     return bf_element_bytes(plan->problem.precision) / (buffer->real ? 2 : 1);
+}
+
+static inline bool bf_has_whole_passes(const bf_plan *plan)
+{
+    return plan->strategy.offload.block_elements > 0;
 }
 
 /* The number of the first step after the stage that starts with step `first`. */

@@ -67,7 +67,7 @@ bf_status bf_plan_make(const bf_problem *problem, const bf_strategy *strategy, b
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
         plan->end[side] = bf_buffer_of(plan, &whole, side);
     bf_apply_rules(plan, &whole);
-    for (int s = 0; s < plan->steps && strategy->offers_all; s++) {
+    for (int s = 0; s < plan->steps && bf_has_whole_passes(plan); s++) {
         bf_step *step = &plan->step[s];
         step->offered |= step->kind == BF_PASS && step->pass.operation == BF_DFT &&
                          step->pass.axis[BF_POINTS].count > 1;

@@ -46,15 +46,6 @@ static void print_work(const bf_pass *pass, FILE *stream)
 
 static void print_decomposition(const bf_decomposition *decomposition, FILE *stream)
 {
-    const bf_subpass *subpass = decomposition->subpass;
-    if (subpass->lanes_axis != BF_NO_AXIS) { /* the device takes the DFTs as they are */
-        fprintf(
-            stream, "         each DFT of %" PRId64 " points on a device: %s, transformed, %s\n",
-            decomposition->device_length,
-            subpass[BF_GATHER].pass.operation == BF_MOVE ? "gathered" : "gathered and twiddled",
-            subpass[BF_COMBINE].pass.operation == BF_MOVE ? "scattered" : "scaled and scattered");
-        return;
-    }
     for (int p = 0; p < decomposition->subpasses; p++) {
         if (p)
             fputs("           then ", stream);
@@ -78,8 +69,13 @@ static void print_pass(const bf_step *step, const bf_step *before, FILE *stream)
         in_later_round |= between->awaits_round;
     fprintf(stream, "pass     %s: ", step->name);
     print_work(pass, stream);
+    for (int a = 0; a < step->shape.axes; a++)
+        fprintf(stream, "%s%" PRId64, a ? " x " : ", each of the shape ", step->shape.length[a]);
+    const char *offer = step->resident ? ", in a device's memory"
+                        : step->staged ? ", offered to the devices in the staging array"
+                                       : ", offered to the devices";
     fprintf(stream, "%s%s%s%s\n", pass->kind == BF_COMPLEX ? "" : ", with the real split",
-            pass->scale != 1 ? ", scaled" : "", step->offered ? ", offered to the devices" : "",
+            pass->scale != 1 ? ", scaled" : "", step->offered ? offer : "",
             in_later_round ? ", beside the pass before"
             : before       ? ", on the same chunk"
                            : "");

@@ -174,6 +174,47 @@ bf_split bf_row_split(int64_t points, bf_split_needs needs)
     return by_digit.a ? by_digit : cheapest(points, needs.ranks, 256, 0);
 }
 
+/* ---- For devices that take subsequences ---- */
+
+static bf_split if_tiles_take(bf_split split, int64_t longest_columns)
+{
+    bool suits = split.a <= longest_columns && split.m <= LONGEST_EVEN_OUTER && split.b > 1;
+    return suits ? split : (bf_split){0};
+}
+
+/* The host's columns take all that the device leaves, if they fit a tile. Otherwise they share it
+ * with a middle pass, and are at least as many as the ranks, which have whole rows. */
+bf_split bf_fixed_length_split(int64_t points, int ranks, int64_t rows, int64_t length)
+{
+    int64_t rest = points / length, tile = bf_pow2(DEVICE_OUTER_BITS);
+    if (!rows && rest <= bf_max(tile, ranks)) {
+        rows = rest;
+    } else if (!rows) {
+        int64_t for_ranks = bf_max(bf_min((int64_t)BF_LANE_GRAIN * ranks, 2 * tile), ranks);
+        rows = bf_largest_divisor(rest, bf_max(rest / bf_root_divisor(rest), for_ranks));
+    }
+    return if_tiles_take(with_outer(points, rows, length), BF_LARGEST_FACTOR);
+}
+
+/* A block has a vector of DFTs in either pass. A is near the cube root of N, so that the CPU's
+ * share takes its usual three passes. It is more if the ranks need more rows, or if the device
+ * would need a third pass for B. */
+bf_split bf_round_trip_split(int64_t points, int ranks, int64_t rows, int64_t block_elements)
+{
+    enum { TWO_DEVICE_PASSES = 1 << 18 };
+    int64_t longest = bf_max(block_elements / (BF_LANE_GRAIN / 2), 1);
+    if (!bf_is_smooth(points))
+        return (bf_split){0};
+    if (!rows) {
+        int64_t wanted = bf_max(bf_max(llround(cbrt((double)points)), points / TWO_DEVICE_PASSES),
+                                (int64_t)BF_LANE_GRAIN * ranks);
+        int64_t row = bf_max(points / wanted, points / bf_root_divisor(points));
+        rows = points / bf_largest_divisor(points, bf_min(row, longest));
+    }
+    return if_tiles_take(with_outer(points, rows, bf_largest_divisor(points / rows, longest)),
+                         longest);
+}
+
 /* The length is at least 2 N - 1, and is a power of two times 1, 3, 5, 7 or 9. */
 int64_t bf_convolution_length(int64_t points)
 {

@@ -34,6 +34,12 @@ typedef struct {
  * working in place, unless that costs too much. */
 bf_split bf_row_split(int64_t points, bf_split_needs needs);
 
+/* These two return a split whose B is the length of the devices' DFTs: the fixed one, or one that
+ * suits blocks of so many elements and leaves M = 1 if it can. `rows` is A if a layout fixes that,
+ * and otherwise 0. */
+bf_split bf_fixed_length_split(int64_t points, int ranks, int64_t rows, int64_t length);
+bf_split bf_round_trip_split(int64_t points, int ranks, int64_t rows, int64_t block_elements);
+
 /* Returns the length of Bluestein's convolution, which computes a DFT whose length cannot be
  * split. */
 int64_t bf_convolution_length(int64_t points);

@@ -15,6 +15,17 @@ typedef struct {
     int node_ranks, nodes;
 } bf_hardware;
 
+/* What a plan offers to devices. All is 0 for the CPU alone. */
+typedef struct {
+    /* For devices of a fixed length: one pass gets DFTs whose length is a multiple of this. */
+    int64_t length;
+    bool may_stage; /* they can work in any host memory, and so in the staging array */
+    /* For programmable devices: every pass of DFTs is offered, in blocks of at most this size. */
+    int64_t block_elements;
+    int64_t resident_elements; /* an array of at most this size stays in one device's memory */
+    bool has_room;             /* the host has memory for one more array */
+} bf_offload;
+
 typedef struct {
     int group; /* so many consecutive ranks share their arrays, and are one owner */
     int threads;
@@ -25,9 +36,8 @@ typedef struct {
     int ring_group;         /* for BF_SHARED_RING, so many consecutive ranks share their rings */
     bool may_encode;        /* messages may lose the digits that the tolerance does not need */
 
-    int64_t device_length; /* if set, one pass gets DFTs whose length is a multiple of this */
-    bool offers_all;       /* every pass of DFTs is offered to the devices, at its own length */
-    bf_segments segments;  /* if there are any, the plan is the one with a single exchange */
+    bf_offload offload;
+    bf_segments segments; /* if there are any, the plan is the one with a single exchange */
     bf_limits limits;
 } bf_strategy;
 

@@ -6,9 +6,9 @@
 #include "core/status.h"
 #include "sixstep/run/scheduler.h"
 
-/* Calibration temporarily allocates so many blocks: enough to fill an engine's queue, and one for
- * the CPU's reference result. */
-enum { BF_CALIBRATION_BLOCKS = BF_ENGINE_DEPTH + 1 };
+/* Calibration temporarily allocates so many blocks: sources and targets that fill an engine's
+ * queue, and one for the CPU's reference result. */
+enum { BF_CALIBRATION_BLOCKS = 2 * BF_ENGINE_DEPTH + 1 };
 
 /* Measures each worker's costs for blocks like `model`. A device whose results differ from the
  * CPU's, by more than both rounding and the `allowed` error, is marked as failed and flagged in

@@ -36,7 +36,7 @@ static double seconds_of(const bf_plan_set *set, const bigfft_machine *machine)
 {
     bf_phases phases;
     double seconds = 0;
-    bf_model(bf_plan_set_choose(set, false, true), &set->engines.config.processor, machine,
+    bf_model(bf_plan_set_choose(set, BF_ON_CPU, true), &set->engines.config.processor, machine,
              &phases);
     for (int p = 0; p < phases.count; p++)
         seconds += phases.seconds[p];
@@ -49,7 +49,8 @@ static bf_status measure_machine(comparison *self, const bf_plan_set *rival)
 {
     const bf_resources *resources = self->resources;
     int64_t arrays = bf_max(resources->planned_arrays, 2) * self->array_bytes;
-    self->fits = !bf_team_check_memory(&resources->team, bf_plan_set_bytes(rival) + arrays);
+    self->fits = !bf_team_check_memory(&resources->team,
+                                       bf_plan_set_bytes(rival, BF_ON_CPU, BF_ON_CPU) + arrays);
     return self->fits ? bf_probe_machine(self->problem, resources, &self->machine) : BF_OK;
 }
 

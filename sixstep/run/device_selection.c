@@ -66,12 +66,14 @@ static int64_t fixed_length(int64_t asked, int64_t share, int64_t room, bf_preci
 
 static bool is_optional(const bf_accel_request *request)
 {
-    return request->choice.kind == BF_ASK_AUTO && request->share < 0 && !request->supplied;
+    return request->choice.kind == BF_ASK_AUTO && request->share < 0 && !request->supplied &&
+           !request->programmable;
 }
 
 bool bf_insists_on_devices(const bf_accel_request *request)
 {
-    return request->supplied || (!is_optional(request) && request->choice.kind != BF_ASK_NONE);
+    return request->supplied || request->programmable ||
+           (!is_optional(request) && request->choice.kind != BF_ASK_NONE);
 }
 
 /* "auto" looks for no devices with a cyclic layout, where they cost two more moves of the data. */
@@ -116,8 +118,20 @@ static void leave_out_for_length(int64_t length, bf_device_room room,
                  length, room.longest);
 }
 
-static void take_opencl_devices(const bf_device_list *list, const bf_claim *claim, int supplied,
-                                bf_device_room room, bf_device_selection *selection)
+/* A rank gets its part of nine tenths of a device's memory, or less if the caller says so. */
+static bf_found_device with_memory_limit(bf_found_device device, int users, int64_t limit)
+{
+    device.memory_bytes = device.memory_bytes / 10 * 9 / users;
+    if (limit) {
+        device.memory_bytes = bf_min(device.memory_bytes, limit);
+        device.unified = false;
+    }
+    return device;
+}
+
+static void take_opencl_devices(const bf_device_list *list, const bf_claim *claim,
+                                const bf_accel_request *request, bf_device_room room,
+                                bf_device_selection *selection)
 {
     bf_device_list *granted = &selection->granted;
     for (int d = 0; d < claim->count; d++) {
@@ -125,14 +139,87 @@ static void take_opencl_devices(const bf_device_list *list, const bf_claim *clai
             continue;
         if (selection->length > bf_max(room.longest, 1)) {
             leave_out_for_length(selection->length, room, selection);
-        } else if (granted->count + supplied == BF_MAX_DEVICES) {
+        } else if (granted->count + request->supplied == BF_MAX_DEVICES) {
             selection->some_left_out = true;
             snprintf(selection->unused, sizeof selection->unused, "a rank takes at most %d devices",
                      BF_MAX_DEVICES);
         } else {
-            granted->device[granted->count++] = list->device[claim->device[d].listed];
+            const bf_found_device *found = &list->device[claim->device[d].listed];
+            selection->takes_host_memory |= found->unified;
+            granted->device[granted->count++] =
+                with_memory_limit(*found, claim->device[d].users, request->memory_bytes);
         }
     }
+}
+
+/* Lowers the sizes of whole passes to what a device takes. It has two buffers for each block in
+ * flight, or two for a resident array, and some tables. A matrix engine has its operands beside
+ * those, and gets short calls, which cannot be taken for a stall. */
+static void fit_whole_passes(const bf_found_device *device, const bf_recipe *recipe,
+                             bf_precision precision, bf_offload *offload)
+{
+    int64_t block = bf_min(device->memory_bytes / (2 * BF_ENGINE_DEPTH + 1), 256 * BF_MIB);
+    int64_t resident = device->memory_bytes / 32 * 15, size = bf_element_bytes(precision);
+    if (recipe->kernel != BF_STOCKHAM) {
+        block = bf_min(block / 2, device->type == BF_CPU_DEVICE ? 2 * BF_MIB : 64 * BF_MIB);
+        block /= recipe->arithmetic == BF_INT8 ? 2 : 1;
+        resident = 0;
+    }
+    offload->block_elements =
+        bf_clamp(bf_min(block, device->largest_buffer_bytes) / size, 1, offload->block_elements);
+    offload->resident_elements =
+        bf_min(bf_min(resident, device->largest_buffer_bytes) / size, offload->resident_elements);
+}
+
+/* A resident array leaves no share to the CPU or to a second device. In the host's memory it saves
+ * no transfer, so there it is only for a caller who gives the device all. */
+static bf_offload whole_passes_for(const bf_device_selection *selection,
+                                   const bf_accel_request *request, bf_precision precision)
+{
+    const bf_device_list *granted = &selection->granted;
+    bf_offload offload = {.block_elements = INT64_MAX, .resident_elements = INT64_MAX};
+    for (int d = 0; d < granted->count; d++)
+        fit_whole_passes(&granted->device[d], &request->recipe, precision, &offload);
+    if (request->programmable)
+        fit_whole_passes(&(bf_found_device){.memory_bytes = request->memory_bytes,
+                                            .largest_buffer_bytes = request->memory_bytes},
+                         &request->recipe, precision, &offload);
+    bool alone = request->share == 1 || (request->share < 0 && !selection->takes_host_memory);
+    if (granted->count + (request->programmable != NULL) != 1 || !alone)
+        offload.resident_elements = 0;
+    return offload;
+}
+
+static bf_offload fixed_length_for(const bf_accel_request *request, bf_device_room room,
+                                   bf_device_selection *selection)
+{
+    const bf_device_list *granted = &selection->granted;
+    bf_offload offload = {.length = granted->count ? selection->length : 0, .may_stage = true};
+    for (int d = 0; d < granted->count; d++)
+        offload.may_stage &= granted->device[d].unified;
+    for (const bigfft_device *own = request->supply; own < request->supply + request->supplied;
+         own++) {
+        if (own->length > room.longest) {
+            leave_out_for_length(own->length, room, selection);
+        } else {
+            offload.length = bf_max(offload.length, own->length);
+            offload.may_stage &= !own->allocate;
+        }
+    }
+    return offload;
+}
+
+/* Collective. A rank without a programmable device has blocks of INT64_MAX elements. */
+static void agree_on_offload(const bf_team *team, bf_offload *offload)
+{
+    int64_t least[] = {-offload->length, offload->may_stage, offload->block_elements,
+                       offload->resident_elements};
+    MPI_Allreduce(MPI_IN_PLACE, least, BF_COUNT(least), MPI_INT64_T, MPI_MIN, team->comm);
+    *offload = (bf_offload){.length = -least[0],
+                            .may_stage = least[1],
+                            .block_elements = least[2] < INT64_MAX ? least[2] : 0,
+                            .resident_elements = least[3],
+                            .has_room = true};
 }
 
 bf_status bf_select_devices(const bf_team *team, const bf_topology *topology,
@@ -155,24 +242,42 @@ bf_status bf_select_devices(const bf_team *team, const bf_topology *topology,
     if (status || (status = bf_agree(team->comm, check_presence(choice, &list, &claim, selection))))
         return status;
 
-    bool flexible = request->recipe.kernel != BF_STOCKHAM && !request->length;
-    int rigid = request->supplied || (claim.count && !flexible);
-    MPI_Allreduce(MPI_IN_PLACE, &rigid, 1, MPI_INT, MPI_LOR, team->comm);
-    selection->every_pass = !rigid;
-    if (flexible)
-        selection->length = rigid ? bf_min(selection->length, USUAL_MATRIX_LENGTH) : 1;
+    int fixed = request->supplied || (claim.count && request->fixed);
+    MPI_Allreduce(MPI_IN_PLACE, &fixed, 1, MPI_INT, MPI_LOR, team->comm);
+    if (!fixed)
+        selection->length = 1;
+    else if (request->recipe.kernel != BF_STOCKHAM && !request->length)
+        selection->length = bf_min(selection->length, USUAL_MATRIX_LENGTH);
 
     if (!claim.count && !request->supplied)
         explain_lack(request, choice.kind != BF_ASK_NONE, selection);
-    take_opencl_devices(&list, &claim, request->supplied, room, selection);
-    selection->longest = selection->granted.count ? selection->length : 0;
-    for (int d = 0; d < request->supplied; d++) {
-        if (request->supply[d].length <= room.longest)
-            selection->longest = bf_max(selection->longest, request->supply[d].length);
-        else
-            leave_out_for_length(request->supply[d].length, room, selection);
-    }
-    MPI_Allreduce(MPI_IN_PLACE, &selection->longest, 1, MPI_INT64_T, MPI_MAX, team->comm);
-    selection->every_pass &= selection->longest > 0;
+    take_opencl_devices(&list, &claim, request, room, selection);
+    selection->offload = fixed ? fixed_length_for(request, room, selection)
+                               : whole_passes_for(selection, request, precision);
+    agree_on_offload(team, &selection->offload);
     return BF_OK;
+}
+
+/* OpenCL promises single buffers of a quarter of a device's memory, and NVIDIA allows no more. */
+bf_device_selection bf_described_devices(const bigfft_machine *machine,
+                                         const bf_accel_request *request,
+                                         const bf_layout layout[BF_SIDES], bf_precision precision)
+{
+    const bf_accel_request as_auto = {
+        .choice.kind = BF_ASK_AUTO, .share = -1, .memory_bytes = request->memory_bytes};
+    bf_device_selection selection = {.optional = true};
+    if (!machine->gpus_per_node || request->choice.kind == BF_ASK_NONE ||
+        !bf_seeks_devices(&as_auto, layout))
+        return selection;
+    int64_t ranks = bf_min(machine->ranks, machine->ranks_per_node);
+    const bf_found_device gpu = {.type = BF_GPU,
+                                 .memory_bytes = machine->gpu_memory_bytes,
+                                 .largest_buffer_bytes = machine->gpu_memory_bytes / 4};
+    bf_device_list *granted = &selection.granted;
+    while (granted->count < bf_min(bf_ceil_div(machine->gpus_per_node, ranks), BF_MAX_DEVICES))
+        granted->device[granted->count++] = with_memory_limit(
+            gpu, (int)bf_ceil_div(ranks, machine->gpus_per_node), request->memory_bytes);
+    selection.offload = whole_passes_for(&selection, &as_auto, precision);
+    selection.offload.has_room = true;
+    return selection;
 }

@@ -4,6 +4,7 @@
 #define BF_DEVICE_SELECTION_H
 
 #include "accel/opencl.h"
+#include "bigfft_machine.h"
 #include "core/layout.h"
 #include "mpi/team.h"
 #include "sixstep/plan/planner.h"
@@ -15,12 +16,15 @@ enum { BF_CHINA_ACCELERATOR = -1, BF_CHINA_ACCELERATOR_BYTES = 1 << 22 };
 
 typedef struct {
     bf_device_choice choice;
-    int64_t length; /* the DFT length for OpenCL devices; 0 leaves it to the plan */
+    bool fixed;     /* OpenCL devices are to have the fixed interface, and not take whole passes */
+    int64_t length; /* their DFT length then; 0 leaves it to the plan */
+    int64_t memory_bytes; /* the most of a device's memory to use, or 0 */
     bf_recipe recipe;
     bf_schedule schedule;
     double share, timeout;
     int supplied; /* the number of the caller's own devices in `supply` */
     const bigfft_device *supply;
+    const bf_pass_device *programmable; /* a device with `memory_bytes` that a test supplies */
 } bf_accel_request;
 
 typedef struct {
@@ -30,12 +34,16 @@ typedef struct {
     char absence[400];         /* why no device was found, if the caller asked for "opencl" */
     char unused[256]; /* why this rank gets no device, or only some of its devices; or empty */
     bool some_left_out;
-    /* The longest device length on any rank, which all plan for; 0 without devices. */
-    int64_t longest;
-    /* All devices are matrix engines that take any length, so they are offered every pass, and
-     * `longest` is 1. */
-    bool every_pass;
+    /* What the plans offer, on which all ranks agree. Its length is the longest on any rank. */
+    bf_offload offload;
+    /* The granted devices' own buffers take the host's memory. */
+    bool takes_host_memory;
 } bf_device_selection;
+
+static inline bool bf_has_selected_devices(const bf_device_selection *selection)
+{
+    return selection->offload.length || selection->offload.block_elements;
+}
 
 /* Collective. Lists the devices that this rank sees, and divides the node's devices among its
  * ranks. */
@@ -55,5 +63,10 @@ bf_status bf_select_devices(const bf_team *team, const bf_topology *topology,
                             const bf_accel_request *request, const bf_layout layout[BF_SIDES],
                             bf_device_room room, bf_precision precision,
                             bf_device_selection *selection);
+
+/* The selection that rank 0 would make on a machine that is only described. */
+bf_device_selection bf_described_devices(const bigfft_machine *machine,
+                                         const bf_accel_request *request,
+                                         const bf_layout layout[BF_SIDES], bf_precision precision);
 
 #endif

@@ -1,30 +1,44 @@
 /* The engine pool holds the engines that compute one rank's passes: its CPU threads, and its
- * devices behind their adapters. */
+ * devices. sixstep/run/pool_devices.h opens and closes those. */
 #ifndef BF_ENGINE_POOL_H
 #define BF_ENGINE_POOL_H
 
 #include "accel/adapter.h"
+#include "accel/pass_engine.h"
 #include "cpu/engine.h"
 #include "cpu/sliced_engine.h"
 #include "sixstep/algorithm.h"
 #include "sixstep/plan/local_plan.h"
 
+/* A device has one of the two engines. */
 typedef struct {
+    bf_call_queue calls;
     bf_adapter adapter;
+    bf_pass_engine passes;
     bool owned;    /* the pool opened the device, and must close it */
     bool reported; /* the device's failure has been reported to the caller */
 } bf_pool_device;
+
+/* The engines' costs are kept apart for so many offered steps of a plan. Later ones share the last.
+ */
+enum { BF_MAX_OFFERS = 8 };
+
+typedef struct {
+    bf_cost observed, calibrated;
+} bf_offer_cost;
 
 typedef struct {
     const bf_resources *resources;
     const bf_device_selection *selection;
     bf_device_use use;
 
-    /* The next five fields are set by bf_pool_expect. */
+    /* The next seven fields are set by bf_pool_expect. */
     bf_cpu_config config;
-    int64_t block_elements;   /* the most elements in a block that is offered to devices */
-    int64_t staging_elements; /* the size of the CPU's buffer between the subpasses of long DFTs */
-    bf_sizes lengths;         /* the DFT lengths that matrix engines get, if they take every pass */
+    int64_t block_elements;    /* the most elements in a block that is offered to devices */
+    int64_t ring_elements;     /* the same, of the blocks that are not staged */
+    int64_t resident_elements; /* those of a resident block */
+    int64_t staging_elements;  /* the size of the CPU's buffer between the subpasses of long DFTs */
+    bf_sizes lengths;          /* of the DFTs that matrix engines get in whole passes */
     int64_t depth; /* the most terms that matrix products add up, summed over a plan's passes */
 
     bf_cpu cpu;
@@ -32,15 +46,14 @@ typedef struct {
     int devices;
     bf_pool_device device[BF_MAX_DEVICES]; /* device i is worker 1 + i of the scheduler */
     bf_scheduler scheduler;
+    bf_offer_cost cost[BF_MAX_OFFERS][1 + BF_MAX_DEVICES];
 
-    int64_t tile_blocks; /* the blocks offered to matrix engines so far in this execution */
-    bf_poll poll;        /* the callback and the target of the pass that is running */
+    /* In this execution, a device has failed in a step that the CPU cannot redo. */
+    bool must_restart;
+    int64_t subpass_indices; /* that have been offered so far in this execution */
+    bf_poll poll;            /* the callback and the target of the pass that is running */
     const void *target;
 } bf_engine_pool;
-
-/* Returns the set of DFT lengths of those selected devices that take only one length. */
-bf_sizes bf_fixed_device_lengths(const bf_resources *resources,
-                                 const bf_device_selection *selection);
 
 /* Returns a pool for the plans of one problem, with nothing allocated yet. */
 bf_engine_pool bf_empty_pool(const bf_problem *problem, const bf_resources *resources,
@@ -49,28 +62,29 @@ bf_engine_pool bf_empty_pool(const bf_problem *problem, const bf_resources *reso
 /* Adds the tables and buffers that a local plan's passes need to the pool's sizes. The pool may run
  * only plans that were announced in this way. */
 void bf_pool_expect(bf_engine_pool *pool, const bf_local_plan *local);
-int64_t bf_pool_bytes(const bf_engine_pool *pool);
 
-/* Allocates the CPU's tables and buffers. Release the pool after a failure too. */
+/* Allocates the CPU's tables and buffers. Release the pool after a failure too, and close its
+ * devices before. */
 bf_status bf_pool_init(bf_engine_pool *pool);
 void bf_pool_release(bf_engine_pool *pool);
 
-/* Opens the devices, and checks and times them on blocks like those of the step `offer`, which is
- * null if no pass is offered to devices. Devices that fail are reported and left out. */
-bf_status bf_pool_open_devices(bf_engine_pool *pool, const bf_local_step *offer);
-void bf_pool_dismiss_devices(bf_engine_pool *pool);
+/* Finds a typical block that the devices get of a step, without its memory. Returns false if they
+ * get none. */
+bool bf_offered_block(const bf_engine_pool *pool, const bf_local_plan *local, int step,
+                      bf_block *block);
 
-/* The first tells whether this rank has a working device. The second predicts whether the plan with
- * devices, which offers them this step, is faster than the plan without. */
-bool bf_pool_has_devices(const bf_engine_pool *pool);
-bool bf_pool_helps(const bf_engine_pool *pool, const bf_local_step *offer);
+/* The costs of the engines for an offered step. The second function gives them to the scheduler,
+ * and the third takes them back with what it has observed. */
+bf_offer_cost *bf_costs_of_step(bf_engine_pool *pool, const bf_plan *plan, int step);
+void bf_load_costs(bf_engine_pool *pool, const bf_offer_cost *costs);
+void bf_store_costs(const bf_engine_pool *pool, bf_offer_cost *costs);
 
 /* Computes a part of a step's pass, on the CPU and on the devices if the step is offered to them.
- * `first` is the number of the part's first DFT among those of all ranks. */
-void bf_pool_run(bf_engine_pool *pool, const bf_step *step, const bf_block *block, int64_t first,
-                 bf_poll poll);
+ * `first` has the part's first index on each axis, among those of all ranks. */
+void bf_pool_run(bf_engine_pool *pool, const bf_local_plan *local, int step, const bf_block *part,
+                 const int64_t first[BF_AXES], bf_poll poll);
 
-/* Call these before and after each execution. bf_pool_end reports the devices that have failed. */
+/* Call these before and after each execution. */
 void bf_pool_begin(bf_engine_pool *pool);
 void bf_pool_end(bf_engine_pool *pool);
 

@@ -53,9 +53,8 @@ static void compute(execution *run, int s, int64_t number)
     int64_t inside = bf_clamp(local->inside - start, 0, count);
     const bf_range parts[] = {{0, inside}, {inside, count}};
     for (int in_overhang = 0; in_overhang < BF_COUNT(parts); in_overhang++) {
-        bf_block block = {.pass = bf_pass_slice(pass, partition->axis, parts[in_overhang]),
-                          .decomposition = local->decomposition,
-                          .decompositions = local->decompositions};
+        bf_block block =
+            bf_block_of(step, local, bf_pass_slice(pass, partition->axis, parts[in_overhang]));
         if (!bf_pass_elements(&block.pass))
             continue;
         char *data[BF_SIDES];
@@ -67,8 +66,12 @@ static void compute(execution *run, int s, int64_t number)
         }
         block.source = data[BF_SOURCE];
         block.target = data[BF_TARGET];
-        int64_t first = bf_portion_range(partition, run->local->rank).begin + start;
-        bf_pool_run(run->bound.engines, step, &block, first + parts[in_overhang].begin,
+        int64_t first[BF_AXES];
+        for (int a = 0; a < BF_AXES; a++)
+            first[a] = chunk.index[a].begin;
+        first[partition->axis] +=
+            bf_portion_range(partition, run->local->rank).begin + parts[in_overhang].begin;
+        bf_pool_run(run->bound.engines, run->local, s, &block, first,
                     (bf_poll){between_tiles, run});
     }
     bf_phases_charge(run->phases, step->name);
@@ -180,6 +183,21 @@ static void run_stage(execution *run, int first, int end)
     meet_on_node(run);
 }
 
+/* After a stage that the CPU cannot redo, the ranks learn whether a device has failed in it. */
+static bool must_restart(const execution *run, int first, int end)
+{
+    bf_engine_pool *engines = run->bound.engines;
+    int restarts = 0;
+    for (int s = first; s < end; s++)
+        restarts |= run->plan->step[s].staged || run->plan->step[s].resident;
+    if (!restarts)
+        return false;
+    restarts = engines->must_restart;
+    MPI_Allreduce(MPI_IN_PLACE, &restarts, 1, MPI_INT, MPI_LOR, run->resources->team.comm);
+    bf_phases_charge(run->phases, "wait");
+    return (engines->must_restart = restarts);
+}
+
 bf_status bf_execute_plan(const bf_local_plan *local, const bf_bindings *bindings,
                           bf_phases *phases)
 {
@@ -193,11 +211,15 @@ bf_status bf_execute_plan(const bf_local_plan *local, const bf_bindings *binding
         run.elements += bf_ceil_div(bf_pass_elements(&plan->step[s].pass), bf_plan_ranks(plan));
     if (bindings->engines)
         bf_pool_begin(bindings->engines);
-    for (int first = 0; first < plan->steps; first = bf_stage_end(plan, first))
+    bool abandoned = false;
+    for (int first = 0; first < plan->steps && !abandoned; first = bf_stage_end(plan, first)) {
         run_stage(&run, first, bf_stage_end(plan, first));
+        abandoned = must_restart(&run, first, bf_stage_end(plan, first));
+    }
     if (bindings->engines)
         bf_pool_end(bindings->engines);
-    report(&run, 1);
+    if (!abandoned)
+        report(&run, 1);
     phases->exchanges = bf_plan_exchanges(plan);
     char reason[MPI_MAX_ERROR_STRING];
     int length, error = bindings->workspace->queue.mpi_error;

@@ -16,7 +16,8 @@ typedef struct {
     bool reports_progress;
 } bf_bindings;
 
-/* Collective. The caller makes the ranks agree on the status. */
+/* Collective. The caller makes the ranks agree on the status. If the engines' `must_restart` is set
+ * afterwards, as it then is on all ranks, the plan was abandoned with its input intact. */
 bf_status bf_execute_plan(const bf_local_plan *local, const bf_bindings *bindings,
                           bf_phases *phases);
 

@@ -7,7 +7,8 @@
 #include "sixstep/run/autotuning.h"
 #include "sixstep/run/choice.h"
 #include "sixstep/run/executor.h"
-#include "sixstep/run/plan_set.h"
+#include "sixstep/run/offload_choice.h"
+#include "sixstep/run/pool_devices.h"
 #include "sixstep/run/tuning_file.h"
 
 typedef struct {
@@ -15,8 +16,9 @@ typedef struct {
     const bf_resources *resources;
     bf_footprint *footprint;
     bf_variant variant;
-    bool variant_is_tuned, with_devices;
-    bool planned; /* until then, an execution is not the caller's, and reports no progress */
+    bool variant_is_tuned;
+    bf_plan_kind kind; /* of the plans that run */
+    bool planned;      /* until then, an execution is not the caller's, and reports no progress */
     bf_device_selection selection;
     bf_plan_set plans;
     bf_workspace workspace;
@@ -79,11 +81,12 @@ static bf_status make_plans(pipeline *self)
         bf_plan_set_make(&self->plans, problem, self->resources, &self->selection, &self->variant);
     if (status || (status = bf_plan_set_validate(&self->plans)))
         return status;
-    footprint->workspace_bytes = bf_plan_set_bytes(&self->plans);
-    note_plan(self, bf_plan_set_choose(&self->plans, false, true));
+    footprint->workspace_bytes = bf_plan_set_bytes(&self->plans, BF_ON_CPU, BF_RESIDENT);
+    note_plan(self, bf_plan_set_choose(&self->plans, BF_ON_CPU, true));
     footprint->device_use = &self->plans.engines.use;
     footprint->oversampling = bf_oversampling(&self->plans.plan->strategy.segments);
-    footprint->wire_part = bf_plan_wire_part(bf_plan_set_choose(&self->plans, false, true)->plan);
+    footprint->wire_part =
+        bf_plan_wire_part(bf_plan_set_choose(&self->plans, BF_ON_CPU, true)->plan);
     footprint->shares_arrays = self->plans.can_share;
     if (footprint->shares_arrays)
         footprint->shared_part =
@@ -98,6 +101,40 @@ static bf_status make_agreed_plans(pipeline *self)
     MPI_Comm comm = self->resources->team.comm;
     bf_status status = bf_agree(comm, make_plans(self));
     return status ? status : bf_plan_set_agree(&self->plans, comm);
+}
+
+static void release(void *state)
+{
+    pipeline *self = state;
+    if (!bf_pool_close_devices(&self->plans.engines))
+        self->workspace.array[BF_STAGING_ARRAY].part = NULL; /* a device may still write there */
+    bf_plan_set_release(&self->plans);
+    bf_workspace_release(&self->workspace);
+}
+
+static bf_status replan(pipeline *self)
+{
+    release(self);
+    self->footprint->executed = NULL;
+    return make_agreed_plans(self);
+}
+
+/* The memory that a rank takes with the caller's arrays, even those that it may have already, and
+ * with some to spare. */
+static int64_t bytes_with_arrays(const pipeline *self)
+{
+    const bf_footprint *footprint = self->footprint;
+    int arrays = self->resources->planned_arrays;
+    return footprint->workspace_bytes + footprint->array_bytes / 8 +
+           (arrays ? arrays : 2 - self->problem->in_place) * footprint->array_bytes;
+}
+
+/* Leaves the devices only those plans that need no further array in the host's memory. */
+static void save_memory(pipeline *self)
+{
+    self->selection.offload.has_room = false;
+    if (self->selection.takes_host_memory)
+        self->selection.offload.resident_elements = 0;
 }
 
 static bf_status outline(void *state, const bf_problem *problem, const bf_resources *resources,
@@ -118,7 +155,13 @@ static bf_status outline(void *state, const bf_problem *problem, const bf_resour
                                                 : bf_plan_device_room(problem, &strategy);
     status = bf_select_devices(team, &resources->topology, &resources->accel, problem->layout, room,
                                problem->precision, &self->selection);
-    return status ? status : make_agreed_plans(self);
+    if (status || (status = make_agreed_plans(self)))
+        return status;
+    if (!bf_has_selected_devices(&self->selection) ||
+        !bf_team_check_memory(team, bytes_with_arrays(self)))
+        return BF_OK;
+    save_memory(self);
+    return replan(self);
 }
 
 static bf_status predict(void *state, const bf_problem *problem, const bf_resources *resources,
@@ -127,12 +170,26 @@ static bf_status predict(void *state, const bf_problem *problem, const bf_resour
     pipeline *self = state;
     begin(self, problem, resources, footprint);
     bf_status status = bf_choose_variant(problem, resources, machine, &self->variant, footprint);
+    self->selection =
+        bf_described_devices(machine, &resources->accel, problem->layout, problem->precision);
     if (status || (status = make_plans(self)))
         return status;
+    if (bf_has_selected_devices(&self->selection) && machine->memory_bytes &&
+        bytes_with_arrays(self) > machine->memory_bytes / resources->team.node_ranks) {
+        save_memory(self);
+        release(self);
+        if ((status = make_plans(self)))
+            return status;
+    }
+    footprint->has_described_devices = bf_has_selected_devices(&self->selection);
+    footprint->cpu_seconds = bf_predict_plan_kind(&self->plans, BF_ON_CPU, machine, phases);
+    self->kind = bf_choose_plan_kind(&self->plans, machine, true);
+    if (self->kind != BF_ON_CPU)
+        bf_predict_plan_kind(&self->plans, self->kind, machine, phases);
+    note_plan(self, bf_plan_set_choose(&self->plans, self->kind, true));
+    footprint->workspace_bytes = bf_plan_set_bytes(&self->plans, self->kind, self->kind);
     if (bf_seeks_devices(&resources->accel, problem->layout))
         footprint->workspace_bytes += machine->driver_bytes;
-    bf_model(bf_plan_set_choose(&self->plans, false, true), &self->plans.engines.config.processor,
-             machine, phases);
     return BF_OK;
 }
 
@@ -140,7 +197,7 @@ static bf_status predict(void *state, const bf_problem *problem, const bf_resour
 
 /* One rank opens its devices before the others, which then find the kernels in the driver's cache
  * instead of racing to write it. */
-static bf_status open_devices(pipeline *self, const bf_local_step *offer)
+static bf_status open_devices(pipeline *self, const bf_local_plan *likeliest)
 {
     const bf_team *team = &self->resources->team;
     int first = self->selection.granted.count ? team->rank : team->ranks;
@@ -148,30 +205,46 @@ static bf_status open_devices(pipeline *self, const bf_local_step *offer)
     bf_status status = BF_OK;
     for (int turn = 0; turn < 2 && !status; turn++) {
         if ((team->rank != first) == turn)
-            status = bf_pool_open_devices(&self->plans.engines, offer);
+            status = bf_pool_open_devices(&self->plans.engines, likeliest);
         status = bf_agree(team->comm, status);
     }
     return status;
 }
 
+/* The kind of plan that this rank wants. A share of 1 asks for the fewest transfers. */
+static bf_plan_kind own_choice(const pipeline *self)
+{
+    if (!self->plans.engines.use.devices)
+        return BF_ON_CPU;
+    bf_plan_kind last = bf_last_plan_kind(&self->plans);
+    if (self->resources->accel.share == 1 || (last == BF_IN_BLOCKS && !self->selection.optional))
+        return last;
+    const bigfft_machine machine = bf_measured_machine(&self->plans);
+    return bf_choose_plan_kind(&self->plans, &machine, self->selection.optional);
+}
+
 /* The slowest rank sets the time, so devices that are optional must help on every rank. */
 static bf_status decide_on_devices(pipeline *self)
 {
-    bf_engine_pool *pool = &self->plans.engines;
-    const bf_local_plan *likeliest = bf_plan_set_choose(&self->plans, true, true);
-    const bf_local_step *offer = NULL;
-    for (int s = likeliest->plan->steps - 1; s >= 0; s--)
-        offer = likeliest->plan->step[s].offered ? &likeliest->step[s] : offer;
-    bf_status status = open_devices(self, offer);
-    if (status || !offer)
+    bf_plan_set *plans = &self->plans;
+    bf_engine_pool *pool = &plans->engines;
+    bool selected = bf_has_selected_devices(&self->selection);
+    bf_status status =
+        open_devices(self, bf_plan_set_choose(plans, selected ? BF_IN_BLOCKS : BF_ON_CPU, true));
+    if (status || !selected)
         return status;
-    int any[] = {bf_pool_has_devices(pool) && !self->selection.optional,
-                 !bf_pool_has_devices(pool) || !bf_pool_helps(pool, offer)};
+    bf_plan_kind own = own_choice(self);
+    int any[] = {own != BF_ON_CPU && !self->selection.optional, own == BF_ON_CPU};
     MPI_Allreduce(MPI_IN_PLACE, any, BF_COUNT(any), MPI_INT, MPI_LOR, self->resources->team.comm);
     bool insisted = any[0], unhelped = any[1];
-    self->with_devices = insisted || !unhelped;
-    if (!self->with_devices)
-        bf_pool_dismiss_devices(pool);
+    self->kind = own == BF_RESIDENT ? own : insisted || !unhelped ? BF_IN_BLOCKS : BF_ON_CPU;
+    if (self->kind == BF_RESIDENT &&
+        !bf_pool_make_resident(pool, bf_plan_set_choose(plans, BF_RESIDENT, false)))
+        self->kind = BF_ON_CPU;
+    if (self->kind == BF_ON_CPU && pool->use.devices)
+        pool->use.unused = "auto expects no gain from devices on some rank; choose gpu or opencl";
+    if (self->kind == BF_ON_CPU)
+        bf_pool_close_devices(pool);
     return BF_OK;
 }
 
@@ -186,57 +259,58 @@ static bf_status run(pipeline *self, const bf_local_plan *local, void *input, vo
     if (self->footprint->executed != local->plan)
         note_plan(self, local);
     self->footprint->executed = local->plan;
-    return bf_execute_plan(local, &bindings, phases);
+    bf_status status = bf_execute_plan(local, &bindings, phases);
+    bf_pool_report_failures(&self->plans.engines);
+    return status;
 }
 
-static bf_status execute(void *state, void *input, void *output, bf_phases *phases)
+static bf_status run_on_arrays(pipeline *self, void *input, void *output, bf_phases *phases)
 {
-    pipeline *self = state;
     if (self->footprint->shares_arrays) {
         const bf_team *team = &self->resources->team;
         bf_shared_part part = self->footprint->shared_part;
         void *source = bf_shared_whole(team, input, part);
         void *target = self->problem->in_place ? source : bf_shared_whole(team, output, part);
         if (source && target)
-            return run(self, bf_plan_set_choose(&self->plans, self->with_devices, true), source,
-                       target, phases);
+            return run(self, bf_plan_set_choose(&self->plans, self->kind, true), source, target,
+                       phases);
     }
-    return run(self, bf_plan_set_choose(&self->plans, self->with_devices, false), input, output,
-               phases);
+    return run(self, bf_plan_set_choose(&self->plans, self->kind, false), input, output, phases);
 }
 
-static void release(void *state)
+/* After a failure that the CPU could not make good block by block, it does this transform and all
+ * later ones by its own plan. */
+static bf_status execute(void *state, void *input, void *output, bf_phases *phases)
 {
     pipeline *self = state;
-    bf_plan_set_release(&self->plans);
-    bf_workspace_release(&self->workspace);
+    bf_device_use *use = &self->plans.engines.use;
+    bf_status status = run_on_arrays(self, input, output, phases);
+    if (!self->plans.engines.must_restart)
+        return status;
+    int64_t offered = use->offered;
+    self->kind = BF_ON_CPU;
+    bf_status again = run_on_arrays(self, input, output, phases);
+    use->offered = offered;
+    return status ? status : again;
 }
 
-static bf_status replan(pipeline *self)
-{
-    release(self);
-    self->footprint->executed = NULL;
-    return make_agreed_plans(self);
-}
-
-/* Allocates what the plans need. Where the system denies shared memory, they are made again
- * without.
- */
+/* Opens the engines, and allocates what the chosen plans need. Where the system denies shared
+ * memory, the plans are made again without. */
 static bf_status set_up(pipeline *self)
 {
     MPI_Comm comm = self->resources->team.comm;
     bf_plan_set *plans = &self->plans;
-    bf_status status =
-        bf_workspace_init(&self->workspace, self->resources, &plans->needs, plans->can_share);
-    if (status == BF_UNSUPPORTED) {
+    bf_status status = bf_agree(comm, bf_pool_init(&plans->engines));
+    if (status || (status = decide_on_devices(self)))
+        return status;
+    const bf_memory_needs needs = bf_plan_set_needs(plans, self->kind, self->kind);
+    self->footprint->workspace_bytes = bf_plan_set_bytes(plans, self->kind, self->kind);
+    status = bf_workspace_init(&self->workspace, self->resources, &needs, plans->can_share);
+    if (status == BF_UNSUPPORTED && self->variant.hardware.group > 1) {
         self->variant.hardware.group = 1;
-        if (!(status = replan(self)))
-            status = bf_workspace_init(&self->workspace, self->resources, &plans->needs, false);
+        status = replan(self);
+        return status ? status : set_up(self);
     }
-    if (!status)
-        status = bf_agree(comm, bf_pool_init(&plans->engines));
-    if (!status)
-        status = decide_on_devices(self);
     if (!status && plans->plan[BF_PRELUDE].steps)
         status = bf_agree(comm, run(self, &plans->local[BF_PRELUDE], NULL, NULL, &(bf_phases){0}));
     return status;
@@ -267,8 +341,9 @@ static bf_status tune(pipeline *self)
     self->footprint->has_tilings = tuner->trial_elements > 0;
     if (!tuner->trial_elements)
         return BF_OK;
-    const bf_plan *plan = bf_plan_set_choose(&self->plans, self->with_devices, false)->plan;
-    bool compares = resources->tuning && !self->variant_is_tuned && !self->selection.longest &&
+    const bf_plan *plan = bf_plan_set_choose(&self->plans, self->kind, false)->plan;
+    bool compares = resources->tuning && !self->variant_is_tuned &&
+                    !bf_has_selected_devices(&self->selection) &&
                     bf_has_rival_variants(self->problem, &self->variant);
     if (bf_tuning_load(plan, resources, tuner) || !resources->tuning)
         return BF_OK;
@@ -277,8 +352,7 @@ static bf_status tune(pipeline *self)
                                 : bf_autotune(&subject, resources->plan_seconds, NULL);
     if (status || (self->footprint->cut_short && !decided))
         return status;
-    bf_tuning_save(bf_plan_set_choose(&self->plans, self->with_devices, false)->plan, resources,
-                   tuner);
+    bf_tuning_save(bf_plan_set_choose(&self->plans, self->kind, false)->plan, resources, tuner);
     if (compares)
         bf_variant_save(self->problem, resources, &self->variant);
     return BF_OK;
@@ -300,10 +374,10 @@ static void print(const void *state, FILE *stream)
     const pipeline *self = state;
     if (self->footprint->shares_arrays) {
         fputs("On arrays in shared memory:\n", stream);
-        bf_plan_print(bf_plan_set_choose(&self->plans, self->with_devices, true), stream);
+        bf_plan_print(bf_plan_set_choose(&self->plans, self->kind, true), stream);
         fputs("On other arrays:\n", stream);
     }
-    bf_plan_print(bf_plan_set_choose(&self->plans, self->with_devices, false), stream);
+    bf_plan_print(bf_plan_set_choose(&self->plans, self->kind, false), stream);
 }
 
 const bf_algorithm bf_pipeline = {"pipeline", sizeof(pipeline), outline, prepare, execute,

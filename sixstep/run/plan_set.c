@@ -4,6 +4,7 @@
 #include "mpi/agree.h"
 #include "sixstep/plan/segment_choice.h"
 #include "sixstep/plan/validator/validator.h"
+#include "sixstep/run/pool_devices.h"
 #include "sixstep/run/workspace.h"
 
 bf_hardware bf_hardware_of(const bf_resources *resources)
@@ -33,9 +34,21 @@ static bf_status localize(bf_plan_set *set, bf_status made, const bf_sizes *devi
                    : bf_local_plan_make(plan, resources->team.rank, device_lengths, local);
     if (made)
         return made;
-    bf_add_memory_needs(&set->needs, &local->needs);
     bf_pool_expect(&set->engines, local);
     return BF_OK;
+}
+
+/* Adds the plan with a resident step, if the problem has one. */
+static bf_status add_resident_plan(bf_plan_set *set, const bf_problem *problem,
+                                   const bf_strategy *strategy)
+{
+    bf_plan *plan = &set->plan[set->count];
+    bf_status status = bf_plan_make(problem, strategy, plan);
+    for (int s = 0; s < plan->steps; s++)
+        if (plan->step[s].resident)
+            return localize(set, status, &(bf_sizes){0});
+    bf_plan_release(plan);
+    return status;
 }
 
 /* All plans have the same segments, so that one window serves them. */
@@ -47,24 +60,27 @@ bf_status bf_plan_set_make(bf_plan_set *set, const bf_problem *problem,
     *set = (bf_plan_set){.can_share = hardware->group > 1 && bf_can_share_arrays(problem),
                          .engines = bf_empty_pool(problem, resources, selection)};
     const bf_sizes lengths = bf_fixed_device_lengths(resources, selection);
-    int64_t fixed = selection->every_pass ? 0 : selection->longest;
-    const bf_segments segments =
-        variant->one_exchange ? bf_soi_segments(problem, fixed) : (bf_segments){0};
+    const bf_segments segments = variant->one_exchange
+                                     ? bf_soi_segments(problem, selection->offload.length)
+                                     : (bf_segments){0};
     bf_strategy strategy = bf_cpu_strategy(problem, hardware, false, variant->limits);
     strategy.segments = segments;
     bf_status status = localize(set, bf_plan_make_prelude(problem, &strategy, set->plan), &lengths);
-    for (int devices = 0; devices <= (selection->longest > 0); devices++) {
+    for (int devices = 0; devices <= bf_has_selected_devices(selection); devices++) {
         for (int shared = 0; shared <= set->can_share && !status; shared++) {
             strategy = bf_cpu_strategy(problem, hardware, shared, variant->limits);
             /* A matrix engine may need all of the tolerance. */
             strategy.may_encode &= !devices || resources->accel.recipe.kernel == BF_STOCKHAM;
             strategy.segments = segments;
-            strategy.device_length = devices ? fixed : 0;
-            strategy.offers_all = devices && selection->every_pass;
+            strategy.offload = devices ? selection->offload : (bf_offload){0};
+            strategy.offload.resident_elements = 0;
             status =
                 localize(set, bf_plan_make(problem, &strategy, &set->plan[set->count]), &lengths);
         }
     }
+    strategy.offload = selection->offload;
+    if (!status && strategy.offload.resident_elements && resources->team.ranks == 1)
+        status = add_resident_plan(set, problem, &strategy);
     return status;
 }
 
@@ -77,15 +93,26 @@ void bf_plan_set_release(bf_plan_set *set)
     }
 }
 
-int64_t bf_plan_set_bytes(const bf_plan_set *set)
+bf_memory_needs bf_plan_set_needs(const bf_plan_set *set, bf_plan_kind first, bf_plan_kind last)
 {
-    return bf_workspace_bytes(&set->needs) + bf_pool_bytes(&set->engines);
+    bf_memory_needs needs = set->local[BF_PRELUDE].needs;
+    for (int p = BF_PRELUDE + 1; p < set->count; p++) {
+        bf_plan_kind kind = (bf_plan_kind)((p - 1) / (1 + set->can_share));
+        if (kind == BF_ON_CPU || (kind >= first && kind <= last))
+            bf_add_memory_needs(&needs, &set->local[p].needs);
+    }
+    return needs;
 }
 
-const bf_local_plan *bf_plan_set_choose(const bf_plan_set *set, bool with_devices, bool shared)
+int64_t bf_plan_set_bytes(const bf_plan_set *set, bf_plan_kind first, bf_plan_kind last)
 {
-    int first = with_devices ? set->count - 1 - set->can_share : BF_PRELUDE + 1;
-    return &set->local[first + (shared && set->can_share)];
+    const bf_memory_needs needs = bf_plan_set_needs(set, first, last);
+    return bf_workspace_bytes(&needs) + bf_pool_bytes(&set->engines);
+}
+
+const bf_local_plan *bf_plan_set_choose(const bf_plan_set *set, bf_plan_kind kind, bool shared)
+{
+    return &set->local[BF_PRELUDE + 1 + kind * (1 + set->can_share) + (shared && set->can_share)];
 }
 
 bf_status bf_plan_set_validate(const bf_plan_set *set)

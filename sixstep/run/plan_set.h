@@ -7,12 +7,15 @@
 
 enum { BF_PRELUDE, BF_MOST_PLANS = 5 };
 
+/* Where a plan's DFTs are computed: on the CPU alone, in blocks that the devices share with it, or
+ * in one device's memory. The last is only for a single rank. */
+typedef enum { BF_ON_CPU, BF_IN_BLOCKS, BF_RESIDENT } bf_plan_kind;
+
 typedef struct {
     int count;
     bool can_share;              /* there are plans for arrays in shared memory too */
-    bf_plan plan[BF_MOST_PLANS]; /* the prelude; those for the CPU alone; those with devices */
+    bf_plan plan[BF_MOST_PLANS]; /* the prelude, and then those of each kind */
     bf_local_plan local[BF_MOST_PLANS];
-    bf_memory_needs needs;  /* enough for any of them */
     bf_engine_pool engines; /* sized for all of them */
 } bf_plan_set;
 
@@ -33,11 +36,18 @@ bf_status bf_plan_set_make(bf_plan_set *set, const bf_problem *problem,
                            const bf_variant *variant);
 void bf_plan_set_release(bf_plan_set *set);
 
-/* The memory that a rank needs for the set, beside the caller's arrays. */
-int64_t bf_plan_set_bytes(const bf_plan_set *set);
+static inline bf_plan_kind bf_last_plan_kind(const bf_plan_set *set)
+{
+    return (bf_plan_kind)((set->count - 1) / (1 + set->can_share) - 1);
+}
 
-/* Where the set has no plan with devices or for shared memory, this gives the one without. */
-const bf_local_plan *bf_plan_set_choose(const bf_plan_set *set, bool with_devices, bool shared);
+/* The workspace for the plans from one kind to another, and for the CPU's; and all the memory that
+ * a rank then needs beside the caller's arrays. */
+bf_memory_needs bf_plan_set_needs(const bf_plan_set *set, bf_plan_kind first, bf_plan_kind last);
+int64_t bf_plan_set_bytes(const bf_plan_set *set, bf_plan_kind first, bf_plan_kind last);
+
+/* Where the set has no plan for shared memory, this gives the one without. */
+const bf_local_plan *bf_plan_set_choose(const bf_plan_set *set, bf_plan_kind kind, bool shared);
 
 /* Runs the checks of the validator that one rank can make alone. */
 bf_status bf_plan_set_validate(const bf_plan_set *set);

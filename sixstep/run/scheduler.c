@@ -13,8 +13,12 @@ enum { LEAST_BLOCKS_FOR_A_TRIAL = 8 };
 typedef struct {
     bf_scheduler *scheduler;
     const bf_block *whole;
-    int64_t block_length, blocks, block_elements;
-    int64_t next, committed;
+    bf_blocking blocking;
+    int64_t border;       /* the end of the devices' fixed share of the axis, or else of the axis */
+    int64_t front_ranges; /* into which the blocks cut the axis up to the border */
+    int64_t across;       /* the blocks in each range of the axis */
+    int64_t blocks, block_elements, committed;
+    bf_range unassigned; /* the devices take blocks from its start, and the CPU from its end */
     int64_t redo[BF_MAX_DEVICES * BF_ENGINE_DEPTH];
     int redos;
     int64_t owed; /* the blocks that the devices must still get under a fixed share */
@@ -28,7 +32,26 @@ static double now(const bf_scheduler *scheduler)
 
 static int64_t unassigned(const pass_state *pass)
 {
-    return pass->blocks - pass->next + pass->redos;
+    return bf_length(pass->unassigned) + pass->redos;
+}
+
+static bf_axis_name other_axis(bf_axis_name axis)
+{
+    return axis == BF_LANES ? BF_BATCH : BF_LANES;
+}
+
+static bf_pass slice_of(const pass_state *pass, int64_t number)
+{
+    const bf_pass *whole = &pass->whole->pass;
+    const int64_t *length = pass->blocking.size.length;
+    bf_axis_name axis = pass->blocking.axis, other = other_axis(axis);
+    int64_t range = number / pass->across, beyond = range - pass->front_ranges;
+    bf_range along = beyond < 0 ? bf_part((bf_range){0, pass->border}, length[axis], range)
+                                : bf_part((bf_range){pass->border, whole->axis[axis].count},
+                                          length[axis], beyond);
+    return bf_pass_slice(
+        bf_pass_slice(*whole, axis, along), other,
+        bf_part((bf_range){0, whole->axis[other].count}, length[other], number % pass->across));
 }
 
 /* Updates a cost as a moving average. An observation counts as at most four times the estimate, so
@@ -86,12 +109,6 @@ static double divide(const bf_scheduler *scheduler, int64_t blocks, int64_t bloc
     return bf_forecast(&outlook, blocks, portion);
 }
 
-double bf_scheduler_predict(const bf_scheduler *scheduler, int64_t blocks, int64_t block_elements)
-{
-    int64_t portion[BF_MAX_DEVICES];
-    return divide(scheduler, blocks, block_elements, true, portion);
-}
-
 /* ---- Assigning blocks ---- */
 
 static void apportion(pass_state *pass)
@@ -136,11 +153,11 @@ static bool may_take(const pass_state *pass, int w)
 static void submit(pass_state *pass, int w)
 {
     bf_worker *worker = &pass->scheduler->worker[w];
-    int64_t number = pass->redos ? pass->redo[--pass->redos] : pass->next++;
+    int64_t number = pass->redos          ? pass->redo[--pass->redos]
+                     : w == BF_CPU_WORKER ? --pass->unassigned.end
+                                          : pass->unassigned.begin++;
     bf_block block = *pass->whole;
-    bf_axis_name axis = bf_pass_outer_axis(&block.pass);
-    bf_range all = {0, block.pass.axis[axis].count};
-    block.pass = bf_pass_slice(block.pass, axis, bf_part(all, pass->block_length, number));
+    block.pass = slice_of(pass, number);
     if (w != BF_CPU_WORKER) {
         pass->portion[w - 1]--;
         pass->owed -= pass->owed > 0;
@@ -199,7 +216,7 @@ static bool assign_blocks(pass_state *pass)
     }
     if (may_take(pass, BF_CPU_WORKER))
         submit(pass, BF_CPU_WORKER);
-    else if (faia && scheduler->share < 0 && !unassigned(pass) &&
+    else if (faia && scheduler->share < 0 && !unassigned(pass) && !pass->whole->staged &&
              !scheduler->worker[BF_CPU_WORKER].queued)
         take_back(pass);
     return assigned;
@@ -307,7 +324,7 @@ void bf_scheduler_settle(bf_scheduler *scheduler, bool fully)
 /* Gives an idle device another chance. A device that gets no work is never timed, so one slow
  * period could exclude it for good; therefore its costs drift back to the calibrated ones. The
  * calibration itself may have been slow, so FAIA also tries the device on one block, if there are
- * so many blocks that this costs little. */
+ * so many blocks that this costs little, and the CPU could take that block back. */
 static void reconsider(pass_state *pass, int w)
 {
     bf_worker *device = &pass->scheduler->worker[w];
@@ -316,25 +333,39 @@ static void reconsider(pass_state *pass, int w)
     cost->pace += fmin(device->calibrated.pace - cost->pace, 0) / 2;
     cost->alone += fmin(device->calibrated.alone - cost->alone, 0) / 2;
     if (pass->scheduler->schedule == BF_FAIA && !device->failed && !device->queued &&
-        unassigned(pass) >= LEAST_BLOCKS_FOR_A_TRIAL)
+        !pass->whole->staged && unassigned(pass) >= LEAST_BLOCKS_FOR_A_TRIAL)
         submit(pass, w);
 }
 
-void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t block_length,
-                      int64_t first)
+static pass_state cut_into_blocks(bf_scheduler *scheduler, const bf_block *whole,
+                                  bf_blocking blocking)
 {
-    int64_t elements = bf_pass_elements(&whole->pass);
-    int64_t count = whole->pass.axis[bf_pass_outer_axis(&whole->pass)].count;
-    if (!elements)
-        return;
+    const int64_t *length = blocking.size.length;
+    const bf_pass first_block = bf_first_block(&whole->pass, blocking.size);
+    bf_axis_name axis = blocking.axis, other = other_axis(axis);
+    int64_t count = whole->pass.axis[axis].count;
     pass_state pass = {.scheduler = scheduler,
                        .whole = whole,
-                       .block_length = block_length,
-                       .blocks = bf_ceil_div(count, block_length),
-                       .block_elements = block_length * (elements / count)};
+                       .blocking = blocking,
+                       .border = count,
+                       .across = bf_ceil_div(whole->pass.axis[other].count, length[other]),
+                       .block_elements = bf_pass_elements(&first_block)};
     if (scheduler->share >= 0)
-        pass.owed = llround(scheduler->share * (double)(first + pass.blocks)) -
-                    llround(scheduler->share * (double)first);
+        pass.border = llround(scheduler->share * (double)(blocking.first + count)) -
+                      llround(scheduler->share * (double)blocking.first);
+    pass.front_ranges = bf_ceil_div(pass.border, length[axis]);
+    pass.owed = scheduler->share >= 0 ? pass.front_ranges * pass.across : 0;
+    pass.blocks =
+        (pass.front_ranges + bf_ceil_div(count - pass.border, length[axis])) * pass.across;
+    pass.unassigned = (bf_range){0, pass.blocks};
+    return pass;
+}
+
+void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, bf_blocking blocking)
+{
+    if (!bf_pass_elements(&whole->pass))
+        return;
+    pass_state pass = cut_into_blocks(scheduler, whole, blocking);
     apportion(&pass);
     for (int w = 1; w < scheduler->workers && scheduler->share < 0; w++)
         if (!pass.portion[w - 1])

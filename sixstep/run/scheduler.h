@@ -4,7 +4,7 @@
  * dynamic  gives the next block to whichever engine has room.
  * FAIA     starts from the static division, but redoes it after every event from the times
  *          observed. When all blocks are assigned, the CPU takes back those that it would
- *          finish sooner than their device. */
+ *          finish sooner than their device, unless they are staged. */
 #ifndef BF_SCHEDULER_H
 #define BF_SCHEDULER_H
 
@@ -59,18 +59,20 @@ typedef struct {
     bf_worker worker[1 + BF_MAX_DEVICES];
 } bf_scheduler;
 
-/* Computes `whole` in blocks that each have `block_length` indices of the batch, or of the lanes if
- * the batch has only one. The first block has the number `first` among those of all ranks, so that
- * the devices' fixed share is rounded only once. */
-void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, int64_t block_length,
-                      int64_t first);
+/* How a pass is cut into blocks. A fixed share divides one axis, of which the devices get the first
+ * part. The pass starts at index `first` of that axis among those of all ranks and chunks, so that
+ * the share is rounded only once. */
+typedef struct {
+    bf_block_size size;
+    bf_axis_name axis;
+    int64_t first;
+} bf_blocking;
+
+void bf_scheduler_run(bf_scheduler *scheduler, const bf_block *whole, bf_blocking blocking);
 
 /* Devices may still be at work on blocks that the CPU took back. This waits until they finish or
  * fail. With `fully` it waits for all devices, and otherwise only for those so far behind that they
  * may have stalled. */
 void bf_scheduler_settle(bf_scheduler *scheduler, bool fully);
-
-/* Predicts the seconds that so many blocks would take, if all engines start idle. */
-double bf_scheduler_predict(const bf_scheduler *scheduler, int64_t blocks, int64_t block_elements);
 
 #endif

@@ -184,17 +184,22 @@ static bf_status find_recipe(const bigfft_options *options, bf_recipe *recipe)
 bf_status bf_check_accel(const bigfft_options *options, bf_accel_request *request)
 {
     int64_t length = options->accel_length;
-    *request = (bf_accel_request){.length = length,
+    *request = (bf_accel_request){.fixed = length || strcmp(options->accel_kernel, "stockham") == 0,
+                                  .length = length,
+                                  .memory_bytes = options->accel_memory,
                                   .share = options->accel_share,
                                   .timeout = options->accel_timeout,
                                   .supplied = options->devices,
-                                  .supply = options->device};
+                                  .supply = options->device,
+                                  .programmable = options->programmable};
     if (length && length != BIGFFT_CHINA_ACCELERATOR &&
         (length < 2 || length > bf_pow2(BIGFFT_MAX_ACCEL_LOG2N) || !bf_is_pow2(length)))
         return bf_fail(
             BF_INVALID,
             "the accelerator's length must be a power of two from 2 to 2^%d, not %" PRId64,
             BIGFFT_MAX_ACCEL_LOG2N, length);
+    if (request->memory_bytes && request->memory_bytes < BF_MIB && !request->programmable)
+        return bf_fail(BF_INVALID, "the accelerator's memory must be 1 MiB or more, or 0 for all");
     if (request->share != -1 && !(request->share >= 0 && request->share <= 1))
         return bf_fail(BF_INVALID, "the accelerator's share must be from 0 to 1");
     if (!(request->timeout > 0))

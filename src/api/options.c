@@ -191,6 +191,12 @@ void bigfft_set_accel_length(bigfft_options *options, int64_t length)
         options->accel_length = length;
 }
 
+void bigfft_set_accel_memory(bigfft_options *options, int64_t bytes)
+{
+    if (options)
+        options->accel_memory = bytes;
+}
+
 void bigfft_set_accel_kernel(bigfft_options *options, const char *name)
 {
     if (options)

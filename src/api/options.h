@@ -2,6 +2,7 @@
 #ifndef BF_OPTIONS_H
 #define BF_OPTIONS_H
 
+#include "accel/pass_device.h"
 #include "bigfft.h"
 #include "sixstep/plan/limits.h"
 
@@ -22,13 +23,14 @@ struct bigfft_options {
     double scale, tolerance, plan_seconds;
     char algorithm[64], kernels[64], wisdom_file[PATH_MAX + 1], tuning_folder[PATH_MAX + 1];
     char accel[64], schedule[64], accel_kernel[64], arithmetic[64];
-    int64_t accel_length;
+    int64_t accel_length, accel_memory;
     double accel_share, accel_timeout;
     int devices; /* how many devices the caller added, even beyond those that fit */
     bigfft_device device[BIGFFT_MAX_DEVICES];
     bigfft_callback *callback;
     void *context;
     bf_limits limits;
+    const bf_pass_device *programmable; /* tests supply it, with `accel_memory` */
 };
 
 #endif

@@ -4,14 +4,13 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A machine does not describe its level-3 cache, so that of AMD's server processors is assumed. */
 enum { LEVEL3_OVER_LEVEL2 = 4, LEVEL3_THREADS = 8 };
 
 static bf_status check_machine(const bigfft_machine *machine)
 {
-    if (!machine || machine->size < offsetof(bigfft_machine, latency) + sizeof machine->latency)
-        return bf_fail(BF_INVALID, "a machine needs its size, sizeof(bigfft_machine)");
     if (machine->ranks < 1 || machine->ranks > BIGFFT_MAX_PREDICTED_RANKS ||
         machine->ranks_per_node < 1 || machine->threads < 1 ||
         machine->threads > BIGFFT_MAX_THREADS)
@@ -27,6 +26,12 @@ static bf_status check_machine(const bigfft_machine *machine)
         return bf_fail(
             BF_INVALID,
             "a machine's rates must be a byte a second or more, and its latency 0 or more");
+    if (machine->memory_bytes < 0 || machine->gpus_per_node < 0 ||
+        (machine->gpus_per_node && !(machine->gpu_memory_bytes >= BF_MIB &&
+                                     machine->gpu_rate >= 1 && machine->bus_rate >= 1)))
+        return bf_fail(BF_INVALID,
+                       "a machine's memory and GPUs cannot be negative, and a GPU needs "
+                       "1 MiB or more, and rates of a byte a second or more");
     return BF_OK;
 }
 
@@ -70,19 +75,23 @@ static bf_status predict(bigfft_plan *plan, const bigfft_machine *machine, int d
     return status;
 }
 
-int bigfft_plan_predict(const bigfft_machine *machine, int dimensions, const int64_t *shape,
+int bigfft_plan_predict(const bigfft_machine *given, int dimensions, const int64_t *shape,
                         const bigfft_options *options, bigfft_plan **plan)
 {
     if (!plan)
         return bf_fail(BF_INVALID, "the pointer to the plan is null");
     *plan = NULL;
-    bf_status status = check_machine(machine);
+    if (!given || given->size < offsetof(bigfft_machine, memory_bytes))
+        return bf_fail(BF_INVALID, "a machine needs its size, sizeof(bigfft_machine)");
+    bigfft_machine machine = {0}; /* the fields that a shorter struct lacks stay 0 */
+    memcpy(&machine, given, given->size < sizeof machine ? given->size : sizeof machine);
+    bf_status status = check_machine(&machine);
     if (status)
         return status;
     bigfft_plan *made = calloc(1, sizeof *made);
     if (!made)
         return bf_fail(BF_NO_MEMORY, "cannot allocate a plan");
-    if ((status = predict(made, machine, dimensions, shape, options)))
+    if ((status = predict(made, &machine, dimensions, shape, options)))
         bigfft_plan_destroy(made);
     else
         *plan = made;

@@ -187,6 +187,26 @@ int64_t bigfft_device_transforms(const bigfft_plan *plan)
     return device_use(plan)->taken;
 }
 
+int64_t bigfft_device_bytes(const bigfft_plan *plan)
+{
+    return device_use(plan)->transferred_bytes;
+}
+
+double bigfft_device_memory_rate(const bigfft_plan *plan)
+{
+    return device_use(plan)->memory_rate;
+}
+
+double bigfft_device_bus_rate(const bigfft_plan *plan)
+{
+    return device_use(plan)->bus_rate;
+}
+
+double bigfft_predicted_cpu_seconds(const bigfft_plan *plan)
+{
+    return plan->footprint.cpu_seconds;
+}
+
 int bigfft_phase_count(const bigfft_plan *plan)
 {
     return plan->phases.count;

@@ -23,7 +23,7 @@ void bf_warn(const bigfft_options *options, const char *format, ...)
 
 static bool sets_up_opencl(const bf_accel_request *request)
 {
-    return request->length || request->recipe.kernel != BF_STOCKHAM;
+    return request->length || request->memory_bytes || request->recipe.kernel != BF_STOCKHAM;
 }
 
 /* Whether the options expect a device to be used. The accelerator "auto" alone does not, since it
@@ -48,8 +48,9 @@ static void warn_of_devices(const bigfft_plan *plan)
     else if (use->some_left_out)
         bf_warn(&plan->options, "not every device is used: %s", use->unused);
     else if (sets_up_opencl(&plan->resources.accel) && !use->has_opencl)
-        bf_warn(&plan->options, "the accelerator's length, kernel and arithmetic have no effect: "
-                                "they are for OpenCL devices, and the plan has none");
+        bf_warn(&plan->options,
+                "the accelerator's length, memory, kernel and arithmetic have no effect: "
+                "they are for OpenCL devices, and the plan has none");
 }
 
 static void warn_unless_writable(const bigfft_plan *plan, const char *folder, const char *contents)
@@ -106,7 +107,7 @@ void bf_warn_of_unmet_options(const bigfft_plan *plan)
 {
     warn_of_tolerance(plan);
     if (plan->resources.predicted) {
-        if (expects_devices(plan))
+        if (expects_devices(plan) && !plan->footprint.has_described_devices)
             bf_warn(&plan->options, "the options for devices have no effect on a predicted time");
     } else if (plan->algorithm == &bf_pipeline) {
         warn_of_devices(plan);

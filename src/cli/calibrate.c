@@ -26,6 +26,8 @@ typedef struct {
     const bf_settings *settings;
     MPI_Comm comm;
     int ranks, node_ranks, threads;
+    int gpus; /* that this rank sees, of the type that it would get */
+    int64_t gpu_memory_bytes;
     bf_machine machine;
     bf_warning_list warnings;
 } calibration;
@@ -48,12 +50,22 @@ static void note_survey(const bigfft_survey_result *result, void *context)
     calibration *self = context;
     self->threads = result->threads;
     bf_machine_set(&self->machine, BF_CACHE_BYTES, (double)result->cache_bytes);
+    const char *type = "";
+    for (int d = 0; d < result->devices; d++) {
+        if (result->device[d]->matched) {
+            type = result->device[d]->type;
+            self->gpu_memory_bytes = result->device[d]->memory_bytes;
+        }
+    }
+    for (int d = 0; d < result->devices; d++)
+        self->gpus += strcmp(result->device[d]->type, type) == 0;
 }
 
 static bf_status survey_node(calibration *self)
 {
     bigfft_options *options = bigfft_options_create();
     bigfft_set_threads(options, self->settings->threads);
+    bigfft_set_accel(options, self->settings->accel);
     bigfft_set_callback(options, bf_hold_warning, &self->warnings);
     double before = resident_bytes();
     bf_status status = bf_agree(self->comm, bf_allocated(options));
@@ -132,6 +144,39 @@ static bf_status time_passes(calibration *self)
     return status;
 }
 
+/* ---- The GPUs ---- */
+
+/* Planning times a rank's device. A fixed share makes it take the device even if that does not
+ * help. The slowest rank's rates count, so a rank without a working device leaves the GPUs out. */
+static bf_status time_gpus(calibration *self)
+{
+    int64_t points = bf_pow2(DEFAULT_SHARE_BITS + bf_log2(self->ranks));
+    double gpus = largest(self, self->gpus);
+    if (gpus == 0)
+        return BF_OK;
+    bigfft_options *options = bigfft_options_create();
+    bigfft_set_threads(options, self->threads);
+    bigfft_set_accel(options, self->settings->accel);
+    bigfft_set_accel_share(options, 0.5);
+    bigfft_set_callback(options, bf_hold_warning, &self->warnings);
+    bigfft_plan *plan = NULL;
+    bf_status status = bf_agree(self->comm, bf_allocated(options));
+    if (!status)
+        status = bf_from_library(bigfft_plan_create(self->comm, 1, &points, options, &plan));
+    double rate = status ? 0 : -largest(self, -bigfft_device_memory_rate(plan));
+    if (rate > 0) {
+        bf_machine *machine = &self->machine;
+        bf_machine_set(machine, BF_GPUS_PER_NODE, gpus);
+        bf_machine_set(machine, BF_GPU_MEMORY_BYTES,
+                       -largest(self, -(double)self->gpu_memory_bytes));
+        bf_machine_set(machine, BF_GPU_GBYTE, 1e-9 * rate);
+        bf_machine_set(machine, BF_BUS_GBYTE, -1e-9 * largest(self, -bigfft_device_bus_rate(plan)));
+    }
+    bigfft_plan_destroy(plan);
+    bigfft_options_destroy(options);
+    return status;
+}
+
 /* ---- The link ---- */
 
 static bf_status time_link(calibration *self)
@@ -186,14 +231,14 @@ bf_status bf_calibrate_machine(const bf_settings *settings, MPI_Comm comm)
     bf_console console = bf_console_start(comm);
 
     bf_status status = survey_node(&self);
-    if (!status) {
-        bf_deliver_warnings(&self.warnings, comm, bf_console_callback, &console);
+    if (!status)
         status = time_passes(&self);
-    }
     if (!status)
         status = time_link(&self);
     bf_machine_set(&self.machine, BF_BASE_BYTES,
                    largest(&self, resident_bytes()) - self.machine.value[BF_DRIVER_BYTES]);
+    if (!status && !(status = time_gpus(&self)))
+        bf_deliver_warnings(&self.warnings, comm, bf_console_callback, &console);
     MPI_Comm_free(&node);
     return status ? status : bf_agree(comm, rank == 0 ? publish(&self) : BF_OK);
 }

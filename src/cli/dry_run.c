@@ -5,16 +5,28 @@
 #include "src/cli/machine.h"
 #include "src/cli/table.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { SMALL_MESSAGE_BYTES = 64 * 1024 };
+
+/* A machine's rates are those of all its cores. Fewer threads compute in proportion, but a quarter
+ * of the cores still copy as fast as the memory allows. */
+static bigfft_machine with_threads(const bf_machine *machine, int ranks, int threads)
+{
+    bigfft_machine nodes = bf_machine_with_ranks(machine, ranks, threads);
+    double used = threads ? (double)threads * nodes.ranks_per_node / machine->value[BF_CORES] : 1;
+    nodes.pass_rate = fmax(nodes.pass_rate * fmin(used, 1), 1);
+    nodes.copy_rate = fmax(nodes.copy_rate * fmin(4 * used, 1), 1);
+    return nodes;
+}
 
 /* Replaces `record` by the library's prediction, with the keys added that depend on the node's
  * memory, which the library's machine does not describe. */
 static bf_status predict_placement(const bf_settings *settings, const bf_machine *machine,
                                    int ranks, const char *algorithm, bool in_place, json_t **record)
 {
-    bigfft_machine nodes = bf_machine_with_ranks(machine, ranks, settings->threads);
+    bigfft_machine nodes = with_threads(machine, ranks, settings->threads);
     bigfft_set_algorithm(bigfft_job_options(settings->job), algorithm);
     bigfft_set_in_place(bigfft_job_options(settings->job), in_place);
     json_t *records;
@@ -102,13 +114,36 @@ static bf_status describe_machine(const bf_settings *settings, bf_machine *machi
 {
     *machine = bf_machine_assumed();
     bf_status status = settings->machine ? bf_machine_read(machine, settings->machine) : BF_OK;
+    if (settings->gpus_per_node >= 0)
+        bf_machine_set(machine, BF_GPUS_PER_NODE, settings->gpus_per_node);
     if (settings->ranks_per_node)
         bf_machine_set(machine, BF_RANKS_PER_NODE, settings->ranks_per_node);
+    else if (settings->ranks && settings->nodes)
+        bf_machine_set(machine, BF_RANKS_PER_NODE,
+                       (double)bf_ceil_div(settings->ranks, settings->nodes));
+    else if (!machine->known[BF_RANKS_PER_NODE]) /* as slurm/gpu.sbatch starts them */
+        machine->value[BF_RANKS_PER_NODE] = fmax(machine->value[BF_GPUS_PER_NODE], 1);
     if (settings->memory_bytes > 0)
         bf_machine_set(machine, BF_MEMORY_BYTES, settings->memory_bytes);
     if (settings->link_gbit > 0)
         bf_machine_set(machine, BF_LINK_GBIT, settings->link_gbit);
     return status;
+}
+
+/* The ranks that were asked for, or those that fill the nodes, or else the launcher's. */
+static bf_status count_ranks(const bf_settings *settings, const bf_machine *machine, int *ranks)
+{
+    int64_t each = (int64_t)machine->value[BF_RANKS_PER_NODE], nodes = settings->nodes;
+    int64_t count = settings->ranks ? settings->ranks : nodes ? nodes * each : *ranks;
+    if (count > BIGFFT_MAX_PREDICTED_RANKS)
+        return bf_fail(BF_INVALID, "a dry run takes at most %d ranks; give fewer --nodes",
+                       BIGFFT_MAX_PREDICTED_RANKS);
+    *ranks = (int)count;
+    if (nodes && bf_ceil_div(count, each) != nodes)
+        return bf_fail(BF_INVALID,
+                       "%d ranks, at %d a node, do not make %d nodes; leave out --ranks", *ranks,
+                       (int)each, settings->nodes);
+    return BF_OK;
 }
 
 static bf_status print(const bf_settings *settings, json_t *record)
@@ -129,8 +164,9 @@ bf_status bf_dry_run(const bf_settings *settings, int copies)
     bf_machine machine;
     json_t *record = NULL;
     bf_status status = describe_machine(settings, &machine);
-    if (!status)
-        status = predict(settings, &machine, settings->ranks ? settings->ranks : copies, &record);
+    int ranks = copies;
+    if (!status && !(status = count_ranks(settings, &machine, &ranks)))
+        status = predict(settings, &machine, ranks, &record);
     if (!status) {
         json_int_t fewest = fewest_nodes(settings, &machine, bf_array_bytes(record));
         json_object_update_new(record, json_pack("{so so so}", "min_nodes",

@@ -38,6 +38,7 @@ enum {
     /* Accelerators. */
     ACCEL,
     ACCEL_LENGTH,
+    ACCEL_MEMORY,
     ACCEL_KERNEL,
     ACCEL_ARITHMETIC,
     SCHEDULE,
@@ -53,7 +54,9 @@ enum {
     /* The dry run. */
     DRY_RUN,
     RANKS,
+    NODES,
     RANKS_PER_NODE,
+    GPUS_PER_NODE,
     MEMORY,
     LINK_GBIT,
     MACHINE,

@@ -9,8 +9,8 @@
 enum { VERSION = 1 };
 static const char version_key[] = "bigfft_machine";
 
-/* The assumed values describe a two-socket server on InfiniBand. The memory is taken from this
- * node. */
+/* The assumed values describe a two-socket server on InfiniBand, and any GPU as an H100.
+ * The memory is taken from this node. */
 static const struct {
     const char *name;
     double assumed, least, most;
@@ -27,6 +27,10 @@ static const struct {
     [BF_MESSAGE_GBYTE] = {"message_gbyte", 1000, 1e-6, 1e9, false},
     [BF_LINK_GBIT] = {"link_gbit", 100, 1e-6, 1e9, false},
     [BF_LATENCY_SECONDS] = {"latency_seconds", 2e-6, 0, 10, false},
+    [BF_GPUS_PER_NODE] = {"gpus_per_node", 0, 0, BF_MOST_GPUS_PER_NODE, true},
+    [BF_GPU_MEMORY_BYTES] = {"gpu_memory_bytes", 80 * 0x1p30, 0x1p20, 0x1p60, true},
+    [BF_GPU_GBYTE] = {"gpu_gbyte", 3000, 1e-6, 1e9, false},
+    [BF_BUS_GBYTE] = {"bus_gbyte", 53, 1e-6, 1e9, false},
 };
 
 bf_machine bf_machine_assumed(void)
@@ -90,10 +94,15 @@ bf_status bf_machine_read(bf_machine *machine, const char *path)
     return BF_OK;
 }
 
+static int keys_that_count(const bf_machine *machine)
+{
+    return machine->value[BF_GPUS_PER_NODE] > 0 ? BF_MACHINE_KEYS : BF_GPUS_PER_NODE;
+}
+
 json_t *bf_machine_to_json(const bf_machine *machine, bool everything)
 {
     json_t *object = json_pack("{si}", version_key, VERSION);
-    for (int key = 0; key < BF_MACHINE_KEYS; key++) {
+    for (int key = 0; key < keys_that_count(machine); key++) {
         double value = machine->value[key];
         if (everything || machine->known[key])
             json_object_set_new(object, keys[key].name,
@@ -106,7 +115,7 @@ json_t *bf_machine_to_json(const bf_machine *machine, bool everything)
 json_t *bf_machine_assumptions(const bf_machine *machine)
 {
     json_t *names = json_array();
-    for (int key = 0; key < BF_MACHINE_KEYS; key++)
+    for (int key = 0; key < keys_that_count(machine); key++)
         if (!machine->known[key])
             json_array_append_new(names, json_string(keys[key].name));
     return names;
@@ -128,5 +137,10 @@ bigfft_machine bf_machine_with_ranks(const bf_machine *machine, int ranks, int t
                             .copy_rate = value[BF_COPY_GBYTE] * 1e9,
                             .message_rate = value[BF_MESSAGE_GBYTE] * 1e9,
                             .link_rate = value[BF_LINK_GBIT] * 1e9 / 8,
-                            .latency = value[BF_LATENCY_SECONDS]};
+                            .latency = value[BF_LATENCY_SECONDS],
+                            .memory_bytes = (int64_t)value[BF_MEMORY_BYTES],
+                            .gpus_per_node = (int)value[BF_GPUS_PER_NODE],
+                            .gpu_memory_bytes = (int64_t)value[BF_GPU_MEMORY_BYTES],
+                            .gpu_rate = 1e9 * value[BF_GPU_GBYTE],
+                            .bus_rate = 1e9 * value[BF_BUS_GBYTE]};
 }

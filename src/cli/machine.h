@@ -20,8 +20,14 @@ typedef enum {
     BF_MESSAGE_GBYTE,
     BF_LINK_GBIT,
     BF_LATENCY_SECONDS,
+    BF_GPUS_PER_NODE, /* this key and those after it count only if there are GPUs */
+    BF_GPU_MEMORY_BYTES,
+    BF_GPU_GBYTE,
+    BF_BUS_GBYTE,
     BF_MACHINE_KEYS
 } bf_machine_key;
+
+enum { BF_MOST_GPUS_PER_NODE = 1024 };
 
 /* A key that is not `known`, from a file, a flag or a measurement, has an assumed value. */
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "core/arith.h"
 #include "mpi/agree.h"
+#include "src/cli/machine.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -104,6 +105,20 @@ static bf_status parse_choice(int flag, const char *text, size_t length, const c
                    text);
 }
 
+/* Reads a size in powers of 1024, as Slurm does, or returns -1. The unit is required, because a
+ * bare number means megabytes to Slurm, and a user might mean bytes. */
+static double parse_size(const char *text)
+{
+    static const char units[] = "KMGTP";
+    char *end;
+    double number = strtod(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (!isdigit((unsigned char)*text) || !unit ||
+        (end[1] && strcasecmp(end + 1, "B") != 0 && strcasecmp(end + 1, "iB") != 0))
+        return -1;
+    return ldexp(number, 10 * (int)(unit - units + 1));
+}
+
 /* The library checks the device's name, and that the length is a power of two. */
 static bf_status parse_accel_flag(bigfft_options *options, int flag, const char *text)
 {
@@ -118,6 +133,14 @@ static bf_status parse_accel_flag(bigfft_options *options, int flag, const char 
                            "--accel-length takes ca or a power of two from 2 to 2^%d, not '%s'",
                            BIGFFT_MAX_ACCEL_LOG2N, text);
         bigfft_set_accel_length(options, length);
+        return BF_OK;
+    case ACCEL_MEMORY:
+        number = parse_size(text);
+        if (number < 0x1p20 || number > 0x1p60)
+            return bf_fail(BF_INVALID,
+                           "--accel-memory takes a size from 1M on, with K, M, G or T, not '%s'",
+                           text);
+        bigfft_set_accel_memory(options, (int64_t)number);
         return BF_OK;
     case ACCEL_SHARE:
         if (number < 0 || number > 1)
@@ -146,20 +169,6 @@ static bf_status parse_accel_flag(bigfft_options *options, int flag, const char 
     }
 }
 
-/* Reads a size in powers of 1024, as Slurm does, or returns -1. The unit is required, because a
- * bare number means megabytes to Slurm, and a user might mean bytes. */
-static double parse_size(const char *text)
-{
-    static const char units[] = "KMGTP";
-    char *end;
-    double number = strtod(text, &end);
-    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-    if (!isdigit((unsigned char)*text) || !unit ||
-        (end[1] && strcasecmp(end + 1, "B") != 0 && strcasecmp(end + 1, "iB") != 0))
-        return -1;
-    return ldexp(number, 10 * (int)(unit - units + 1));
-}
-
 static bf_status parse_machine_flag(bf_settings *settings, int flag, const char *text)
 {
     if (flag == MEMORY) {
@@ -177,8 +186,15 @@ static bf_status parse_machine_flag(bf_settings *settings, int flag, const char 
         return BF_OK;
     }
     int64_t number;
+    if (flag == GPUS_PER_NODE) {
+        bf_status status = parse_integer(flag, text, 0, BF_MOST_GPUS_PER_NODE, &number);
+        settings->gpus_per_node = (int)number;
+        return status;
+    }
     bf_status status = parse_integer(flag, text, 1, BIGFFT_MAX_PREDICTED_RANKS, &number);
-    *(flag == RANKS ? &settings->ranks : &settings->ranks_per_node) = (int)number;
+    *(flag == RANKS   ? &settings->ranks
+      : flag == NODES ? &settings->nodes
+                      : &settings->ranks_per_node) = (int)number;
     return status;
 }
 
@@ -378,6 +394,7 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
                               .spectrum = given[SPECTRUM],
                               .algorithm = "auto",
                               .machine = given[MACHINE],
+                              .gpus_per_node = -1,
                               .kernels = given[KERNELS],
                               .accel = given[ACCEL]               ? given[ACCEL]
                                        : asks_for_matrices(given) ? "opencl"

@@ -27,7 +27,8 @@ typedef struct {
 
     /* The machine of a dry run. A number that was not given is 0. */
     const char *machine;
-    int ranks, ranks_per_node;
+    int ranks, nodes, ranks_per_node;
+    int gpus_per_node; /* -1 if not given */
     double memory_bytes, link_gbit;
 
     /* The subcommands devices and calibrate run no job, and need these flags themselves. */

@@ -78,6 +78,8 @@ static void print_heading(const json_t *first)
                bf_text(first, "accel_kernel"), bf_text(first, "accel_arithmetic"));
         if (bf_number(first, "accel_slices") > 0)
             printf(", %.0f slices", bf_number(first, "accel_slices"));
+        if (bf_number(first, "accel_bytes") > 0)
+            printf(", %s transferred", bf_format_bytes(bf_number(first, "accel_bytes")).text);
         putchar('\n');
     }
     putchar('\n');
@@ -191,10 +193,16 @@ void bf_print_prediction(const json_t *record)
     print_problem(record);
     printf("with links of %.4g Gbit/s\n\n%s (%s):\n%s\n", bf_number(machine, "link_gbit"),
            bf_text(record, "algorithm"), bf_text(record, "choice"), bf_text(record, "plan"));
-    printf("Predicted, without accelerators:\n  time     %.3g s, or %.3g TFLOP/s; the links alone "
-           "take %.3g s\n",
-           bf_number(record, "predicted_seconds"), bf_number(record, "predicted_tflops"),
-           bf_number(record, "link_seconds"));
+    double gpus = bf_number(machine, "gpus_per_node");
+    printf("Predicted%s:\n  time     %.3g s, or %.3g TFLOP/s; the links alone take %.3g s\n",
+           gpus > 0 ? "" : ", without accelerators", bf_number(record, "predicted_seconds"),
+           bf_number(record, "predicted_tflops"), bf_number(record, "link_seconds"));
+    double alone = bf_number(record, "predicted_cpu_seconds");
+    if (gpus > 0 && alone > bf_number(record, "predicted_seconds"))
+        printf("  GPUs     help: without them it takes %.3g s, or %.2f times as long\n", alone,
+               alone / bf_number(record, "predicted_seconds"));
+    else if (gpus > 0)
+        puts("  GPUs     stay unused: auto takes them only where they save a tenth");
     printf("  traffic  %s from each rank in ", size_of(record, "sent_bytes_per_rank").text);
     print_count(record, "exchanges", "exchange", "");
     if (bf_number(record, "message_bytes") > 0)

@@ -9,8 +9,8 @@ static bool has_effect(int flag, bf_command command, bool dry_run)
         [PRECISION] = true,    [THREADS] = true,          [ACCEL] = true,
         [ACCEL_KERNEL] = true, [ACCEL_ARITHMETIC] = true, [JSON] = true};
     static const bool in_calibration[FLAGS] = {
-        [LOG2N] = true,   [SIZE] = true,    [PRECISION] = true, [THREADS] = true,
-        [KERNELS] = true, [MACHINE] = true, [JSON] = true};
+        [LOG2N] = true,   [SIZE] = true,  [PRECISION] = true, [THREADS] = true,
+        [KERNELS] = true, [ACCEL] = true, [MACHINE] = true,   [JSON] = true};
     static const bool beyond_the_model[FLAGS] = {
         [TUNE] = true,         [KERNELS] = true,          [ACCEL_LENGTH] = true,
         [ACCEL_KERNEL] = true, [ACCEL_ARITHMETIC] = true, [SCHEDULE] = true,

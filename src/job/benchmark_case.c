@@ -165,6 +165,7 @@ void bf_case_add_run(bf_benchmark_case *self, const bigfft_plan *plan, bf_cost c
         self->phase_seconds[phase] += bigfft_phase_seconds(plan, phase);
     self->offered_dfts += bigfft_offered_transforms(plan);
     self->device_dfts += bigfft_device_transforms(plan);
+    self->device_bytes = bf_max(self->device_bytes, bigfft_device_bytes(plan));
     self->cost.seconds += cost.seconds;
     self->cost.joules += cost.joules;
 }

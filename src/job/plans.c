@@ -42,6 +42,7 @@ static void use_cpu_untuned(bigfft_options *options)
     bigfft_set_tuning(options, 0);
     bigfft_set_accel(options, NULL);
     bigfft_set_accel_length(options, 0);
+    bigfft_set_accel_memory(options, 0);
     bigfft_set_accel_kernel(options, NULL);
     bigfft_set_accel_arithmetic(options, NULL);
     bigfft_set_schedule(options, NULL);

@@ -57,6 +57,9 @@ static json_t *make_record(const bigfft_machine *machine, const bigfft_job *job,
                           sent / bf_max(bigfft_sent_messages(plan), 1), "plan",
                           bigfft_plan_text(plan), "choice", bigfft_plan_choice(plan),
                           "oversampling", bigfft_plan_oversampling(plan)));
+    if (machine->size >= offsetof(bigfft_machine, gpu_memory_bytes) && machine->gpus_per_node)
+        json_object_set_new(record, "predicted_cpu_seconds",
+                            json_real(bigfft_predicted_cpu_seconds(plan)));
     return record;
 }
 

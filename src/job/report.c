@@ -186,12 +186,13 @@ static json_t *describe_devices(const bf_run *run, const bf_benchmark_case *benc
         bigfft_device_failures(benchmark->plan) +
             (benchmark->second_plan ? bigfft_device_failures(benchmark->second_plan) : 0)};
     MPI_Allreduce(MPI_IN_PLACE, sums, BF_COUNT(sums), MPI_INT64_T, MPI_SUM, run->comm);
-    return json_pack("{so ss sf sI ss ss sI}", "devices", device_names(run, benchmark->plan),
+    return json_pack("{so ss sf sI ss ss sI sI}", "devices", device_names(run, benchmark->plan),
                      "schedule", bigfft_plan_schedule(benchmark->plan), "accel_share",
                      (double)sums[1] / (double)bf_max(sums[0], 1), "device_failures",
                      (json_int_t)sums[2], "accel_kernel", bigfft_plan_accel_kernel(benchmark->plan),
                      "accel_arithmetic", bigfft_plan_accel_arithmetic(benchmark->plan),
-                     "accel_slices", largest(run, bigfft_plan_accel_slices(benchmark->plan)));
+                     "accel_slices", largest(run, bigfft_plan_accel_slices(benchmark->plan)),
+                     "accel_bytes", largest(run, benchmark->device_bytes));
 }
 
 /* If the counters did not advance during the runs, the energy is unknown rather than 0. */

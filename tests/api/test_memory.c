@@ -8,6 +8,7 @@
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap option dictates these names */
 void *__real_malloc(size_t bytes), *__real_calloc(size_t count, size_t size), __real_free(void *);
+void *__real_realloc(void *block, size_t bytes);
 void *__real_aligned_alloc(size_t alignment, size_t bytes);
 void *__real_mmap(void *at, size_t bytes, int protection, int flags, int file, off_t offset);
 int __real_munmap(void *at, size_t bytes);
@@ -43,6 +44,11 @@ void *__wrap_malloc(size_t bytes)
 void *__wrap_calloc(size_t count, size_t size)
 {
     return fails() ? NULL : note(__real_calloc(count, size));
+}
+
+void *__wrap_realloc(void *block, size_t bytes)
+{
+    return fails() ? NULL : note(__real_realloc(forget(block), bytes));
 }
 
 void *__wrap_aligned_alloc(size_t alignment, size_t bytes)

@@ -20,7 +20,7 @@ int64_t bf_complex_length(const bf_shape *shape, int axis)
 
 static bool is_offered(const bf_plan *plan, int64_t length)
 {
-    return plan->strategy.device_length && length % plan->strategy.device_length == 0;
+    return plan->strategy.offload.length && length % plan->strategy.offload.length == 0;
 }
 
 /* A plan has one filter, so only the first such length that comes gets Bluestein's transform. */
@@ -42,16 +42,14 @@ static bool takes_bluestein(const bf_plan *plan, int64_t length)
 
 static bool is_long(const bf_plan *plan, int64_t length, int64_t longest_tile)
 {
-    if (plan->strategy.limits.longest_tile)
-        longest_tile = plan->strategy.limits.longest_tile;
     return is_offered(plan, length) || takes_bluestein(plan, length) ||
-           (length > longest_tile && bf_root_divisor(length) > 1);
+           bf_outgrows_tiles(plan, length, longest_tile);
 }
 
 static bool is_long_column(const bf_plan *plan, int64_t length)
 {
     return is_long(plan, length,
-                   plan->strategy.offers_all ? LONGEST_ROW_TILE : LONGEST_COLUMN_TILE);
+                   bf_has_whole_passes(plan) ? LONGEST_ROW_TILE : LONGEST_COLUMN_TILE);
 }
 
 /* The elements of the spectrum that one index of an axis stands for. */
@@ -130,7 +128,7 @@ static void add_paired_rows(bf_plan *plan, int64_t samples, int64_t rows, bf_buf
     int64_t length = samples / 2, halves = length / 2 + 1;
     bf_buffer *time = source.real ? &source : &target;
     *time = bf_in_pairs(*time);
-    if (!is_long(plan, length, LONGEST_ROW_TILE) && !plan->strategy.offers_all) {
+    if (!is_long(plan, length, LONGEST_ROW_TILE) && !bf_has_whole_passes(plan)) {
         bf_draft draft = draft_rows(plan, "rows", BF_DFT, length, rows, source, target);
         draft.step.pass.kind = BF_REAL_ROWS;
         draft.step.pass.order = length;
@@ -322,6 +320,48 @@ static axis_list axes_to_transform(const bf_shape *shape)
     return list;
 }
 
+/* Whether programmable devices take whole planes, and so all inner axes in one round trip. */
+static bool offers_planes(const bf_plan *plan, const bf_shape *shape, const axis_list *list)
+{
+    bool suits = list->inner_axes > 1 && !bf_is_real(shape) && bf_transform_points(shape) > 1 &&
+                 inner_elements(shape, 0) <= plan->strategy.offload.block_elements;
+    for (int i = 0; i < list->inner_axes; i++) {
+        int64_t length = shape->length[list->inner_axis[i]];
+        suits &= bf_is_smooth(length) && !bf_outgrows_tiles(plan, length, LONGEST_ROW_TILE);
+    }
+    return suits;
+}
+
+static void add_planes(bf_plan *plan, const bf_shape *shape, bf_buffer source, bf_buffer target,
+                       double scale)
+{
+    int64_t plane = inner_elements(shape, 0);
+    const bf_pass pass = {
+        .axis = {{plane, {1, 1}, 0}, {1, {1, 1}, 0}, {shape->length[0], {plane, plane}, 0}}};
+    bf_draft draft = bf_draft_pass(plan, "planes", pass, bf_local(source), bf_local(target));
+    divide_like(&draft, BF_BATCH, source);
+    draft.step.is_long = true;
+    draft.step.shape = *shape;
+    draft.step.shape.length[0] = 1;
+    draft.step.pass.scale = scale;
+    bf_add_pass(plan, &draft, BF_NEW_STAGE);
+}
+
+/* Transforms the inner axes from the source, by way of `between`, into the target. They come from
+ * the last one on, or in reverse order. */
+static void add_inner_axes(bf_plan *plan, const bf_subproblem *sub, const axis_list *list,
+                           bool reversed, const bf_buffer buffers[3], double scale)
+{
+    const bf_shape *shape = &sub->problem.shape;
+    if (offers_planes(plan, shape, list)) {
+        add_planes(plan, shape, buffers[0], buffers[2], scale);
+        return;
+    }
+    for (int i = 0, last = list->inner_axes - 1; i <= last; i++)
+        add_inner_axis(plan, shape, list->inner_axis[reversed ? last - i : i], sub->spare + 1,
+                       buffers[i > 0], buffers[1 + (i == last)], i == last ? scale : 1);
+}
+
 /* The inner axes are transformed on the side that has real samples, or is not transposed. Between
  * them and the first axis, the data lies in the output, unless it does not fit there or would
  * overwrite what is still to be read. */
@@ -343,14 +383,12 @@ void bf_rule_multidimensional(bf_plan *plan, const bf_subproblem *sub)
 
     if (real ? !problem->inverse : !problem->layout[BF_SOURCE].transposed) {
         bf_buffer between = like(data, aligned && !collides ? target.memory : sub->spare, plane);
-        for (int i = 0; i < list.inner_axes; i++, data = between)
-            add_inner_axis(plan, shape, list.inner_axis[i], sub->spare + 1, data, between,
-                           !list.first_axis && i == list.inner_axes - 1 ? scale : 1);
-        if (!list.inner_axes && collides) {
+        add_inner_axes(plan, sub, &list, false, (bf_buffer[]){data, between, between},
+                       list.first_axis ? 1 : scale);
+        if (!list.inner_axes && collides)
             bf_add_map(plan, "transpose", bf_map_of(BF_MOVE, total, 0), data, between);
-            data = between;
-        }
-        add_first_axis(plan, sub, list.first_axis, data, target, scale);
+        add_first_axis(plan, sub, list.first_axis, list.inner_axes || collides ? between : data,
+                       target, scale);
         return;
     }
     bf_buffer between = like(target, real || collides ? sub->spare : target.memory, plane);
@@ -358,9 +396,7 @@ void bf_rule_multidimensional(bf_plan *plan, const bf_subproblem *sub)
         add_first_axis(plan, sub, list.first_axis, data, between, list.inner_axes ? 1 : scale);
         data = between;
     }
-    for (int i = list.inner_axes - 1; i >= 0; i--, data = between)
-        add_inner_axis(plan, shape, list.inner_axis[i], sub->spare + 1, data, i ? between : target,
-                       i ? 1 : scale);
+    add_inner_axes(plan, sub, &list, true, (bf_buffer[]){data, between, target}, scale);
     if (!list.inner_axes && collides)
         bf_add_map(plan, "transpose", bf_map_of(BF_MOVE, total, 0), between, target);
 }

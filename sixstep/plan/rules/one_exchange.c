@@ -82,7 +82,7 @@ static void draft_segments(const geometry *g, bool odd, bf_operand scratch, bf_d
         bf_draft_pass(g->plan, "join", join, odd ? bf_remote(g->odd) : bf_local(g->even), scratch);
     drafts[1] = bf_draft_pass(g->plan, "segments", transform, scratch, scratch);
     drafts[1].step.is_long = true;
-    drafts[1].step.offered = g->plan->strategy.device_length;
+    drafts[1].step.offered = g->plan->strategy.offload.length;
 }
 
 /* Bundles that do not lie wholly in their owner's share of the output are delivered. So are those
@@ -111,7 +111,7 @@ static void add_bundles(const geometry *g, bf_buffer target)
                                   bf_by(route_of_bins(g, &target.distribution, width), target));
     bf_divide_by_rows(&last, BF_BATCH, g->even.distribution, BF_BATCH);
     int64_t least =
-        plan->strategy.device_length && !plan->problem.in_place ? BUNDLES_FOR_DEVICES : 1;
+        plan->strategy.offload.length && !plan->problem.in_place ? BUNDLES_FOR_DEVICES : 1;
     int64_t chunk = bf_min(bf_max(bf_chunk_elements(plan) / (2 * length), least),
                            bf_longest_portion(&last.step.partition));
     bf_cut_axis(&last, BF_BATCH, chunk);

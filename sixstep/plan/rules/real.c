@@ -79,8 +79,8 @@ void bf_rule_real(bf_plan *plan, const bf_subproblem *sub)
     const bf_strategy *strategy = &plan->strategy;
     if (!bf_is_paired(&sub->problem))
         add_widened(plan, sub);
-    else if (bf_needs_bluestein(&sub->problem, strategy) || strategy->offers_all ||
-             (sub->problem.inverse && strategy->device_length))
+    else if (bf_needs_bluestein(&sub->problem, strategy) || bf_has_whole_passes(plan) ||
+             (sub->problem.inverse && strategy->offload.length))
         add_with_separate_split(plan, sub);
     else
         bf_rule_six_step(plan, sub);

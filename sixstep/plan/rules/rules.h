@@ -52,6 +52,16 @@ int64_t bf_complex_points(const bf_problem *problem);
  * latter must be forward. */
 void bf_rule_six_step(bf_plan *plan, const bf_subproblem *sub);
 
+/* A complex DFT on one rank, in any dimension, that stays in a device's memory. */
+void bf_rule_resident(bf_plan *plan, const bf_subproblem *sub);
+bool bf_can_be_resident(const bf_plan *plan, const bf_subproblem *sub);
+
+/* Whether no step so far writes the plan's input, so that the transform could start again. */
+bool bf_keeps_input(const bf_plan *plan);
+
+/* Whether DFTs of this length are computed in subpasses, where tiles take up to `longest_tile`. */
+bool bf_outgrows_tiles(const bf_plan *plan, int64_t length, int64_t longest_tile);
+
 /* A complex DFT of any length; and the steps that make its filter, once, for so many points. */
 void bf_rule_bluestein(bf_plan *plan, const bf_subproblem *sub);
 void bf_rule_bluestein_filter(bf_plan *plan, int64_t points);

@@ -16,11 +16,19 @@
  * rounds. But narrow ones copy short runs. */
 enum { ROUNDS = 8, LEAST_ROUND_LANES = 64 };
 
+/* For devices, a pass may have longer DFTs than this, which the CPU computes in two subpasses. */
+enum { LONGEST_TILE = 4096 };
+
+/* Up to this size, programmable devices get the CPU's own passes. */
+enum { SHORT_POINTS = 1 << 18 };
+
 typedef struct {
     bf_plan *plan;
     const bf_subproblem *sub;
     int ranks;
-    bool in_place, devices, real;
+    bool in_place, real;
+    bool devices;          /* there are some of a fixed length */
+    bool has_long_columns; /* which only programmable devices bring about */
     int64_t points, a, m, b, row;
     bf_buffer side[BF_SIDES];
     bf_buffer rows; /* where the data stays between passes, row by row */
@@ -159,6 +167,7 @@ static void add_columns(const tensor *t, bf_operand source, bf_operand target, b
                              {t->row, {1, 1}, last},
                              {1, {t->points, t->points}, 0}}};
     bf_draft columns = bf_draft_pass(t->plan, "columns", pass, source, target);
+    columns.step.is_long = t->has_long_columns;
     bf_draft middle = draft_middle(t, last ? BF_LANES : BF_BATCH);
     int64_t panel_width = target.buffer.distribution.panel_width;
     if (panel_width)
@@ -347,6 +356,81 @@ static void order_rows_first(tensor *t)
     add_last(t, "columns", bf_by(BF_ALL_TO_ALL, t->rows), false);
 }
 
+/* Whether devices of a fixed length work in the staging array. Otherwise they get a ring. */
+static bool takes_staging_array(const tensor *t)
+{
+    const bf_offload *offload = &t->plan->strategy.offload;
+    bool taken = false;
+    for (int s = 0; s < t->plan->steps; s++)
+        taken |= t->plan->step[s].staged;
+    return t->devices && offload->may_stage && offload->has_room && !taken &&
+           bf_keeps_input(t->plan);
+}
+
+/* The order for devices, with n = a + A (m + M b). The first pass takes the subsequences straight
+ * from the source, and leaves their DFTs of B points in the rows. With M = 1, only the columns
+ * remain: two sweeps of the host around a device of the fixed length B, and two round trips through
+ * a programmable one. */
+static void order_subsequences_first(tensor *t, bf_split split)
+{
+    const bf_split of_layout = {t->b, t->m, t->a};
+    bool staged = takes_staging_array(t), transposed = is_transposed(t, BF_TARGET);
+    use_split(t, split);
+    t->rows = between_passes(t, in_rows_of(t, t->row),
+                             t->in_place || (transposed && of_layout.a != of_layout.b));
+    if (staged) {
+        bf_distribution rows = bf_grouped(bf_equal_shares(t->a, t->ranks), t->plan->strategy.group);
+        t->rows = (bf_buffer){BF_STAGING_ARRAY, bf_with_unit(bf_with_weight(rows, t->row), t->row),
+                              false};
+    }
+    const bf_pass pass = {
+        .axis = {{t->b, {t->m * t->a, 1}, 0}, {t->a, {1, t->row}, 0}, {t->m, {t->a, t->b}, 0}}};
+    bf_draft draft =
+        bf_draft_pass(t->plan, "rows", pass, bf_remote(t->side[BF_SOURCE]), bf_local(t->rows));
+    draft.step.is_long = bf_outgrows_tiles(t->plan, t->b, LONGEST_TILE);
+    draft.step.offered = true;
+    draft.step.staged = staged;
+    bf_divide_by_rows(&draft, BF_LANES, t->rows.distribution, BF_LANES);
+    draft.step.partition.grain = bf_pow2(bf_log2(bf_clamp(t->a / t->ranks / 4, 1, BF_LANE_GRAIN)));
+    bf_cut_into_chunks(t->plan, &draft, BF_BATCH);
+    if (bf_largest_chunk(&draft) > bf_chunk_elements(t->plan))
+        bf_cut_into_chunks(t->plan, &draft, BF_LANES);
+    bf_add_pass(t->plan, &draft, BF_NEW_STAGE);
+
+    bf_draft middle = draft_middle(t, BF_LANES);
+    if (t->m > 1)
+        bf_add_pass(t->plan, &middle, BF_NEW_STAGE);
+    t->has_long_columns = !t->devices && bf_outgrows_tiles(t->plan, t->a, LONGEST_TILE);
+    if (transposed) {
+        use_split(t, of_layout);
+        add_last(t, "columns", bf_by(BF_ALL_TO_ALL, t->rows), false);
+    } else {
+        add_columns(t, bf_remote(t->rows), bf_remote(t->side[BF_TARGET]), true, false);
+    }
+}
+
+/* Returns the split for that order, or one with A = 0 where another order serves the devices. In
+ * place it needs a work array, which it takes without room only if a few whole rows would be as
+ * large. */
+static bf_split split_for_subsequences(const tensor *t)
+{
+    const bf_strategy *strategy = &t->plan->strategy;
+    const bf_offload *offload = &strategy->offload;
+    bool saves_exchange = is_cyclic_by_digit(t, BF_SOURCE) || is_cyclic_by_digit(t, BF_TARGET);
+    bool has_long_rows =
+        t->devices && t->row > offload->length && 8 * t->row > t->points / t->ranks;
+    if (is_transposed(t, BF_SOURCE) || saves_exchange ||
+        (t->in_place && !offload->has_room && !has_long_rows))
+        return (bf_split){0};
+    int64_t rows = is_transposed(t, BF_TARGET) ? t->b : 0;
+    if (t->devices)
+        return bf_fixed_length_split(t->points, t->ranks, rows, offload->length);
+    if (!bf_has_whole_passes(t->plan) ||
+        (t->points <= SHORT_POINTS && !strategy->limits.longest_tile))
+        return (bf_split){0};
+    return bf_round_trip_split(t->points, t->ranks, rows, offload->block_elements);
+}
+
 /* A rank's B / P subsequences are made contiguous for the devices, in its scratch, and then spread
  * out again. */
 static void offer_cyclic(const tensor *t, bf_buffer between)
@@ -405,12 +489,12 @@ static tensor tensor_of(bf_plan *plan, const bf_subproblem *sub)
                 .sub = sub,
                 .ranks = bf_plan_ranks(plan),
                 .in_place = problem->in_place,
-                .devices = strategy->device_length,
+                .devices = strategy->offload.length,
                 .real = bf_is_real(&problem->shape),
                 .points = bf_complex_points(problem)};
     bf_split_needs needs = {.ranks = t.ranks,
                             .all_share = strategy->group > 1 && strategy->group == t.ranks,
-                            .device_length = strategy->device_length};
+                            .device_length = strategy->offload.length};
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
         t.side[side] = bf_buffer_of(plan, sub, side);
         if (t.side[side].real)
@@ -429,7 +513,10 @@ static void choose_order(tensor *t)
         !rows_first && (is_transposed(t, BF_TARGET) || (t->real && t->sub->problem.inverse));
     bool sorts_itself = !rows_first && !columns_first && bf_plan_owners(t->plan) == 1 &&
                         (!t->in_place || t->a != t->b);
-    if (is_cyclic_by_digit(t, BF_SOURCE) || (is_cyclic_by_digit(t, BF_TARGET) && !rows_first))
+    const bf_split for_devices = split_for_subsequences(t);
+    if (for_devices.a)
+        order_subsequences_first(t, for_devices);
+    else if (is_cyclic_by_digit(t, BF_SOURCE) || (is_cyclic_by_digit(t, BF_TARGET) && !rows_first))
         order_cyclic(t);
     else if (sorts_itself)
         order_self_sorting(t);

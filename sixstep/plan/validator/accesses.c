@@ -19,6 +19,13 @@ int64_t bf_axis_indices(const bf_step *step, int axis)
                                  : bf_length(step->view.axis[axis].index);
 }
 
+int64_t bf_dft_points(const bf_step *step)
+{
+    if (step->pass.operation != BF_DFT)
+        return 1;
+    return step->shape.axes ? bf_transform_points(&step->shape) : step->pass.axis[BF_POINTS].count;
+}
+
 const bf_cut *bf_cut_of_axis(const bf_partition *partition, int axis)
 {
     for (int c = 0; c < partition->cuts; c++)

@@ -24,6 +24,9 @@ bool bf_uses_side(const bf_step *step, bf_side side);
 int bf_step_axes(const bf_step *step);
 int64_t bf_axis_indices(const bf_step *step, int axis);
 
+/* The points that each DFT of a step transforms, or 1 for a step without DFTs. */
+int64_t bf_dft_points(const bf_step *step);
+
 /* The first cut of an axis, or null. */
 const bf_cut *bf_cut_of_axis(const bf_partition *partition, int axis);
 

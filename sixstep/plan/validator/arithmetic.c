@@ -12,14 +12,10 @@ typedef struct {
     bool splits; /* a real split doubles the points */
 } products;
 
-static int64_t dft_length(const bf_pass *pass)
+static void multiply(products *total, const bf_step *step)
 {
-    return pass->operation == BF_DFT ? pass->axis[BF_POINTS].count : 1;
-}
-
-static void multiply(products *total, const bf_pass *pass)
-{
-    total->points[pass->inverse] *= (double)dft_length(pass);
+    const bf_pass *pass = &step->pass;
+    total->points[pass->inverse] *= (double)bf_dft_points(step);
     total->scale *= pass->scale;
     total->splits |= pass->kind != BF_COMPLEX || pass->operation == BF_REAL_SPLIT;
     if (pass->operation == BF_MULTIPLY)
@@ -53,9 +49,9 @@ bf_status bf_check_arithmetic(const bf_plan *plan, const int *depth)
             same++;
         const bf_pass *other = &plan->step[same].pass;
         if (same == s)
-            multiply(&total, &step->pass);
-        else if (dft_length(other) != dft_length(&step->pass) || other->scale != step->pass.scale ||
-                 other->inverse != step->pass.inverse)
+            multiply(&total, step);
+        else if (bf_dft_points(&plan->step[same]) != bf_dft_points(step) ||
+                 other->scale != step->pass.scale || other->inverse != step->pass.inverse)
             return bf_plan_fault(step, "computes its values unlike '%s'", plan->step[same].name);
         last = step;
     }

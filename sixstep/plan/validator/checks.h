@@ -21,6 +21,9 @@ bf_status bf_check_arithmetic(const bf_plan *plan, const int *depth);
 /* Checks that the steps from `first` to `end`, which are a stage, cannot disturb one another. */
 bf_status bf_check_stage(const bf_plan *plan, int first, int end);
 
+/* Checks the steps that are offered to devices. */
+bf_status bf_check_offers(const bf_plan *plan);
+
 /* Check one step of a local plan. */
 bf_status bf_check_local_pass(const bf_local_plan *local, int step);
 bf_status bf_check_messages(const bf_local_plan *local, int step);

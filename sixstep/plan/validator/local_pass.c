@@ -49,8 +49,10 @@ static bool is_owned(const bf_local_plan *self, int s, bf_side side)
 
 /* Follows one DFT of `length` points through the subpasses. Each must read exactly what the one
  * before it wrote, and the last must fill the target. */
-static bool is_sound(const bf_plan *plan, const bf_decomposition *decomposition, int64_t length)
+static bool is_sound(const bf_plan *plan, const bf_step *step,
+                     const bf_decomposition *decomposition)
 {
+    int64_t length = step->pass.axis[BF_POINTS].count;
     const bf_index_set whole = bf_set_of_range((bf_range){0, length});
     bf_index_set written = whole;
     bf_block_memory memory = BF_BLOCK_SOURCE;
@@ -62,6 +64,9 @@ static bool is_sound(const bf_plan *plan, const bf_decomposition *decomposition,
             bf_set_size(&read) != length || !bf_set_contains(&written, &read))
             return false;
         memory = subpass->memory[BF_TARGET];
+        if (decomposition->device_length && p == BF_DEVICE_DFT &&
+            memory != (step->staged ? BF_BLOCK_TARGET : BF_STAGING))
+            return false;
         written = bf_touched_elements(plan, &subpass->pass, BF_TARGET);
         if (!bf_set_is_nested(&written) ||
             !is_within(&written,
@@ -69,22 +74,24 @@ static bool is_sound(const bf_plan *plan, const bf_decomposition *decomposition,
             return false;
         transformed *= subpass->pass.operation == BF_DFT ? subpass->pass.axis[BF_POINTS].count : 1;
     }
-    return memory == BF_BLOCK_TARGET && transformed == length;
+    return memory == BF_BLOCK_TARGET && transformed == bf_dft_points(step);
 }
 
 static bf_status check_decompositions(const bf_local_plan *self, int s)
 {
     const bf_step *step = &self->plan->step[s];
     const bf_local_step *local = &self->step[s];
-    bool of_subpasses = step->is_long && step->offered && self->plan->strategy.offers_all;
-    if ((step->is_long || step->offered) && !local->decompositions)
-        return bf_plan_fault(step, "has no decomposition for its engines");
-    if (step->is_long && (step->pass.axis[BF_LANES].count > 1 || bf_pass_is_twiddled(&step->pass)))
-        return bf_plan_fault(step, "has long DFTs with several lanes or a twiddle");
+    if (step->is_long && !step->resident &&
+        (!local->decompositions || local->decomposition->device_length))
+        return bf_plan_fault(step, "has no decomposition for the CPU");
     for (int d = 0; d < local->decompositions; d++) {
-        const bf_pass *pass =
-            of_subpasses && d ? &local->decomposition->subpass[d - 1].pass : &step->pass;
-        if (!is_sound(self->plan, &local->decomposition[d], pass->axis[BF_POINTS].count))
+        const bf_decomposition *each = &local->decomposition[d];
+        bool twiddles = true;
+        for (int p = 0; p < each->subpasses; p++)
+            twiddles &= each->subpass[p].twiddle_factor > 0;
+        if (bf_pass_is_twiddled(&step->pass) && !twiddles)
+            return bf_plan_fault(step, "has a decomposition that loses its twiddle");
+        if (!is_sound(self->plan, step, each))
             return bf_plan_fault(step, "has a decomposition that loses or repeats points");
     }
     return BF_OK;

@@ -7,7 +7,7 @@ bf_status bf_validate_plan(const bf_plan *plan, const bf_plan *prelude)
     bf_status status = bf_check_data_flow(plan, prelude);
     for (int first = 0; first < plan->steps && !status; first = bf_stage_end(plan, first))
         status = bf_check_stage(plan, first, bf_stage_end(plan, first));
-    return status;
+    return status ? status : bf_check_offers(plan);
 }
 
 /* ---- One rank ---- */

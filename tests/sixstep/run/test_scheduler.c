@@ -102,7 +102,7 @@ static outcome simulate(bf_schedule schedule, double share, int blocks, const pa
     now = 0;
     memset(commits, 0, sizeof commits);
     bf_block whole = {.pass.axis = {{1, {1, 1}, 0}, {1, {1, 1}, 0}, {blocks, {1, 1}, 0}}};
-    bf_scheduler_run(&scheduler, &whole, 1, 0);
+    bf_scheduler_run(&scheduler, &whole, (bf_blocking){{{1, 1, 1}}, BF_BATCH, 0});
     bf_scheduler_settle(&scheduler, false);
     for (int b = 0; b < blocks; b++)
         assert_int_equal(commits[b], 1);
