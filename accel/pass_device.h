@@ -31,7 +31,8 @@ typedef struct {
     bool (*reserve)(void *context, int64_t elements, bool resident);
     /* Compiles whatever a pass needs, so that its first call need not. */
     bool (*prepare)(void *context, const bf_device_pass *pass);
-    /* Starts a call in an idle slot, without waiting, and returns its bigfft_call_state. */
+    /* Starts a call in an idle slot, without waiting, and returns its bigfft_call_state. Of what
+     * the call points to, only the staging memory outlasts this function. */
     int (*submit)(void *context, int slot, const bf_pass_call *call);
 } bf_pass_device;
 

@@ -2,7 +2,7 @@
  *
  * Usage: kernels [log2 of the points in a batch, 22 by default] */
 #include "accel/opencl.h"
-#include "accel/stockham.h"
+#include "accel/pass_kernels.h"
 
 #define VKFFT_BACKEND 3
 #include <clFFT.h>
@@ -16,7 +16,8 @@ typedef struct {
     cl_command_queue queue;
     cl_mem data, scratch;
     int64_t batch;
-    bf_stockham ours;
+    bf_pass_kernels ours;
+    bf_device_passes passes;
     VkFFTApplication vkfft;
     clfftPlanHandle clfft;
 } bench;
@@ -35,8 +36,14 @@ static void plan_all(bench *self, const bf_found_device *found, size_t length, u
     static cl_platform_id platform;
     device = found->handle;
     clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
-    require(!bf_stockham_init(&self->ours, self->context, found, BF_DOUBLE, (int64_t)length),
-            "plan ours");
+    const bf_pass rows = {.axis = {{(int64_t)length, {1, 1}, 0},
+                                   {self->batch, {(int64_t)length, (int64_t)length}, 0},
+                                   {.count = 1}},
+                          .scale = 1};
+    bf_pass_kernels_init(&self->ours, self->context, found, BF_DOUBLE);
+    bf_list_device_passes(&rows, &(bf_shape){0}, self->ours.limits.longest, &self->passes);
+    for (int p = 0; p < self->passes.count; p++)
+        require(!bf_prepare_stockham(&self->ours, &self->passes.pass[p]), "plan ours");
 
     self->vkfft = (VkFFTApplication){0};
     VkFFTConfiguration configuration = {.FFTdim = 1,
@@ -65,11 +72,12 @@ static double run(bench *self, int peer, const double *input, size_t bytes)
     double start = omp_get_wtime();
     bf_commands ours = {.queue = self->queue};
     int error = 0;
-    if (peer == OURS)
-        bf_stockham_enqueue(&self->ours, &ours, self->data, self->scratch, self->batch, -1);
-    else if (peer == VKFFT)
+    for (int p = 0; peer == OURS && p < self->passes.count; p++)
+        bf_enqueue_stockham(&self->ours, &ours, &self->passes.pass[p],
+                            (cl_mem[]){self->data, self->scratch});
+    if (peer == VKFFT)
         error = VkFFTAppend(&self->vkfft, -1, &(VkFFTLaunchParams){.commandQueue = &self->queue});
-    else
+    else if (peer == CLFFT)
         error = clfftEnqueueTransform(self->clfft, CLFFT_FORWARD, 1, &self->queue, 0, NULL, NULL,
                                       &self->data, NULL, NULL);
     require(!error && !ours.error && !clFinish(self->queue), "transform");
@@ -114,7 +122,7 @@ static void compare(bench *self, const bf_found_device *found, int bits, const d
     }
     printf("| 2^%d | %.1f | %.1f | %.1f | %.2f |\n", bits, gflops[OURS], gflops[VKFFT],
            gflops[CLFFT], gflops[OURS] / fmax(gflops[VKFFT], gflops[CLFFT]));
-    bf_stockham_release(&self->ours);
+    bf_pass_kernels_release(&self->ours);
     deleteVkFFT(&self->vkfft);
     clfftDestroyPlan(&self->clfft);
 }

@@ -83,8 +83,7 @@ static void time_length(const bf_found_device *found, int length, double seconds
         bf_recipe recipe = columns[c].recipe;
         require(!bf_recipe_meet(&recipe, BF_DOUBLE, bf_product_order(recipe.kernel, length), length,
                                 recipe.arithmetic == BF_BF16 ? 1e-2 : 0) &&
-                !bf_opencl_open(found, BF_DOUBLE, recipe, &(bf_sizes){1, {length}},
-                                ELEMENTS / length, &device[c]));
+                !bf_opencl_open(found, BF_DOUBLE, recipe, length, ELEMENTS / length, &device[c]));
     }
     for (int round = 0; round < ROUNDS; round++) {
         for (int c = 0; c < COLUMNS; c++) {
@@ -158,7 +157,7 @@ static bool pays(bf_adapter *adapter, const bf_block *block, double *cpu_seconds
     double seconds[2][DISPATCH_ROUNDS];
     for (int round = 0; round < DISPATCH_ROUNDS; round++) {
         double start = omp_get_wtime();
-        run_on_host(adapter->host.context, block);
+        run_on_host(adapter->calls->host.context, block);
         double middle = omp_get_wtime();
         engine.submit(adapter, block);
         while (!engine.poll(adapter))
@@ -181,36 +180,44 @@ static void find_break_even(const bf_topology *topology, int64_t length)
         .processor = {.threads = 1, .cache_bytes = bf_topology_cache_bytes(topology)}};
     bf_cpu cpu;
     paced clock = {0};
-    bf_adapter adapter = {.device = {.context = &clock,
-                                     .length = length,
-                                     .max_batch = MOST_BATCH,
-                                     .element_bytes = 16,
-                                     .slots = 1,
-                                     .submit = submit_paced,
-                                     .poll = poll_paced},
-                          .host = {run_on_host, &cpu},
-                          .timeout = 1,
-                          .any_length = true};
+    bf_call_queue calls = {.device = {.context = &clock,
+                                      .length = length,
+                                      .max_batch = MOST_BATCH,
+                                      .element_bytes = 16,
+                                      .slots = 1,
+                                      .submit = submit_paced,
+                                      .poll = poll_paced},
+                           .host = {.run = run_on_host, .context = &cpu},
+                           .timeout = 1};
+    bf_adapter adapter = {.calls = &calls};
     void *data;
     require(!bf_kernels_find("auto", &config.processor.kernels));
     bf_cpu_expect(&config, &pass);
-    require(!bf_cpu_init(&cpu, &config) && bf_adapter_init(&adapter, MOST_BATCH * length, 1) &&
+    require(!bf_cpu_init(&cpu, &config) && bf_calls_init(&calls, MOST_BATCH * length, 1) &&
             !bf_pages_allocate(16 * MOST_BATCH * length, 1, &data));
     double cpu_seconds, ignored;
-    const bf_decomposition staged = bf_decompose_for_any_length(&pass);
-    pays(&adapter, &(bf_block){pass, data, data, &staged, 1}, &cpu_seconds);
+    bf_decomposition *gathered;
+    require(bf_decompose_pass(&(bf_plan){0}, &(bf_step){.pass = pass, .offered = true},
+                              &(bf_sizes){1, {length}}, &gathered) == 1);
+    bf_block block = {.pass = pass,
+                      .source = data,
+                      .target = data,
+                      .decomposition = gathered,
+                      .decompositions = 1};
+    pays(&adapter, &block, &cpu_seconds);
     printf("| %d | %.1f |", (int)length, 1e6 * cpu_seconds / 64);
     for (int factor = 4; factor <= 64; factor *= 4) {
-        int64_t *batch = &pass.axis[BF_LANES].count;
+        int64_t *batch = &block.pass.axis[BF_LANES].count;
         clock.seconds_each = cpu_seconds / 64 / factor;
         for (*batch = 8; *batch <= MOST_BATCH; *batch += bf_round_up(*batch / 8, 8))
-            if (pays(&adapter, &(bf_block){pass, data, data, &staged, 1}, &ignored))
+            if (pays(&adapter, &block, &ignored))
                 break;
         printf(*batch <= MOST_BATCH ? " %d |" : " never |", (int)*batch);
     }
     putchar('\n');
     free(data);
-    bf_adapter_release(&adapter);
+    bf_calls_release(&calls);
+    free(gathered);
     bf_cpu_release(&cpu);
 }
 

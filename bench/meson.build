@@ -12,6 +12,13 @@ if opencl.found() and clfft.found() and cc.has_header('vkFFT.h')
 endif
 
 executable('alltoall', 'alltoall.c', dependencies: mpi)
+executable(
+  'devices',
+  'devices.c',
+  link_with: libbigfft,
+  dependencies: library_dependencies,
+  include_directories: includes,
+)
 
 # Likewise, as bench/matrix and bench/butterflies.
 long_fftw = dependency('fftw3l', required: false)

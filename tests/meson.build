@@ -85,7 +85,7 @@ foreach name, arguments : unit_tests
     test(
       'accel/oclgrind',
       find_program('accel/oclgrind.sh'),
-      args: [program, '1', '2', '5', '9', '13', '9s', '21mi', '68vbs'],
+      args: [program, '1', '5', '9', '13', '9s', '21mi', '68vbs', '26c', '660r', '35rs', '10rmi'],
       env: environment,
       timeout: 600,
       priority: priorities[name],

@@ -32,7 +32,9 @@ static void print_work(const bf_pass *pass, FILE *stream)
         "DFTs",    "moves",    "twiddles",  "convolved", "joined", "demodulated", "zeroed",
         "widened", "narrowed", "one-sided", "chirped",   "filled", "multiplied",  "split"};
     const bf_axis *points = &pass->axis[BF_POINTS];
-    if (bf_pass_is_map(pass) || bf_pass_is_segmental(pass))
+    if (pass->operation == BF_MOVE && points->count == 1)
+        fprintf(stream, "%" PRId64 " points moved", bf_pass_elements(pass));
+    else if (bf_pass_is_map(pass) || bf_pass_is_segmental(pass))
         fprintf(stream, "%" PRId64 " points %s", bf_pass_elements(pass),
                 operations[pass->operation]);
     else

@@ -18,6 +18,7 @@ typedef struct {
     bf_variant variant;
     bool variant_is_tuned;
     bf_plan_kind kind; /* of the plans that run */
+    int64_t withdrawn; /* the DFTs that were offered to devices until a restart */
     bool planned;      /* until then, an execution is not the caller's, and reports no progress */
     bf_device_selection selection;
     bf_plan_set plans;
@@ -285,13 +286,14 @@ static bf_status execute(void *state, void *input, void *output, bf_phases *phas
     pipeline *self = state;
     bf_device_use *use = &self->plans.engines.use;
     bf_status status = run_on_arrays(self, input, output, phases);
-    if (!self->plans.engines.must_restart)
-        return status;
-    int64_t offered = use->offered;
-    self->kind = BF_ON_CPU;
-    bf_status again = run_on_arrays(self, input, output, phases);
-    use->offered = offered;
-    return status ? status : again;
+    if (self->plans.engines.must_restart) {
+        self->withdrawn = use->offered;
+        self->kind = BF_ON_CPU;
+        bf_status again = run_on_arrays(self, input, output, phases);
+        status = status ? status : again;
+    }
+    use->offered += self->withdrawn;
+    return status;
 }
 
 /* Opens the engines, and allocates what the chosen plans need. Where the system denies shared

@@ -55,11 +55,13 @@ static bf_pass slice_of(const pass_state *pass, int64_t number)
 }
 
 /* Updates a cost as a moving average. An observation counts as at most four times the estimate, so
- * that one preempted block cannot ruin it. */
+ * that one preempted block cannot ruin it. Nothing makes a block that much faster by chance, so a
+ * far shorter time shows that the estimate was wrong, and replaces it. */
 static void observe(double *estimate, double seconds, int64_t elements)
 {
     double seen = seconds / (double)elements;
-    *estimate = *estimate > 0 ? *estimate + 0.3 * (fmin(seen, 4 * *estimate) - *estimate) : seen;
+    bool holds = *estimate > 0 && 3 * seen > *estimate;
+    *estimate = holds ? *estimate + 0.3 * (fmin(seen, 4 * *estimate) - *estimate) : seen;
 }
 
 /* ---- Predicting when the engines finish ---- */
@@ -321,10 +323,21 @@ void bf_scheduler_settle(bf_scheduler *scheduler, bool fully)
     }
 }
 
+/* Whether FAIA tries an idle device on one block. That costs little if the blocks are many, and the
+ * CPU can take the block back. It cannot take back a staged block, so that trial comes only after
+ * 2, 4, 8 and so on passes without work. */
+static bool is_trial_due(const pass_state *pass, bf_worker *device)
+{
+    if (pass->scheduler->schedule != BF_FAIA || device->failed || device->queued)
+        return false;
+    if (!pass->whole->staged)
+        return unassigned(pass) >= LEAST_BLOCKS_FOR_A_TRIAL;
+    return ++device->idle_passes > 1 && bf_is_pow2(device->idle_passes) && unassigned(pass);
+}
+
 /* Gives an idle device another chance. A device that gets no work is never timed, so one slow
  * period could exclude it for good; therefore its costs drift back to the calibrated ones. The
- * calibration itself may have been slow, so FAIA also tries the device on one block, if there are
- * so many blocks that this costs little, and the CPU could take that block back. */
+ * calibration itself may have been slow, hence the trials. */
 static void reconsider(pass_state *pass, int w)
 {
     bf_worker *device = &pass->scheduler->worker[w];
@@ -332,8 +345,7 @@ static void reconsider(pass_state *pass, int w)
     cost->host += fmin(device->calibrated.host - cost->host, 0) / 2;
     cost->pace += fmin(device->calibrated.pace - cost->pace, 0) / 2;
     cost->alone += fmin(device->calibrated.alone - cost->alone, 0) / 2;
-    if (pass->scheduler->schedule == BF_FAIA && !device->failed && !device->queued &&
-        !pass->whole->staged && unassigned(pass) >= LEAST_BLOCKS_FOR_A_TRIAL)
+    if (is_trial_due(pass, device))
         submit(pass, w);
 }
 

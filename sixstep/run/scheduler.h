@@ -41,6 +41,7 @@ typedef struct {
     bf_assignment queue[BF_ENGINE_DEPTH]; /* the blocks in flight, oldest first */
     int queued, ready;
     double last_finish;
+    int64_t idle_passes; /* the staged passes in which the forecast gave this device nothing */
     /* The seconds by which this device has slowed the CPU since its last commit. */
     double hindrance;
 } bf_worker;

@@ -26,6 +26,8 @@ typedef struct {
         bool defective;
     } slot[STRICT_SLOTS];
     bool single;
+    bool allocates; /* it has staging buffers of its own, and so gets a ring */
+    size_t largest_buffer;
 } strict_device;
 
 static int strict_submit(void *context, int slot, void *data, int64_t length, int64_t batch,
@@ -86,6 +88,18 @@ static int strict_poll(void *context, int slot)
     return BIGFFT_CALL_DONE;
 }
 
+static void *strict_allocate(void *context, size_t bytes)
+{
+    strict_device *self = context;
+    self->largest_buffer = bytes > self->largest_buffer ? bytes : self->largest_buffer;
+    return fftw_malloc(bytes);
+}
+
+static void strict_release(void *context, void *buffer)
+{
+    fftw_free(buffer);
+}
+
 static inline bigfft_device strict_interface(strict_device *device)
 {
     return (bigfft_device){.size = sizeof(bigfft_device),
@@ -96,7 +110,9 @@ static inline bigfft_device strict_interface(strict_device *device)
                            .element_bytes = device->single ? 8 : 16,
                            .slots = STRICT_SLOTS,
                            .submit = strict_submit,
-                           .poll = strict_poll};
+                           .poll = strict_poll,
+                           .allocate = device->allocates ? strict_allocate : NULL,
+                           .release = device->allocates ? strict_release : NULL};
 }
 
 #endif

@@ -12,10 +12,11 @@ typedef struct {
     strict_device device[2];
     /* The calls after planning that succeed before the first device's defect shows. */
     int64_t sound_calls;
+    bool in_ring; /* the devices allocate their staging buffers, and so get no staging array */
 } setup;
 
 typedef struct {
-    int64_t offered, taken, failures, warnings; /* summed over all ranks */
+    int64_t offered, taken, failures, warnings, bytes; /* summed over all ranks */
 } outcome;
 
 static void count_warnings(int event, const char *text, double fraction, void *context)
@@ -46,6 +47,7 @@ static outcome run(setup s)
     bigfft_set_accel_timeout(options, s.device[0].defect == STALLS ? 0.2 : 60);
     bigfft_set_callback(options, count_warnings, &seen.warnings);
     for (int d = 0; d < s.count; d++) {
+        s.device[d].allocates = s.in_ring;
         bigfft_device device = strict_interface(&s.device[d]);
         bigfft_add_device(options, &device);
     }
@@ -56,7 +58,10 @@ static outcome run(setup s)
     seen.offered = bigfft_offered_transforms(plan);
     seen.taken = bigfft_device_transforms(plan);
     seen.failures = bigfft_device_failures(plan);
-    MPI_Allreduce(MPI_IN_PLACE, &seen, 4, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    seen.bytes = bigfft_device_bytes(plan);
+    assert_at_most(s.device[0].largest_buffer,
+                   16 * bf_max(8 * s.device[0].length, (1 << s.trial.bits) / 32));
+    MPI_Allreduce(MPI_IN_PLACE, &seen, 5, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     assert_int_equal(seen.warnings, seen.failures);
     bigfft_plan_destroy(plan);
     bigfft_options_destroy(options);
@@ -83,8 +88,10 @@ static void every_schedule_keeps_every_share(void **state)
                                            halves / 2.0,
                                            1,
                                            {{lengths[i / 4], 1 + number % 7 * 9}},
-                                           0});
+                                           0,
+                                           number % 3 == 1});
                 assert_true(seen.offered > 0);
+                assert_int_equal(seen.bytes, (16 << (14 + s % 2)) * halves);
                 assert_int_equal(2 * seen.taken, halves * seen.offered);
                 assert_int_equal(seen.failures, 0);
             }
@@ -118,7 +125,8 @@ static void ranks_may_have_several_devices_or_none(void **state)
 {
     for (int number = 0; number < 24; number++) {
         setup s = {variant(15, number), schedules[number / 4 % 3], number < 12 ? 1 : -1,
-                   (rank + 2) % 3,      {{32, 16}, {512, 2}},      0};
+                   (rank + 2) % 3,      {{32, 16}, {512, 2}},      0,
+                   number % 5 == 0};
         outcome seen = run(s);
         assert_int_equal(seen.failures, 0);
         if (s.share == 1)
@@ -132,8 +140,8 @@ static void a_device_may_break_in_mid_run(void **state)
         for (int number = 0; number < 6; number++) {
             strict_device device = {256,       1,     rank == ranks - 1 ? kind : SOUND,
                                     INT64_MAX, false, {{0}}};
-            outcome seen =
-                run((setup){variant(16, number), schedules[number / 2], 1, 1, {device}, 9});
+            outcome seen = run(
+                (setup){variant(16, number), schedules[number / 2], 1, 1, {device}, 9, number % 3});
             assert_int_equal(seen.failures, 1);
             assert_true(seen.taken < seen.offered);
         }
@@ -141,16 +149,19 @@ static void a_device_may_break_in_mid_run(void **state)
 }
 
 /* Each of the two executions makes 65536 / 256 device calls over all ranks. The device breaks after
- * 384, in the middle of the second execution, whose result is checked. */
+ * 384, in the middle of the second execution, whose result is checked. From a ring, the blocks
+ * until then count; in the staging array, the CPU starts again. */
 static void the_blocks_of_a_broken_device_are_redone_in_place(void **state)
 {
     for (defect kind = REFUSES; kind <= STALLS; kind++) {
-        for (int s = 0; s < 3; s++) {
+        for (int s = 0; s < 6; s++) {
             strict_device device = {256, 1, rank == 0 ? kind : SOUND, INT64_MAX, false, {{0}}};
-            outcome seen =
-                run((setup){variant(16, 1 + 2 * s), schedules[s], 1, 1, {device}, 384 / ranks});
+            bool in_ring = s < 3;
+            outcome seen = run((setup){
+                variant(16, 1 + 2 * s), schedules[s % 3], 1, 1, {device}, 384 / ranks, in_ring});
             assert_int_equal(seen.failures, 1);
-            assert_in_range(seen.taken, 1, seen.offered - 1);
+            assert_int_equal(seen.offered, 256);
+            assert_in_range(seen.taken, in_ring, in_ring * (seen.offered - 1));
         }
     }
 }

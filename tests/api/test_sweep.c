@@ -6,6 +6,7 @@
 #include "src/api/plan.h"
 #include "src/api/stream.h"
 #include "tests/api/layouts.h"
+#include "tests/api/strict_pass_device.h"
 #include "tests/random_cases.h"
 
 static int64_t cases = 300, seed = 1, first_case;
@@ -39,10 +40,19 @@ static void count_step(int64_t number, bool several, const char *step, const cha
     kind->latest_case[several] = number + 1;
 }
 
-static const char *form_of_pass(const bf_step *step)
+static const char *form_of_offer(const bf_plan *plan, const bf_step *step)
+{
+    if (!bf_has_whole_passes(plan))
+        return step->staged ? ", fixed length, staged" : ", fixed length, in a ring";
+    if (step->resident || step->shape.axes)
+        return step->resident ? ", resident" : ", whole planes";
+    return step->is_long ? ", whole long pass" : ", whole pass";
+}
+
+static const char *form_of_pass(const bf_plan *plan, const bf_step *step)
 {
     if (step->offered)
-        return ", offered to devices";
+        return form_of_offer(plan, step);
     if (step->is_long)
         return ", in two passes";
     if (step->pass.kind != BF_COMPLEX)
@@ -91,7 +101,7 @@ static bool count_steps(int64_t number, const bf_plan *plan)
         bool several = bf_chunk_count(&step->partition) > 1;
         any_several |= several;
         if (step->kind == BF_PASS)
-            count_step(number, several, operations[step->pass.operation], form_of_pass(step));
+            count_step(number, several, operations[step->pass.operation], form_of_pass(plan, step));
         else
             count_redistribution(number, several, plan, step);
     }
@@ -162,15 +172,35 @@ static void check_file_transfers(bigfft_plan *plan, const random_case *c, trial 
 
 /* ---- Cases ---- */
 
-/* OpenCL takes long to start, so it gets few cases. */
-static void draw_devices(const random_case *c, bigfft_options *options, strict_device *strict)
+/* A case has at most one of the two mock devices. */
+typedef struct {
+    strict_device fixed;
+    strict_pass_device programmable;
+    bf_pass_device interface;
+} mock_devices;
+
+/* A programmable device's memory is anything from a few DFTs to several times the data. OpenCL
+ * takes long to start, so it gets few cases. */
+static void draw_devices(const random_case *c, bigfft_options *options, mock_devices *mocks)
 {
-    *strict = (strict_device){.length = 2 << draw(6), .max_batch = 4, .single = c->single};
-    bigfft_device device = strict_interface(strict);
+    int64_t lengths[BIGFFT_MAX_DIMENSIONS], kind = draw(6), column = DRAW(int, 13, 16, 30);
+    int64_t memory = bf_max(64 * lengths_of_case(c, -1, lengths) >> (draw(2) ? 0 : draw(8)), 4096);
+    *mocks = (mock_devices){.fixed = {.length = 2 << draw(6),
+                                      .max_batch = 4,
+                                      .single = c->single,
+                                      .allocates = !draw(3)},
+                            .programmable = {c->single ? BF_SINGLE : BF_DOUBLE,
+                                             memory,
+                                             {DRAW(int, 13, 32), column, column}}};
+    mocks->interface = strict_pass_interface(&mocks->programmable);
+    bigfft_device device = strict_interface(&mocks->fixed);
     bigfft_set_schedule(options, DRAW(const char *, "faia", "static", "dynamic"));
     bigfft_set_accel_share(options, DRAW(double, -1, 0.4, 1));
-    if (!draw(3)) {
+    if (kind < 2) {
         bigfft_add_device(options, &device);
+    } else if (kind == 2) {
+        options->programmable = &mocks->interface;
+        bigfft_set_accel_memory(options, memory);
     } else if (!draw(40) && c->length < 1000 && c->outer[0] < 1000 && c->outer_axes < 3 &&
                !c->one_exchange) {
         const char *kernel = DRAW(const char *, "stockham", "mm-dft", "mv-fft");
@@ -179,6 +209,15 @@ static void draw_devices(const random_case *c, bigfft_options *options, strict_d
         bigfft_set_accel_length(options, *kernel == 's' ? 16 : DRAW(int, 0, 0, 16));
         bigfft_set_accel_arithmetic(options, *kernel == 's' ? "native" : "int8");
     }
+}
+
+/* In a third of the cases, one rank's mock device breaks after a few calls of the transform. */
+static defect draw_defect(bigfft_options *options)
+{
+    defect kind = draw(3) ? SOUND : DRAW(defect, REFUSES, FAILS, STALLS);
+    if (kind == STALLS && (options->devices || options->programmable))
+        bigfft_set_accel_timeout(options, 0.05);
+    return rank == draw(ranks) ? kind : SOUND;
 }
 
 static void draw_own_part(const random_case *c, int side, bigfft_options *options)
@@ -196,7 +235,7 @@ static void draw_own_part(const random_case *c, int side, bigfft_options *option
     bigfft_set_box(options, side, c->shares[side] == OWN_BOXES ? axes : 0, start, count);
 }
 
-static bigfft_options *draw_options(const random_case *c, strict_device *strict)
+static bigfft_options *draw_options(const random_case *c, mock_devices *mocks)
 {
     bigfft_options *options = options_of_case(c);
     for (int side = 0; side < 2; side++)
@@ -204,7 +243,7 @@ static bigfft_options *draw_options(const random_case *c, strict_device *strict)
     bigfft_set_threads(options, 1 + (int)((rank + draw(3)) % 3));
     bigfft_set_kernels(options, rank == draw(2 * ranks) ? "portable" : "auto");
     bigfft_set_shared_memory(options, draw(8) > 0);
-    draw_devices(c, options, strict);
+    draw_devices(c, options, mocks);
     if (!c->real && !c->single && !draw(20)) {
         bigfft_set_algorithm(options, DRAW(const char *, "sixstep", "fftw", "auto"));
         for (int side = 0; side < 2; side++) {
@@ -236,13 +275,14 @@ static trial draw_trial(const random_case *c)
 
 static void every_accepted_case_is_right_in_every_element(void **state)
 {
-    int64_t done = 0, number = first_case, several = 0, with_devices = 0;
+    int64_t done = 0, number = first_case, several = 0, with_devices = 0, failed = 0;
     for (; done < cases; number++) {
         seed_draws((uint64_t)(seed * 64 + ranks), (uint64_t)number);
         random_case c = draw_case(draw(50) ? ranks << 14 : 1 << 18, ranks);
         trial t = draw_trial(&c);
-        strict_device strict;
-        bigfft_options *options = draw_options(&c, &strict);
+        static mock_devices mocks;
+        bigfft_options *options = draw_options(&c, &mocks);
+        defect later = draw_defect(options);
         bigfft_plan *plan;
         ranks_a_node = 1 + (int)draw(ranks);
         int64_t shape[BIGFFT_MAX_DIMENSIONS];
@@ -255,6 +295,8 @@ static void every_accepted_case_is_right_in_every_element(void **state)
             continue;
         if (status)
             fail_msg("case %ld, %s: %s", number, text_of_case(&c), bigfft_error_message());
+        mocks.fixed.defect = mocks.programmable.defect = later;
+        mocks.fixed.sound_calls = mocks.programmable.sound_calls = draw(1 << draw(8));
         void *exact = exact_output(MPI_COMM_WORLD, t);
         deviation found = deviation_of(MPI_COMM_WORLD, plan, t, exact);
         double limit = fmax(c.tolerance, t.single ? 1e-6 : 2e-15);
@@ -267,15 +309,18 @@ static void every_accepted_case_is_right_in_every_element(void **state)
             check_file_transfers(plan, &c, t);
         several += plan->footprint.executed && count_steps(number, plan->footprint.executed);
         with_devices += bigfft_device_transforms(plan) > 0;
+        failed += bigfft_device_failures(plan) > 0;
         bigfft_plan_destroy(plan);
+        free(mocks.programmable.memory);
         fftwl_free(exact);
         done++;
     }
+    MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     print_steps();
     print_message(
         "%ld cases on %d ranks: %ld with several chunks, %ld with a device's work on rank "
-        "0; %ld more were refused\n",
-        cases, ranks, several, with_devices, number - first_case - cases);
+        "0, %ld with a device that failed; %ld more were refused\n",
+        cases, ranks, several, with_devices, failed, number - first_case - cases);
     /* One rank has no exchange to cut into chunks, and a few cases are no fair sample. */
     if (ranks > 1 && cases >= 100)
         assert_true(2 * several >= cases);

@@ -101,15 +101,64 @@ def test_the_china_accelerator_takes_long_rows_and_long_columns(bigfft):
 
 
 @needs_opencl
+@pytest.mark.parametrize(
+    ("memory", "flags", "ranks", "trips"),
+    [
+        ("1G", "--out-of-place", None, 1),
+        ("1G", "--in-place --inverse", None, 1),
+        ("8M", "--in-place", None, 2),
+        ("8M", "--out-of-place --inverse --no-shared-memory", 2, 2),
+    ],
+)
+def test_data_crosses_once_if_it_fits_and_otherwise_twice(transform, memory, flags, ranks, trips):
+    flags = "--accel", "opencl", "--accel-share", 1, "--accel-memory", memory, *flags.split()
+    record = transform(20, *flags, ranks=ranks).record
+    assert (record["accel_share"], record["device_failures"]) == (1, 0)
+    assert record["accel_bytes"] == 2 * trips * 16 * 2**20 // (ranks or 1)
+
+
+@needs_opencl
+@pytest.mark.parametrize("schedule", ["faia", "static", "dynamic"])
+def test_the_cpu_shares_whole_passes(transform, schedule):
+    record = transform(20, "--accel", "opencl", "--accel-share", 0.25, "--schedule", schedule).record
+    assert (record["accel_share"], record["device_failures"]) == (0.25, 0)
+
+
+@needs_opencl
+def test_planes_of_any_smooth_length_take_one_round_trip(bigfft):
+    flags = "--shape", "64x39x64", "--accel", "opencl", "--accel-share", 1, "--accel-memory", "1M"
+    record = bigfft(*flags, "--repeat", 1, "--json").record
+    assert (record["verified"], record["accel_share"]) == (True, 1)
+    assert record["accel_bytes"] == 4 * 16 * 64 * 39 * 64
+
+
+@needs_opencl
+def test_naming_the_kernel_asks_for_the_fixed_interface(bigfft):
+    flags = "--log2n", 17, "--accel", "opencl", "--accel-kernel", "stockham", "--repeat", 1
+    assert "a device of length 4096" in bigfft(*flags, "--json", "--verbose").record["plan"]
+
+
+@needs_opencl
+@pytest.mark.usefixtures("_only_pocl")
+def test_calibration_measures_a_gpu(bigfft):
+    machine = bigfft("calibrate", "--log2n", 16, opencl_fault="poses-as-gpu").record
+    assert machine["gpus_per_node"] == 1
+    assert all(1e-6 < machine[key] < 1e9 for key in ("gpu_gbyte", "bus_gbyte"))
+    assert "gpus_per_node" not in bigfft("calibrate", "--log2n", 16).record
+
+
+@needs_opencl
 @pytest.mark.usefixtures("_only_pocl")
 def test_a_rank_uses_two_devices(bigfft, transform):
     two = {"POCL_DEVICES": "pthread pthread"}
-    flags = ["--accel", "opencl", "--accel-length", 64]
+    flags = ["--accel", "opencl"]
     for ranks, expected in (1, [[True, True]]), (2, [[True, False], [False, True]]):
         records = bigfft("devices", "--json", *flags, ranks=ranks, **two).records
         assert [[d["matched"] for d in r["devices"]] for r in records] == expected
-    record = transform(17, *flags, "--accel-share", 1, "--schedule", "dynamic", **two).record
-    assert (record["accel_share"], record["device_failures"]) == (1, 0)
+    flags += ["--accel-share", 1, "--schedule", "dynamic"]
+    for interface in [], ["--accel-length", 64]:
+        record = transform(20, *flags, *interface, **two).record
+        assert (record["accel_share"], record["device_failures"]) == (1, 0)
 
 
 def matches(outcome):
@@ -208,6 +257,18 @@ def test_the_cpu_does_the_work_of_a_failed_device(transform, fault, cause):
     assert (outcome.record["accel_share"] > 0) == in_mid_run
 
 
+@needs_opencl
+@pytest.mark.parametrize(
+    ("fault", "memory", "repeat"), [("no-build", "1G", 1), ("dies", "1M", 4), ("stalls", "1G", 90)]
+)
+def test_the_cpu_does_the_whole_passes_of_a_failed_device(transform, fault, memory, repeat):
+    flags = ["--accel", "opencl", "--accel-share", 1, "--accel-memory", memory, "--in-place"]
+    outcome = transform(16, *flags, "--accel-timeout", 5, "--repeat", repeat, opencl_fault=fault)
+    assert len(device_warnings(outcome)) == outcome.record["device_failures"] == 1
+    assert outcome.record["accel_share"] < 1
+    assert (outcome.record["accel_share"] > 0) == (repeat > 1)
+
+
 def test_without_a_platform(bigfft, transform, tmp_path):
     (tmp_path / "vendors").mkdir()
     nothing = {"OCL_ICD_VENDORS": str(tmp_path / "vendors")}
@@ -241,6 +302,8 @@ def test_devices_are_listed_for_each_rank(bigfft, listed):
         (["--accel", "cuda"], "no accelerator is named 'cuda'"),
         (["--accel-length", "1000"], "power of two"),
         (["--accel-length", "big"], "--accel-length takes ca or"),
+        (["--accel-memory", "4"], "a size from 1M on"),
+        (["--accel-memory", "1K"], "a size from 1M on"),
         (["--accel-share", "1.5"], "from 0 to 1"),
         (["--accel-share", "nan"], "from 0 to 1"),
         (["--accel-timeout", "0"], "takes seconds"),

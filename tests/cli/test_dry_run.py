@@ -150,3 +150,36 @@ def test_bad_machine_files(predict, tmp_path, text, cause):
 )
 def test_bad_usage(bigfft, flags, cause):
     bigfft(*flags.split()).assert_refused(2, cause)
+
+
+def predict_with_gpus(bigfft, *flags):
+    return bigfft("--dry-run", "--memory", "512G", "--json", *flags).record
+
+
+def test_gpus_help_few_threads_and_are_left_out_where_they_do_not(bigfft):
+    flags = "--log2n", 30, "--nodes", 1, "--gpus-per-node", 1
+    few = predict_with_gpus(bigfft, *flags, "--threads", 8)
+    assert "in a device's memory" in few["plan"]
+    crossings = 2 * 16 * 2**30 / 53e9
+    assert crossings < few["predicted_seconds"] < 1.2 * crossings < few["predicted_cpu_seconds"]
+    alone = predict_with_gpus(bigfft, "--log2n", 30, "--threads", 8)
+    assert alone["predicted_seconds"] == pytest.approx(few["predicted_cpu_seconds"])
+    assert "predicted_cpu_seconds" not in alone
+
+    small = predict_with_gpus(bigfft, *flags, "--threads", 8, "--accel-memory", "4G")
+    assert small["plan"].count("offered") == 2
+    assert few["predicted_seconds"] < small["predicted_seconds"] < small["predicted_cpu_seconds"]
+
+    many = predict_with_gpus(bigfft, *flags)
+    assert many["predicted_seconds"] == many["predicted_cpu_seconds"]
+    assert "device" not in many["plan"]
+
+
+def test_nodes_and_gpus_give_the_ranks(bigfft):
+    record = predict_with_gpus(bigfft, "--log2n", 36, "--nodes", 16, "--gpus-per-node", 4)
+    assert (record["ranks"], record["nodes"], record["threads"]) == (64, 16, 16)
+    record = predict_with_gpus(bigfft, "--log2n", 36, "--nodes", 16, "--ranks", 32)
+    assert (record["ranks"], record["nodes"], record["threads"]) == (32, 16, 32)
+    flags = "--log2n", 30, "--dry-run", "--nodes", 4, "--ranks", 2
+    bigfft(*flags).assert_refused(2, "do not make 4 nodes")
+    bigfft("--log2n", 4, "--gpus-per-node", 1).assert_refused(2, "give it with --dry-run")

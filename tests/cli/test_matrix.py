@@ -64,7 +64,7 @@ def test_every_plan_can_be_on_the_engine(on_device, shape, flags, ranks, expecte
 def test_all_passes_are_offered_and_may_be_shared(bigfft):
     flags = "--size", 2**21, *INT8, "--accel-kernel", "mv-fft", "--tolerance", 1e-3, "--repeat", 1
     record = bigfft(*flags, "--accel-share", 0.25, "--json", "--verbose").record
-    assert record["plan"].count("offered") == record["plan"].count("DFTs") == 3
+    assert record["plan"].count("offered") == record["plan"].count("pass ") == 2
     assert record["accel_share"] == pytest.approx(0.25, abs=0.02)
     assert (record["accel_kernel"], record["accel_slices"]) == ("mv-fft", 2)
 

@@ -13,7 +13,8 @@ typedef struct {
     int ranks, ranks_a_node;
     int64_t device_length; /* it is cut to what the transform has room for */
     int threads;
-    bool matrix_engine, own_arrays;
+    bool own_arrays;
+    bf_offload offload;          /* all of it but the length */
     const int64_t *input_shares; /* if null, the caller's own shares are drawn */
 } paper_job;
 
@@ -78,12 +79,13 @@ static inline bool make_paper_plan(const paper_job *job, paper_plan *made)
     bf_strategy strategy = bf_cpu_strategy(problem, &hardware, shares, limits);
     bf_strategy alone = bf_cpu_strategy(problem, &hardware, false, limits);
     bf_device_room room = soi ? bf_soi_device_room(problem) : bf_plan_device_room(problem, &alone);
-    if (job->device_length && room.longest >= 2 && !job->matrix_engine)
-        strategy.device_length = bf_min(job->device_length, bf_pow2(bf_log2(room.longest)));
+    strategy.offload = job->offload;
+    if (job->device_length && room.longest >= 2 && !job->offload.block_elements)
+        strategy.offload.length = bf_min(job->device_length, bf_pow2(bf_log2(room.longest)));
     if (soi)
-        strategy.segments = alone.segments = bf_soi_segments(problem, strategy.device_length);
-    strategy.offers_all = job->matrix_engine;
-    made->device_lengths = (bf_sizes){strategy.device_length ? 2 : 0, {strategy.device_length, 2}};
+        strategy.segments = alone.segments = bf_soi_segments(problem, strategy.offload.length);
+    made->device_lengths =
+        (bf_sizes){strategy.offload.length ? 2 : 0, {strategy.offload.length, 2}};
     assert_int_equal(bf_plan_make(problem, &strategy, &made->plan), BF_OK);
     assert_int_equal(bf_plan_make_prelude(problem, &alone, &made->prelude), BF_OK);
     return true;

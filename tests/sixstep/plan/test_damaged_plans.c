@@ -88,6 +88,15 @@ static const paper_job prime = {{262147}, 2};
 static const paper_job cyclic = {{1 << 20, .layout = {BIGFFT_CYCLIC, BIGFFT_CYCLIC}}, 2};
 static const paper_job soi = {{1 << 20, .one_exchange = true}, 2};
 static const paper_job devices = {{1 << 20}, 1, .device_length = 256};
+static const paper_job staged = {{1 << 20, .in_place = true},
+                                 1,
+                                 .device_length = 1 << 14,
+                                 .offload = {.may_stage = true, .has_room = true}};
+static const paper_job resident = {
+    {1 << 20, .in_place = true},
+    1,
+    .offload = {.block_elements = 1 << 16, .resident_elements = 1 << 20, .has_room = true}};
+static const paper_job planes = {{64, 2, {32, 48}}, 2, .offload.block_elements = 1 << 16};
 static const paper_job boxes = {{40, 2, {30, 20}, .shares = {OWN_BOXES}}, 3};
 
 static void accesses_outside_a_buffer(void **state)
@@ -156,7 +165,29 @@ static void passes_that_make_another_transform(void **state)
     sound(real, "columns")->pass.scale = 2;
     assert_rejected("computes its values unlike 'columns'");
     sound(devices, "rows")->pass.twiddle = 1;
-    assert_rejected("long DFTs with several lanes or a twiddle");
+    assert_rejected("a decomposition that loses its twiddle");
+    sound(planes, "planes")->shape.kind[1] = BF_NO_TRANSFORM;
+    assert_rejected("another length or direction");
+}
+
+static void offers_that_a_failed_device_could_spoil(void **state)
+{
+    bf_step *step = sound(staged, "rows");
+    step[0].buffer[BF_TARGET].memory = step[1].buffer[BF_SOURCE].memory = BF_WORK;
+    assert_rejected("lets devices work outside the staging array");
+    on_rank(0, sound(staged, "rows"));
+    made.plan.step->staged = false;
+    assert_rejected("has a decomposition that loses or repeats points");
+    step = sound(resident, "whole");
+    step->buffer[BF_TARGET].memory = BF_OUTPUT;
+    remove_steps(step + 1, 1);
+    assert_rejected("cannot be redone, since 'whole' writes the input");
+    sound(resident, "whole");
+    made.plan.strategy.offload.resident_elements--;
+    assert_rejected("does not fit the device's memory");
+    sound(devices, "columns")->offered = true;
+    made.plan.strategy.offload.length = 1 << 20;
+    assert_rejected("is offered to devices that cannot compute it");
 }
 
 static void steps_that_overwrite_what_is_still_to_be_read(void **state)
@@ -315,6 +346,7 @@ int main(void)
         cmocka_unit_test(accesses_outside_a_buffer),
         cmocka_unit_test(values_that_are_missing_or_stale),
         cmocka_unit_test(passes_that_make_another_transform),
+        cmocka_unit_test(offers_that_a_failed_device_could_spoil),
         cmocka_unit_test(steps_that_overwrite_what_is_still_to_be_read),
         cmocka_unit_test(panels_that_are_not_ready),
         cmocka_unit_test(work_that_no_rank_does),

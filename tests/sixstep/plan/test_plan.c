@@ -99,6 +99,69 @@ static void the_passes_of_each_engine_are_printed(void **state)
         "           then 1024 DFTs of 16 points, stride 1024 to 1024, twiddled\n");
 }
 
+static void a_device_of_a_fixed_length_leaves_the_host_two_sweeps(void **state)
+{
+    plan_of((paper_job){
+        {1 << 26}, 1, .device_length = 1 << 18, .offload = {.may_stage = true, .has_room = true}});
+    made.device_lengths.count = 1;
+    assert_printed(
+        "pass     rows: 256 DFTs of 262144 points, stride 256 to 1, offered to the devices in the "
+        "staging array\n"
+        "         each DFT on the CPU: 512 DFTs of 512 points, stride 512 to 1\n"
+        "           then 512 DFTs of 512 points, stride 512 to 512, twiddled\n"
+        "         each DFT on a device of length 262144: 262144 points moved\n"
+        "           then 1 DFTs of 262144 points, stride 1 to 1, by the device\n"
+        "pass     columns: 262144 DFTs of 256 points, stride 262144 to 262144, twiddled\n");
+    assert_int_equal(workspace(0), 1 << 26);
+}
+
+static void blocks_stay_small_at_2_to_40_on_4096_ranks(void **state)
+{
+    for (int kind = 0; kind < 4; kind++) {
+        const bf_plan *plan = plan_of((paper_job){{bf_pow2(40), .in_place = kind % 2},
+                                                  4096,
+                                                  .device_length = 1 << 18,
+                                                  .threads = 128,
+                                                  .offload.block_elements = kind / 2 << 24});
+        bf_local_plan local = local_plan_of(&made, plan, 0);
+        int offers = 0;
+        for (int s = 0; s < plan->steps; s++) {
+            const bf_pass block = bf_first_block(&local.step[s].portion, local.step[s].block);
+            offers += plan->step[s].offered;
+            assert_at_most(plan->step[s].offered * bf_pass_elements(&block),
+                           kind / 2 ? 1 << 24 : 1 << 22);
+        }
+        assert_int_equal(offers, 1 + kind / 2);
+        bf_local_plan_release(&local);
+    }
+}
+
+static int round_trips(random_case transform, int ranks, int64_t resident_elements)
+{
+    const bf_plan *plan = plan_of((paper_job){transform, ranks,
+                                              .offload = {.block_elements = 1 << 22,
+                                                          .resident_elements = resident_elements,
+                                                          .has_room = true}});
+    int trips = 0;
+    for (int s = 0; s < plan->steps; s++)
+        trips += plan->step[s].offered;
+    return trips;
+}
+
+static void data_crosses_the_bus_once_if_it_fits_and_otherwise_twice(void **state)
+{
+    const random_case cases[] = {{1 << 30},
+                                 {1 << 30, .in_place = true},
+                                 {729729000},
+                                 {1024, 2, {1024, 1024}},
+                                 {128, 3, {300, 100, 130}}};
+    for (int i = 0; i < BF_COUNT(cases); i++) {
+        assert_int_equal(round_trips(cases[i], 1, 1 << 30), 1);
+        assert_int_equal(round_trips(cases[i], 1, 1 << 28), 2);
+        assert_int_equal(round_trips(cases[i], 4, 0), 2);
+    }
+}
+
 /* Seven inner axes of long DFTs take three passes each. */
 static void a_plan_may_have_any_number_of_steps(void **state)
 {
@@ -179,6 +242,9 @@ int main(void)
         cmocka_unit_test(the_plan_for_2_to_36_on_64_ranks),
         cmocka_unit_test(a_transposed_spectrum_in_three_dimensions_takes_one_exchange),
         cmocka_unit_test(the_passes_of_each_engine_are_printed),
+        cmocka_unit_test(a_device_of_a_fixed_length_leaves_the_host_two_sweeps),
+        cmocka_unit_test(blocks_stay_small_at_2_to_40_on_4096_ranks),
+        cmocka_unit_test(data_crosses_the_bus_once_if_it_fits_and_otherwise_twice),
         cmocka_unit_test(a_plan_may_have_any_number_of_steps),
         cmocka_unit_test(every_power_of_two_has_a_sound_plan),
         cmocka_unit_test(the_transposed_layouts_split_is_fixed),

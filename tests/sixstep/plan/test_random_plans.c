@@ -44,7 +44,11 @@ static paper_job draw_job(int64_t most_points, int nodes, int ranks_a_node)
     paper_job job = {.ranks = nodes * ranks_a_node, .ranks_a_node = ranks_a_node};
     job.transform = draw_case(most_points, job.ranks);
     job.device_length = draw(3) ? 0 : bf_pow2(1 + (int)draw(20));
-    job.matrix_engine = !draw(10);
+    job.offload = (bf_offload){.may_stage = draw(2), .has_room = draw(4)};
+    if (!draw(4)) {
+        job.offload.block_elements = bf_pow2(4 + (int)draw(21));
+        job.offload.resident_elements = draw(2) * most_points;
+    }
     job.threads = DRAW(int, 1, 1, 4, 128);
     job.own_arrays = !draw(3);
     return job;
