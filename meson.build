@@ -180,7 +180,7 @@ install_data(
 )
 
 examples = []
-foreach name : ['tone', 'convolve', 'file_spectrum']
+foreach name : ['tone', 'convolve', 'file_spectrum', 'ofdm']
   examples += executable(name, 'examples' / name + '.c', dependencies: bigfft)
 endforeach
 

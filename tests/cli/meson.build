@@ -12,6 +12,7 @@ command_tests += [
   'cli/test_tuning',
   'cli/test_layouts',
   'cli/test_dry_run',
+  'cli/test_ofdm',
   'fortran/test_example',
   'python/test_package',
 ]
