@@ -210,8 +210,9 @@ INLINE cvector read_vector(const tile *work, uint point, int v)
     global const element *row = work->source + point * work->from.x + v * WIDTH * work->from.y;
 #if AHEAD
     /* On a CPU, the hardware prefetcher cannot guess where the next rows start. */
-    __builtin_prefetch(row + AHEAD * work->from.x, 0, 2);
-    __builtin_prefetch(row + AHEAD * work->from.x + WIDTH / 2, 0, 2);
+    const element *ahead = (const element *)(size_t)(row + AHEAD * work->from.x);
+    __builtin_prefetch(ahead, 0, 2);
+    __builtin_prefetch(ahead + WIDTH / 2, 0, 2);
 #endif
     interleaved z = *(global const interleaved *)row;
     return (cvector){z.even, z.odd * work->conjugate};

@@ -122,7 +122,7 @@ static void blocks_stay_small_at_2_to_40_on_4096_ranks(void **state)
                                                   4096,
                                                   .device_length = 1 << 18,
                                                   .threads = 128,
-                                                  .offload.block_elements = kind / 2 << 24});
+                                                  .offload = {.block_elements = kind / 2 << 24, .has_room = kind / 2}});
         bf_local_plan local = local_plan_of(&made, plan, 0);
         int offers = 0;
         for (int s = 0; s < plan->steps; s++) {
