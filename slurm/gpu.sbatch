@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # sbatch [--nodes=N] [--gpus-per-node=G] slurm/gpu.sbatch [bigfft flags]
-# Every rank sees all GPUs of its node, and bigfft gives it the nearest.
+# Each GPU gets a rank, unless the job names its tasks. Every rank sees all GPUs of its node, and
+# bigfft gives it the nearest.
 #SBATCH --job-name=bigfft-gpu
 #SBATCH --gpus-per-node=1
 #SBATCH --exclusive
@@ -11,4 +12,5 @@
 PATH+=:$(scontrol show job "$SLURM_JOB_ID" | sed -n 's|^ *Command=\(.*\)/[^/]*\.sbatch.*|\1|p')
 
 (($#)) || set -- --log2n 30
+export BIGFFT_RANK_PER=${BIGFFT_RANK_PER:-gpu}
 exec bigfft-launch --accel gpu "$@"

@@ -122,6 +122,12 @@ def test_the_gpu_script_insists_on_one(job, bigfft):
         assert "has no GPU" in job("--nodes=2", "gpu.sbatch", "--log2n", 20, code=2)
 
 
+def test_the_gpu_script_starts_a_rank_for_each_gpu(job, tmp_path):
+    path = path_with(tmp_path / "bin", where='echo "$(uname -n) $(nproc) $SLURM_GPUS_ON_NODE"')
+    log = job("--nodes=2 --gpus-per-node=2", "gpu.sbatch", PATH=path, BIGFFT="where")
+    assert sorted(log.splitlines()) == ["n3 1 2", "n3 1 2", "n4 1 2", "n4 1 2"]
+
+
 def test_a_study_reports_a_cancelled_point_and_reruns_only_that(hub, tmp_path):
     study = [*STUDY, "run", "s"]
     described = ["--log2n", 16, "--nodes", 1, 2, 4, "--algorithms", "pipeline", "--time", 6]

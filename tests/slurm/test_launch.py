@@ -6,11 +6,12 @@ import pytest
 from conftest import ROOT
 from stand_ins import path_with
 
-# SHAPES has each node's NUMA domains, sockets, cores and threads a core. A login node has one core.
+# SHAPES has each node's NUMA domains, sockets, cores and threads a core, then perhaps its GPUs.
+# A login node has one core.
 LSCPU = r"""
 read -ra shapes <<<"$SHAPES"
 shape=${SLURM_NODEID:+${shapes[SLURM_NODEID]}}
-IFS=: read -r domains sockets cores threads <<<"${shape:-1:1:1:1}"
+IFS=: read -r domains sockets cores threads _ <<<"${shape:-1:1:1:1}"
 echo "# ${1#*=}"
 for ((cpu = 0; cpu < cores * threads; cpu++)); do
     CORE=$((cpu % cores)) NODE=$((CORE * domains / cores)) SOCKET=$((CORE * sockets / cores))
@@ -21,23 +22,30 @@ done
 # It prints the launch of the program, and runs any other command on each node, the last one first.
 SRUN = r"""
 [[ $1 != --mpi=list ]] || exec echo pmi2 pmix
-[[ ${*: -1} != program ]] || exec echo "$@"
+[[ " $* " != *" program "* ]] || exec echo "$@"
 [[ ! $SLURM_IS_BROKEN ]] || exit 1
 while [[ $1 == -* ]]; do shift; done
-for ((node = SLURM_JOB_NUM_NODES - 1; node >= 0; node--)); do SLURM_NODEID=$node "$@"; done
+read -ra shapes <<<"$SHAPES"
+for ((node = SLURM_JOB_NUM_NODES - 1; node >= 0; node--)); do
+    IFS=: read -r _ _ _ _ gpus <<<"${shapes[node]}"
+    SLURM_NODEID=$node SLURM_GPUS_ON_NODE=$gpus "$@"
+done
 """
 MPIRUN = 'if [[ $1 == --version ]]; then echo "$MPI"; else echo "$*"; fi'
+SCONTROL = f"echo '   Command={ROOT}/slurm/gpu.sbatch'"
 
 
 @pytest.fixture
 def start(launch, tmp_path):
-    path = path_with(tmp_path / "bin", lscpu=LSCPU, srun=SRUN, mpirun=MPIRUN)
+    path = path_with(tmp_path / "bin", lscpu=LSCPU, srun=SRUN, mpirun=MPIRUN, scontrol=SCONTROL)
 
-    def run(shapes, cpus, job="", launcher="srun", mpi="Open MPI"):
-        variables = dict(f"SLURM_{word}".split("=") for word in job.split())
+    def run(
+        shapes, cpus, job="", launcher="srun", mpi="Open MPI", script="bigfft-launch", **variables
+    ):
+        variables |= dict(f"SLURM_{word}".split("=") for word in job.split())
         variables |= {"SLURM_JOB_NUM_NODES": str(len(shapes.split())), "SHAPES": shapes}
         variables |= {"SLURM_JOB_CPUS_PER_NODE": cpus, "BIGFFT_LAUNCHER": launcher, "MPI": mpi}
-        return launch(ROOT / "slurm/bigfft-launch", PATH=path, BIGFFT="program", **variables)
+        return launch("bash", ROOT / "slurm" / script, PATH=path, BIGFFT="program", **variables)
 
     return run
 
@@ -73,6 +81,37 @@ def test_the_ranks_fit_every_node(start, case):
     assert int(asked["cpus-per-task"]) == cpus
     mapping = f"ppr:{per_node}:node" if per_node else "slot"
     assert f"-n {ranks} --map-by {mapping}:PE={cores} " in start(*job, "mpirun").out
+
+
+# As JOBS, with the ranks and the CPUs a rank.
+GPU_JOBS = {
+    "more GPUs than domains": (f"{BIG}:8 {BIG}:8", "16(x2)", "", (16, 2)),
+    "one GPU": (f"{BIG}:1", "16", "", (1, 16)),
+    "a node with fewer GPUs": (f"{BIG}:8 {BIG}:3", "16(x2)", "", (6, 5)),
+    "more GPUs than CPUs": (f"{BIG}:8", "2", "", (2, 1)),
+    "GPUs that Slurm does not count": (BIG, "16", "", (4, 4)),
+    "few CPUs a task": (f"{BIG}:2", "16", "CPUS_PER_TASK=3", (2, 3)),
+    "many CPUs a task": (f"{BIG}:8", "16", "CPUS_PER_TASK=8", (2, 8)),
+    "tasks": (f"{BIG}:8", "16", "NTASKS=2", (2, 8)),
+    "tasks a node": (f"{BIG}:2", "16", "NTASKS_PER_NODE=8", (8, 2)),
+    "tasks a socket": (f"{BIG}:1", "16", "NTASKS_PER_SOCKET=1", (2, 8)),
+}
+
+
+@pytest.mark.parametrize("case", GPU_JOBS)
+def test_each_gpu_gets_a_rank_unless_the_job_names_its_tasks(start, case):
+    *job, (ranks, cpus) = GPU_JOBS[case]
+    launched = start(*job, script="gpu.sbatch").out
+    assert f"--ntasks={ranks} " in launched
+    assert f"--cpus-per-task={cpus} " in launched
+    assert launched.endswith("program --accel gpu --log2n 30\n")
+
+
+def test_gpus_count_only_where_asked(start):
+    job = f"{BIG}:8", "16"
+    assert "--ntasks=4 " in start(*job).out
+    assert "--ntasks=4 " in start(*job, script="gpu.sbatch", BIGFFT_RANK_PER="numa").out
+    start(*job, BIGFFT_RANK_PER="core").assert_refused(2, "takes numa or gpu")
 
 
 def test_mpich_gets_the_same_ranks(start):
