@@ -13,7 +13,27 @@ endif
 
 executable('alltoall', 'alltoall.c', dependencies: mpi)
 
-# Likewise, as bench/matrix and bench/butterflies.
+# The GPU bundle's own programs.
+bundle_programs = [
+  executable(
+    'cufft',
+    'cufft.c',
+    'cuda_loader.c',
+    '../core/headroom.c',
+    dependencies: [dl, jansson, maths, openmp],
+    include_directories: includes,
+  ),
+  executable(
+    'report',
+    'bundle/report.c',
+    'bundle/summary.c',
+    '../core/save.c',
+    dependencies: jansson,
+    include_directories: includes,
+  ),
+]
+
+# Built on request too, as bench/matrix and bench/butterflies.
 long_fftw = dependency('fftw3l', required: false)
 if long_fftw.found() and clblast.found()
   executable(

@@ -39,7 +39,7 @@ unit_tests = {}
 api_tests = {}
 preloaded = []
 command_tests = []
-foreach folder : ['core', 'cpu', 'accel', 'mpi', 'sixstep', 'api', 'io', 'slurm', 'cli', 'compatibility']
+foreach folder : ['core', 'cpu', 'accel', 'mpi', 'sixstep', 'api', 'io', 'slurm', 'cli', 'bench', 'compatibility']
   subdir(folder)
 endforeach
 
@@ -160,7 +160,7 @@ foreach name : command_tests
     name,
     python,
     args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files(name + '.py')],
-    depends: [command, examples, faults, binding],
+    depends: [command, examples, faults, binding, bundle_programs, cuda_mock],
     env: environment,
     timeout: 600,
     priority: priorities.get(name, 0),
