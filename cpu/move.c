@@ -6,6 +6,9 @@
 
 enum { BOX_ELEMENTS = 16 * 1024, BOX_LANES = 128, SHORT_RUN = 8, LONG_RUN = 32, PADDING = 4 };
 
+/* Runs that lie apart are prefetched so many bytes before their turn, and at least one run. */
+enum { AHEAD_BYTES = 2048 };
+
 /* Returns the axis with the least stride on this side, preferring axes that are long enough for an
  * inner loop. */
 static int fastest_axis(const bf_pass *pass, bf_side side)
@@ -28,18 +31,23 @@ bf_move bf_move_of(const bf_pass *pass, bf_precision precision)
                     .boxes = 1,
                     .element_bytes = bf_element_bytes(precision)};
     int second = move.transposes ? read : (written + 1) % BF_AXES;
+    if (!move.transposes && pass->axis[second].count < SHORT_RUN &&
+        pass->axis[(written + 2) % BF_AXES].count > pass->axis[second].count)
+        second = (written + 2) % BF_AXES;
     bf_axis *axis = move.pass.axis;
     axis[BF_POINTS] = pass->axis[written];
     axis[BF_LANES] = pass->axis[second];
     axis[BF_BATCH] = pass->axis[BF_POINTS + BF_LANES + BF_BATCH - written - second];
 
-    move.streams = pass->streaming && axis[BF_POINTS].count >= LONG_RUN &&
-                   axis[BF_POINTS].stride[BF_SOURCE] == 1 && axis[BF_POINTS].stride[BF_TARGET] == 1;
+    move.streams = pass->streaming && axis[BF_POINTS].stride[BF_TARGET] == 1 &&
+                   (move.transposes ? axis[BF_POINTS].count >= LONG_RUN
+                                    : axis[BF_POINTS].count >= SHORT_RUN &&
+                                          axis[BF_POINTS].stride[BF_SOURCE] == 1);
 
     /* Short axes are taken whole, since their elements share cache lines. */
-    int64_t *edge = move.edge;
-    edge[BF_LANES] = move.transposes ? bf_min(axis[BF_LANES].count, BOX_LANES)
-                                     : bf_min(axis[BF_LANES].count, SHORT_RUN);
+    int64_t *edge = move.edge,
+            runs = bf_max(BOX_ELEMENTS / SHORT_RUN / axis[BF_POINTS].count, SHORT_RUN);
+    edge[BF_LANES] = bf_min(axis[BF_LANES].count, move.transposes ? BOX_LANES : runs);
     edge[BF_BATCH] = axis[BF_BATCH].count < SHORT_RUN ? axis[BF_BATCH].count : 1;
     int64_t room = BOX_ELEMENTS / (edge[BF_LANES] * edge[BF_BATCH]);
     edge[BF_POINTS] = bf_min(axis[BF_POINTS].count, bf_pow2(bf_log2(room)));
@@ -58,30 +66,34 @@ static void move_plane(const bf_move *move, const bf_axis *axis, const char *fro
     int64_t from_lane = axis[BF_LANES].stride[BF_SOURCE] * size;
     int64_t to_point = axis[BF_POINTS].stride[BF_TARGET] * size;
     int64_t to_lane = axis[BF_LANES].stride[BF_TARGET] * size;
-    if (move->transposes && from_point > SHORT_RUN * 2 * size) {
-        int64_t pitch = (lanes + PADDING) * size;
+    if (move->transposes && (move->streams || from_point > SHORT_RUN * 2 * size)) {
+        int64_t pitch = bf_round_up(points, PADDING * 2) * size + PADDING * size;
+        int64_t ahead = bf_max(AHEAD_BYTES / (lanes * size), 2);
         for (int64_t point = 0; point < points; point++) {
-            if (point + 2 < points)
-                bf_prefetch_run(from + (point + 2) * from_point, lanes * from_lane);
-            bf_copy_run(scratch + point * pitch, size, from + point * from_point, from_lane, lanes,
+            if (point + ahead < points)
+                bf_prefetch_run(from + (point + ahead) * from_point, lanes * from_lane);
+            bf_copy_run(scratch + point * size, pitch, from + point * from_point, from_lane, lanes,
                         size);
         }
         from = scratch;
-        from_point = pitch;
-        from_lane = size;
+        from_point = size;
+        from_lane = pitch;
     }
-    if (move->streams) {
-        for (int64_t lane = 0; lane < lanes; lane++)
-            bf_stream_run(to + lane * to_lane, from + lane * from_lane, points * size);
-        bf_finish_streaming();
-        return;
-    }
+    int64_t ahead = bf_max(AHEAD_BYTES / (points * size), 1);
     for (int64_t lane = 0; lane < lanes; lane++) {
-        if (lane + 1 < lanes)
-            bf_prefetch_run(to + (lane + 1) * to_lane, points * to_point);
+        if (lane + ahead < lanes && !move->transposes)
+            bf_prefetch_run(from + (lane + ahead) * from_lane, points * from_point);
+        if (move->streams) {
+            bf_stream_run(to + lane * to_lane, from + lane * from_lane, points * size);
+            continue;
+        }
+        if (lane + ahead < lanes)
+            bf_prefetch_run(to + (lane + ahead) * to_lane, points * to_point);
         bf_copy_run(to + lane * to_lane, to_point, from + lane * from_lane, from_point, points,
                     size);
     }
+    if (move->streams)
+        bf_finish_streaming();
 }
 
 void bf_move_box(const bf_move *move, int64_t box, const void *source, void *target, void *scratch)

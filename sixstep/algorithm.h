@@ -18,7 +18,7 @@ typedef struct {
     bool has_opencl, some_left_out;
     const char *unused; /* why no device is used, or why some are left out */
     /* The latest execution's DFTs that were offered to devices, and done by them. */
-    int64_t offered, taken;
+    bf_dft_count offered, taken;
     int64_t transferred_bytes; /* uploaded and downloaded in that execution */
 
     /* What planning measured on one offered step: the rates of bigfft_machine.h for one device, and

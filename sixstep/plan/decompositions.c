@@ -12,8 +12,9 @@ enum { MOST_BLOCK_ELEMENTS = 1 << 22 };
 
 /* ---- Blocks ---- */
 
-/* A pass has enough blocks to divide evenly among the engines, and a block has enough lanes to fill
- * two cache lines. Without devices, it matters more to give each thread some tiles. */
+/* A pass has enough blocks to divide evenly among the engines. A block has enough lanes to fill two
+ * cache lines, and four if that leaves several blocks. Without devices, it matters more to give
+ * each thread some tiles. */
 int64_t bf_dfts_in_block(const bf_plan *plan, const bf_pass *portion, bool offered)
 {
     enum { LEAST_BLOCKS = 32, LEAST_ELEMENTS_PER_THREAD = 16 * 1024, LEAST_RUN_BYTES = 128 };
@@ -23,8 +24,9 @@ int64_t bf_dfts_in_block(const bf_plan *plan, const bf_pass *portion, bool offer
     dfts = bf_pow2(bf_log2(bf_max(dfts, 1)));
     if (!offered)
         return bf_max(dfts, bf_min(threads * LEAST_ELEMENTS_PER_THREAD / length, all));
-    dfts = bf_max(dfts, bf_min(portion->axis[BF_LANES].count,
-                               LEAST_RUN_BYTES / bf_element_bytes(plan->problem.precision)));
+    int64_t run = LEAST_RUN_BYTES / bf_element_bytes(plan->problem.precision);
+    dfts = bf_max(
+        dfts, bf_min(portion->axis[BF_LANES].count, all >= LEAST_BLOCKS / 2 * run ? 2 * run : run));
     return bf_min(dfts, bf_pow2(bf_log2(bf_max((most ? most : MOST_BLOCK_ELEMENTS) / length, 1))));
 }
 

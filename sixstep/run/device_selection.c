@@ -171,8 +171,9 @@ static void fit_whole_passes(const bf_found_device *device, const bf_recipe *rec
         bf_min(bf_min(resident, device->largest_buffer_bytes) / size, offload->resident_elements);
 }
 
-/* A resident array leaves no share to the CPU or to a second device. In the host's memory it saves
- * no transfer, so there it is only for a caller who gives the device all. */
+/* A resident array leaves no share to the CPU or to a second device. A device that works on the
+ * staging buffers themselves has no transfer to save, and one whose own buffers take the host's
+ * memory gets them only if the caller gives it all the work. */
 static bf_offload whole_passes_for(const bf_device_selection *selection,
                                    const bf_accel_request *request, bf_precision precision)
 {
@@ -185,7 +186,7 @@ static bf_offload whole_passes_for(const bf_device_selection *selection,
                                             .largest_buffer_bytes = request->memory_bytes},
                          &request->recipe, precision, &offload);
     bool alone = request->share == 1 || (request->share < 0 && !selection->takes_host_memory);
-    if (granted->count + (request->programmable != NULL) != 1 || !alone)
+    if (granted->count + (request->programmable != NULL) != 1 || !alone || granted->device->unified)
         offload.resident_elements = 0;
     return offload;
 }

@@ -244,7 +244,7 @@ void bf_store_costs(const bf_engine_pool *pool, bf_offer_cost *costs)
 void bf_pool_begin(bf_engine_pool *pool)
 {
     for (int w = 0; w < pool->scheduler.workers; w++)
-        pool->scheduler.worker[w].transforms = 0;
+        pool->scheduler.worker[w].done = (bf_dft_count){0};
     for (int m = 0; m < pool->devices; m++)
         pool->device[m].calls.transferred_bytes = 0;
     pool->subpass_indices = 0;
@@ -260,14 +260,13 @@ static bf_axis_name shared_axis(const bf_pass *pass)
 /* Offers DFTs to the devices. The CPU does them alone if those do not take them. */
 static void offer(bf_engine_pool *pool, const bf_block *block, bf_blocking blocking)
 {
-    int64_t length = block->pass.axis[BF_POINTS].count;
     if (takes(pool, block)) {
         bf_scheduler_run(&pool->scheduler, block, blocking);
-    } else {
-        run_on_host(pool, block);
-        pool->scheduler.worker[BF_CPU_WORKER].transforms +=
-            length > 1 ? bf_pass_elements(&block->pass) / length : 0;
+        return;
     }
+    run_on_host(pool, block);
+    if (block->pass.axis[BF_POINTS].count > 1)
+        bf_add_dfts(&pool->scheduler.worker[BF_CPU_WORKER].done, bf_dfts_of(&block->pass));
 }
 
 /* Computes a block of long DFTs by the CPU's decomposition. The devices share each subpass if the
@@ -326,7 +325,7 @@ static void run_offered(bf_engine_pool *pool, const bf_local_plan *local, int s,
     bf_load_costs(pool, costs);
     if (step->resident) {
         bf_pass_engine_run_resident(&pool->device->passes, part);
-        pool->scheduler.worker[1].transforms++;
+        bf_add_dfts(&pool->scheduler.worker[1].done, bf_dfts_of(&part->pass));
     } else if (step->is_long && !takes(pool, part)) {
         run_in_blocks(pool, local->plan, part, local->step[s].block, true);
     } else {
@@ -357,11 +356,12 @@ void bf_pool_end(bf_engine_pool *pool)
 {
     bf_device_use *use = &pool->use;
     bf_scheduler_settle(&pool->scheduler, false);
-    use->offered = use->taken = use->transferred_bytes = 0;
-    for (int w = 0; w < pool->scheduler.workers; w++) {
-        use->offered += pool->scheduler.worker[w].transforms;
-        use->taken += w == BF_CPU_WORKER ? 0 : pool->scheduler.worker[w].transforms;
-    }
+    use->taken = (bf_dft_count){0};
+    use->transferred_bytes = 0;
+    for (int w = 1; w < pool->scheduler.workers; w++)
+        bf_add_dfts(&use->taken, pool->scheduler.worker[w].done);
+    use->offered = use->taken;
+    bf_add_dfts(&use->offered, pool->scheduler.worker[BF_CPU_WORKER].done);
     for (int m = 0; m < pool->devices; m++)
         use->transferred_bytes += pool->device[m].calls.transferred_bytes;
 }

@@ -17,9 +17,9 @@ typedef struct {
     bf_footprint *footprint;
     bf_variant variant;
     bool variant_is_tuned;
-    bf_plan_kind kind; /* of the plans that run */
-    int64_t withdrawn; /* the DFTs that were offered to devices until a restart */
-    bool planned;      /* until then, an execution is not the caller's, and reports no progress */
+    bf_plan_kind kind;      /* of the plans that run */
+    bf_dft_count withdrawn; /* the DFTs that were offered to devices until a restart */
+    bool planned; /* until then, an execution is not the caller's, and reports no progress */
     bf_device_selection selection;
     bf_plan_set plans;
     bf_workspace workspace;
@@ -292,7 +292,7 @@ static bf_status execute(void *state, void *input, void *output, bf_phases *phas
         bf_status again = run_on_arrays(self, input, output, phases);
         status = status ? status : again;
     }
-    use->offered += self->withdrawn;
+    bf_add_dfts(&use->offered, self->withdrawn);
     return status;
 }
 

@@ -169,8 +169,7 @@ static void submit(pass_state *pass, int w)
     double end = now(pass->scheduler);
     worker->queue[worker->queued] = (bf_assignment){.block = number,
                                                     .elements = bf_pass_elements(&block.pass),
-                                                    .transforms = bf_pass_elements(&block.pass) /
-                                                                  block.pass.axis[BF_POINTS].count,
+                                                    .dfts = bf_dfts_of(&block.pass),
                                                     .submitted = end,
                                                     .host_seconds = end - start,
                                                     .alone = worker->queued == worker->ready,
@@ -244,7 +243,7 @@ static void commit(pass_state *pass, bf_worker *worker)
         pass->scheduler->worker[oldest.beside].hindrance += delay;
     else
         observe(&worker->cost.host, seconds, oldest.elements);
-    worker->transforms += oldest.transforms;
+    bf_add_dfts(&worker->done, oldest.dfts);
     pass->committed++;
 }
 

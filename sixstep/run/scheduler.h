@@ -25,8 +25,27 @@ typedef struct {
     double alone; /* the time from submission to finish on an idle device, transfers included */
 } bf_cost;
 
+/* A number of DFTs, and their work: their elements times log2 of their length. */
 typedef struct {
-    int64_t block, elements, transforms;
+    int64_t transforms;
+    double work;
+} bf_dft_count;
+
+static inline bf_dft_count bf_dfts_of(const bf_pass *pass)
+{
+    int64_t length = pass->axis[BF_POINTS].count, elements = bf_pass_elements(pass);
+    return (bf_dft_count){elements / length, (double)elements * log2((double)length)};
+}
+
+static inline void bf_add_dfts(bf_dft_count *sum, bf_dft_count more)
+{
+    sum->transforms += more.transforms;
+    sum->work += more.work;
+}
+
+typedef struct {
+    int64_t block, elements;
+    bf_dft_count dfts;
     double submitted, host_seconds;
     bool alone, wanted;
     int beside; /* for a CPU block, the worker number of a device that ran meanwhile, or 0 */
@@ -36,7 +55,7 @@ typedef struct {
     bf_engine engine;
     bf_cost cost, calibrated;
     bool failed;
-    int64_t transforms; /* the DFTs committed since the caller last reset this count */
+    bf_dft_count done; /* what it has committed since the caller last reset this */
 
     bf_assignment queue[BF_ENGINE_DEPTH]; /* the blocks in flight, oldest first */
     int queued, ready;

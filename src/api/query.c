@@ -179,12 +179,17 @@ int bigfft_plan_accel_slices(const bigfft_plan *plan)
 
 int64_t bigfft_offered_transforms(const bigfft_plan *plan)
 {
-    return device_use(plan)->offered;
+    return device_use(plan)->offered.transforms;
 }
 
 int64_t bigfft_device_transforms(const bigfft_plan *plan)
 {
-    return device_use(plan)->taken;
+    return device_use(plan)->taken.transforms;
+}
+
+double bf_device_work(const bigfft_plan *plan, bool taken)
+{
+    return taken ? device_use(plan)->taken.work : device_use(plan)->offered.work;
 }
 
 int64_t bigfft_device_bytes(const bigfft_plan *plan)

@@ -73,7 +73,7 @@ static void print_heading(const json_t *first)
     for (size_t d = 0; d < json_array_size(devices); d++)
         printf("%s%s", d ? ", " : "with ", json_string_value(json_array_get(devices, d)));
     if (json_array_size(devices)) {
-        printf(": %.0f%% of the blocks, %s schedule, %s in %s arithmetic",
+        printf(": %.0f%% of the offered work, %s schedule, %s in %s arithmetic",
                100 * bf_number(first, "accel_share"), bf_text(first, "schedule"),
                bf_text(first, "accel_kernel"), bf_text(first, "accel_arithmetic"));
         if (bf_number(first, "accel_slices") > 0)

@@ -1,6 +1,7 @@
 #include "src/job/benchmark_case.h"
 
 #include "mpi/agree.h"
+#include "src/api/query.h"
 #include "src/common/handlers.h"
 #include "src/job/plans.h"
 #include "src/job/source.h"
@@ -163,8 +164,8 @@ void bf_case_add_run(bf_benchmark_case *self, const bigfft_plan *plan, bf_cost c
 {
     for (int phase = 0; phase < BF_REPORTED_PHASES; phase++)
         self->phase_seconds[phase] += bigfft_phase_seconds(plan, phase);
-    self->offered_dfts += bigfft_offered_transforms(plan);
-    self->device_dfts += bigfft_device_transforms(plan);
+    self->offered_work += bf_device_work(plan, false);
+    self->device_work += bf_device_work(plan, true);
     self->device_bytes = bf_max(self->device_bytes, bigfft_device_bytes(plan));
     self->cost.seconds += cost.seconds;
     self->cost.joules += cost.joules;

@@ -31,8 +31,8 @@ typedef struct {
     double plan_seconds, verify_seconds;
     /* These are sums over the timed runs. All but the cost are this rank's. */
     double phase_seconds[BF_REPORTED_PHASES];
-    int64_t offered_dfts, device_dfts; /* those offered to devices, and those that devices did */
-    int64_t device_bytes;              /* the most that one transform uploaded and downloaded */
+    double offered_work, device_work; /* what was offered to devices, and what they did */
+    int64_t device_bytes;             /* the most that one transform uploaded and downloaded */
     bf_cost cost;
 
     bf_errors errors;

@@ -181,18 +181,18 @@ static json_t *device_names(const bf_run *run, const bigfft_plan *plan)
 
 static json_t *describe_devices(const bf_run *run, const bf_benchmark_case *benchmark)
 {
-    int64_t sums[] = {
-        benchmark->offered_dfts, benchmark->device_dfts,
+    double sums[] = {
+        benchmark->offered_work, benchmark->device_work,
         bigfft_device_failures(benchmark->plan) +
             (benchmark->second_plan ? bigfft_device_failures(benchmark->second_plan) : 0)};
-    MPI_Allreduce(MPI_IN_PLACE, sums, BF_COUNT(sums), MPI_INT64_T, MPI_SUM, run->comm);
+    MPI_Allreduce(MPI_IN_PLACE, sums, BF_COUNT(sums), MPI_DOUBLE, MPI_SUM, run->comm);
     return json_pack("{so ss sf sI ss ss sI sI}", "devices", device_names(run, benchmark->plan),
                      "schedule", bigfft_plan_schedule(benchmark->plan), "accel_share",
-                     (double)sums[1] / (double)bf_max(sums[0], 1), "device_failures",
-                     (json_int_t)sums[2], "accel_kernel", bigfft_plan_accel_kernel(benchmark->plan),
-                     "accel_arithmetic", bigfft_plan_accel_arithmetic(benchmark->plan),
-                     "accel_slices", largest(run, bigfft_plan_accel_slices(benchmark->plan)),
-                     "accel_bytes", largest(run, benchmark->device_bytes));
+                     sums[0] > 0 ? sums[1] / sums[0] : 0, "device_failures", (json_int_t)sums[2],
+                     "accel_kernel", bigfft_plan_accel_kernel(benchmark->plan), "accel_arithmetic",
+                     bigfft_plan_accel_arithmetic(benchmark->plan), "accel_slices",
+                     largest(run, bigfft_plan_accel_slices(benchmark->plan)), "accel_bytes",
+                     largest(run, benchmark->device_bytes));
 }
 
 /* If the counters did not advance during the runs, the energy is unknown rather than 0. */

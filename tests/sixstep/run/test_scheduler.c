@@ -106,7 +106,7 @@ static outcome simulate(bf_schedule schedule, double share, int blocks, const pa
     bf_scheduler_settle(&scheduler, false);
     for (int b = 0; b < blocks; b++)
         assert_int_equal(commits[b], 1);
-    return (outcome){now, blocks - scheduler.worker[BF_CPU_WORKER].transforms};
+    return (outcome){now, blocks - scheduler.worker[BF_CPU_WORKER].done.transforms};
 }
 
 /* Returns the least possible time, if blocks could be divided at will and no engine were ever
