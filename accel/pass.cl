@@ -17,14 +17,6 @@ typedef JOIN(REAL, 2) element;
     long8 count, long8 from, long8 to, long8 twiddle, global const element *coarse,                \
         global const element *fine, int fine_bits, REAL conjugate, REAL scale
 
-/* Returns w^exponent - 1. */
-INLINE element root_minus_one(global const element *coarse, global const element *fine,
-                              int fine_bits, long exponent)
-{
-    element c = coarse[exponent >> fine_bits], f = fine[exponent & ((1L << fine_bits) - 1)];
-    return c + (f + (element)(fma(c.x, f.x, -c.y * f.y), fma(c.x, f.y, c.y * f.x)));
-}
-
 /* Returns the sum of the steps for a column, and for the index combination of this number along the
  * other three axes that count DFTs. */
 INLINE long offset_of(long8 count, long8 step, long column, uint number)

@@ -15,8 +15,9 @@
 #define VECTORS (COLUMNS / WIDTH)
 #define RADIX(round) ((int)((RADICES >> 4 * (round)) & 15))
 
-/* The gaps, and the odd pitch, spread a round's accesses over the banks and the cache sets. */
-#define PADDED(place) ((place) + (place) / 8)
+/* The odd pitch spreads a round's accesses over the banks and the cache sets. On a GPU, gaps within
+ * a column do so too; on a CPU they cost more than they save. */
+#define PADDED(place) ((place) + (ITEMS > 1 ? (place) / 8 : 0))
 #define PITCH (PADDED(POINTS) | 1)
 
 typedef JOIN(REAL, TWICE_WIDTH) __attribute__((aligned(sizeof(element)))) interleaved;
@@ -173,36 +174,44 @@ INLINE void join_odd(const tile *work, cvector *x, int radix, int span, int shif
 
 /* ---- Global memory ---- */
 
-INLINE void set_lane(local cvector *vector, int lane, element x)
+/* A vector of columns as global memory has it, or column by column. */
+typedef union {
+    interleaved whole;
+    element lane[WIDTH];
+} elements;
+
+INLINE cvector split(const tile *work, interleaved z)
 {
-    ((local REAL *)vector)[lane] = x.x;
-    ((local REAL *)vector)[WIDTH + lane] = x.y;
+    return (cvector){z.even, z.odd * work->conjugate};
 }
 
-/* Copies a point of a vector of columns to local memory, one column at a time. */
+INLINE interleaved joined(const tile *work, cvector x)
+{
+    interleaved z;
+    z.even = x.re * work->scale;
+    z.odd = x.im * (work->scale * work->conjugate);
+    return z;
+}
+
+/* These two copy a point of a vector of columns to and from local memory, one column at a time. A
+ * vector at the edge repeats its last column. */
 INLINE void read_lanes(const tile *work, uint point, int v)
 {
-    local cvector *place = &work->points[v * PITCH + PADDED(digit_reversed(point))];
+    global const element *row = work->source + point * work->from.x;
+    elements z;
     UNROLLED
-    for (int lane = 0; lane < WIDTH; lane++) {
-        int column = v * WIDTH + lane;
-        element x = column < work->columns
-                        ? work->source[point * work->from.x + column * work->from.y]
-                        : (element)0;
-        set_lane(place, lane, (element)(x.x, x.y * work->conjugate));
-    }
+    for (int lane = 0; lane < WIDTH; lane++)
+        z.lane[lane] = row[min(v * WIDTH + lane, work->columns - 1) * work->from.y];
+    work->points[v * PITCH + PADDED(digit_reversed(point))] = split(work, z.whole);
 }
 
 INLINE void write_lanes(const tile *work, uint bin, int v)
 {
-    local const REAL *x = (local const REAL *)&work->points[v * PITCH + PADDED(bin)];
+    global element *row = work->target + bin * work->to.x;
+    const elements z = {joined(work, work->points[v * PITCH + PADDED(bin)])};
     UNROLLED
-    for (int lane = 0; lane < WIDTH; lane++) {
-        int column = v * WIDTH + lane;
-        if (column < work->columns)
-            work->target[bin * work->to.x + column * work->to.y] =
-                (element)(x[lane] * work->scale, x[WIDTH + lane] * (work->scale * work->conjugate));
-    }
+    for (int lane = 0; lane < WIDTH; lane++)
+        row[min(v * WIDTH + lane, work->columns - 1) * work->to.y] = z.lane[lane];
 }
 
 INLINE cvector read_vector(const tile *work, uint point, int v)
@@ -214,16 +223,13 @@ INLINE cvector read_vector(const tile *work, uint point, int v)
     __builtin_prefetch(ahead, 0, 2);
     __builtin_prefetch(ahead + WIDTH / 2, 0, 2);
 #endif
-    interleaved z = *(global const interleaved *)row;
-    return (cvector){z.even, z.odd * work->conjugate};
+    return split(work, *(global const interleaved *)row);
 }
 
 INLINE void write_vector(const tile *work, uint bin, int v, cvector x)
 {
-    interleaved z;
-    z.even = x.re * work->scale;
-    z.odd = x.im * (work->scale * work->conjugate);
-    *(global interleaved *)(work->target + bin * work->to.x + v * WIDTH * work->to.y) = z;
+    *(global interleaved *)(work->target + bin * work->to.x + v * WIDTH * work->to.y) =
+        joined(work, x);
 }
 
 /* ---- The tile ---- */
@@ -233,6 +239,32 @@ INLINE void write_vector(const tile *work, uint bin, int v, cvector x)
 INLINE void meet(void)
 {
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
+
+/* Computes the shifts for a vector of columns, as bf_root_minus_one does. Column i has the twiddle
+ * index first + i step. */
+INLINE void make_shifts(const tile *work, global const element *coarse, global const element *fine,
+                        int fine_bits, long first, long step, int v)
+{
+    UNROLLED
+    for (int round = 0; round < ROUNDS; round++) {
+        int shift, span = span_of(round, &shift);
+        for (int s = 0; s < shifts_of(RADIX(round)); s++) {
+            elements large, small;
+            UNROLLED
+            for (int lane = 0; lane < WIDTH; lane++) {
+                long exponent = (first + min(v * WIDTH + lane, work->columns - 1) * step) *
+                                multiple_of(RADIX(round), span, s);
+                large.lane[lane] = coarse[exponent >> fine_bits];
+                small.lane[lane] = fine[exponent & ((1L << fine_bits) - 1)];
+            }
+            cvector c = {large.whole.even, large.whole.odd},
+                    f = {small.whole.even, small.whole.odd};
+            cvector both = times(c, f);
+            work->shifts[v * SHIFTS + shift + s] =
+                (cvector){c.re + (f.re + both.re), c.im + (f.im + both.im)};
+        }
+    }
 }
 
 INLINE void do_round(const tile *work, int round)
@@ -287,20 +319,10 @@ stockham(global const element *source, global element *target, PASS_PARAMETERS,
                        conjugate,
                        scale};
     long first_twiddle = twiddle.s0 + offset_of(count, twiddle, column, number);
-    for (int i = get_local_id(0); TWIDDLED && i < COLUMNS; i += ITEMS) {
-        long c = i < work.columns ? first_twiddle + i * twiddle.s1 : 0;
-        UNROLLED
-        for (int round = 0; round < ROUNDS; round++) {
-            int shift, span = span_of(round, &shift);
-            UNROLLED
-            for (int s = 0; s < LARGEST; s++)
-                if (s < shifts_of(RADIX(round)))
-                    set_lane(&shifts[i / WIDTH * SHIFTS + shift + s], i % WIDTH,
-                             root_minus_one(coarse, fine, fine_bits,
-                                            c * multiple_of(RADIX(round), span, s)));
-        }
-    }
-    for (uint task = get_local_id(0); READS_LANES && task < POINTS * VECTORS; task += ITEMS)
+    const int vectors = (work.columns + WIDTH - 1) / WIDTH;
+    for (int v = get_local_id(0); TWIDDLED && v < vectors; v += ITEMS)
+        make_shifts(&work, coarse, fine, fine_bits, first_twiddle, twiddle.s1, v);
+    for (uint task = get_local_id(0); READS_LANES && task < POINTS * vectors; task += ITEMS)
         read_lanes(&work, task % POINTS, task / POINTS);
     meet();
 #define ROUND(round)                                                                               \
@@ -314,6 +336,6 @@ stockham(global const element *source, global element *target, PASS_PARAMETERS,
     ROUND(5);
     ROUND(6);
     ROUND(7);
-    for (uint task = get_local_id(0); WRITES_LANES && task < POINTS * VECTORS; task += ITEMS)
+    for (uint task = get_local_id(0); WRITES_LANES && task < POINTS * vectors; task += ITEMS)
         write_lanes(&work, task % POINTS, task / POINTS);
 }
