@@ -3,7 +3,7 @@
 
 import argparse
 
-from timing import BIGFFT, BUILD, interleave, median, print_heading, print_ranking, print_row
+from timing import BIGFFT, interleave, median, print_heading, print_row
 
 SCHEDULES = ["faia", "static", "dynamic"]
 CA = ["--accel", "opencl", "--accel-length", "ca"]
@@ -25,14 +25,14 @@ def curve(command: list[str], sizes: list[int], rounds: int) -> None:
 
 
 def sharing(command: list[str], sizes: list[int], rounds: int) -> None:
-    """The offered pass with one thread for the CPU engine and one for PoCL, apart and together."""
+    """Whole passes with one thread for the CPU engine and one for PoCL, apart and together."""
     print_heading("log2 N", "CPU, seconds", "Device", "FAIA", "Share", "Of the summed rates")
     one_each = ["env", "POCL_MAX_PTHREAD_COUNT=1", "POCL_CPU_MAX_CU_COUNT=1"]
     for log2n in sizes or [24, 26]:
-        sized = [*one_each, *command, "--log2n", str(log2n), "--threads", "1", *CA]
-        commands = {share: [*sized, "--accel-share", share] for share in "01"}
-        runs = interleave(commands | {"faia": sized}, rounds)
-        cpu, device, both = (median([r["phases"] for r in rs], "rows") for rs in runs.values())
+        sized = [*one_each, *command, "--log2n", str(log2n), "--threads", "1", "--accel"]
+        commands = {"cpu": [*sized, "none"], "device": [*sized, "opencl", "--accel-share", "1"]}
+        runs = interleave(commands | {"faia": [*sized, "opencl"]}, rounds)
+        cpu, device, both = map(median, runs.values())
         share, reached = median(runs["faia"], "accel_share"), 1 / both / (1 / cpu + 1 / device)
         times = (f"{seconds:.3g}" for seconds in (cpu, device, both))
         print_row(log2n, *times, f"{share:.0%}", f"{reached:.0%}")
@@ -48,17 +48,8 @@ def auto(command: list[str], sizes: list[int], rounds: int) -> None:
         print_row(log2n, f"{none:.3g}", f"{chosen:.3g}", f"{chosen / none:.3f}")
 
 
-def cufft(command: list[str], sizes: list[int], rounds: int) -> None:
-    """A GPU beside cuFFT, from host array to host array."""
-    for log2n in sizes or [30]:
-        sized = [*command, "--log2n", str(log2n), "--repeat", "3", "--accel"]
-        commands = {"cuFFT": [str(BUILD / "cufft"), str(log2n)]}
-        commands |= {f"bigfft --accel {name}": [*sized, name] for name in ("none", "auto", "gpu")}
-        print_ranking(interleave(commands, rounds), "cuFFT")
-
-
 def main() -> None:
-    tables = {table.__name__: table for table in (curve, sharing, auto, cufft)}
+    tables = {table.__name__: table for table in (curve, sharing, auto)}
     epilog = " ".join(f"{name}: {table.__doc__}" for name, table in tables.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=epilog)
     parser.add_argument("table", choices=tables)

@@ -33,11 +33,11 @@ static void work_for(double seconds, bf_message_queue *queue)
 
 static bf_workspace workspace;
 
-void bf_pool_run(bf_engine_pool *pool, const bf_step *step, const bf_block *block, int64_t first,
-                 bf_poll poll)
+void bf_pool_run(bf_engine_pool *pool, const bf_local_plan *part, int step, const bf_block *block,
+                 const int64_t first[BF_AXES], bf_poll poll)
 {
     double bytes = 16 * (double)bf_pass_elements(&block->pass);
-    work_for(bytes * seconds_a_byte[step - local.plan->step], &workspace.queue);
+    work_for(bytes * seconds_a_byte[step], &workspace.queue);
 }
 
 void __wrap_bf_copy_entries(const bf_chunk_transfer *transfer, bf_entry_list first,

@@ -24,6 +24,8 @@ sixstep_sources = files(
   'plan/rules/resident.c',
   'plan/rules/rules.c',
   'plan/rules/six_step.c',
+  'plan/rules/subsequences.c',
+  'plan/rules/tensor.c',
   'plan/rules/two_sweeps.c',
   'plan/schedule.c',
   'plan/segment_choice.c',

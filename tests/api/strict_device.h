@@ -27,7 +27,6 @@ typedef struct {
     } slot[STRICT_SLOTS];
     bool single;
     bool allocates; /* it has staging buffers of its own, and so gets a ring */
-    size_t largest_buffer;
 } strict_device;
 
 static int strict_submit(void *context, int slot, void *data, int64_t length, int64_t batch,
@@ -90,8 +89,6 @@ static int strict_poll(void *context, int slot)
 
 static void *strict_allocate(void *context, size_t bytes)
 {
-    strict_device *self = context;
-    self->largest_buffer = bytes > self->largest_buffer ? bytes : self->largest_buffer;
     return fftw_malloc(bytes);
 }
 

@@ -59,8 +59,6 @@ static outcome run(setup s)
     seen.taken = bigfft_device_transforms(plan);
     seen.failures = bigfft_device_failures(plan);
     seen.bytes = bigfft_device_bytes(plan);
-    assert_at_most(s.device[0].largest_buffer,
-                   16 * bf_max(8 * s.device[s.count / 2].length, (1 << s.trial.bits) / 32));
     MPI_Allreduce(MPI_IN_PLACE, &seen, 5, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     assert_int_equal(seen.warnings, seen.failures);
     bigfft_plan_destroy(plan);

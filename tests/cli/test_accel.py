@@ -248,7 +248,7 @@ def test_a_gpu_gets_pinned_copies(transform):
 def test_the_cpu_does_the_work_of_a_failed_device(transform, fault, cause):
     flags = ["--accel", "opencl", "--accel-length", 4096, "--accel-share", 1, "--accel-timeout", 2]
     in_mid_run = not fault.startswith("no-")  # those faults come after 200 launches
-    flags += ["--in-place", "--repeat", 8 if in_mid_run else 1]
+    flags += ["--in-place", "--repeat", 16 if in_mid_run else 1]
     outcome = transform(20 if in_mid_run else 16, *flags, ranks=2, opencl_fault=fault)
     (warning,) = device_warnings(outcome)
     assert cause in warning
@@ -259,7 +259,7 @@ def test_the_cpu_does_the_work_of_a_failed_device(transform, fault, cause):
 
 @needs_opencl
 @pytest.mark.parametrize(
-    ("fault", "memory", "repeat"), [("no-build", "1G", 1), ("dies", "1M", 4), ("stalls", "1G", 120)]
+    ("fault", "memory", "repeat"), [("no-build", "1G", 1), ("dies", "1M", 12), ("stalls", "1G", 120)]
 )
 def test_the_cpu_does_the_whole_passes_of_a_failed_device(transform, fault, memory, repeat):
     flags = ["--accel", "opencl", "--accel-share", 1, "--accel-memory", memory, "--in-place"]
