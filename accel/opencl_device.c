@@ -263,6 +263,19 @@ static void release_buffers(opencl_device *self)
     }
 }
 
+/* Some drivers allocate a buffer only at its first use, so this also shows that it has its memory.
+ */
+static bf_status fill_with_zeros(const stream *on, size_t bytes)
+{
+    const cl_float2 zero = {{0}};
+    cl_int error = CL_SUCCESS;
+    for (int b = 0; b < 2 && !error; b++)
+        error = clEnqueueFillBuffer(on->queue, on->buffer[b], &zero, sizeof zero, 0, bytes, 0, NULL,
+                                    NULL);
+    cl_int finished = clFinish(on->queue);
+    return bf_opencl_check(error ? error : finished, "allocating its buffers");
+}
+
 static bool reserve(void *context, int64_t elements, bool resident)
 {
     opencl_device *self = context;
@@ -274,6 +287,8 @@ static bool reserve(void *context, int64_t elements, bool resident)
         for (int b = on_staging; b < 2 && !status; b++)
             status = bf_make_buffer(self->context, (size_t)(elements * self->element_bytes), NULL,
                                     &each->buffer[b]);
+    if (!status && resident)
+        status = fill_with_zeros(self->streams, (size_t)(elements * self->element_bytes));
     return succeeds(self, status);
 }
 

@@ -27,7 +27,8 @@ typedef struct {
     bool in_host_memory; /* a call that uploads and downloads works on the staging memory instead */
 
     /* Replaces the buffers by ones of so many elements, with no call in flight. For `resident` data
-     * all slots have the same two buffers, and calls run in the order of their starts. */
+     * all slots have the same two buffers, which start as zeros, and calls run in the order of
+     * their starts. It returns false if the device has no room. */
     bool (*reserve)(void *context, int64_t elements, bool resident);
     /* Compiles whatever a pass needs, so that its first call need not. */
     bool (*prepare)(void *context, const bf_device_pass *pass);

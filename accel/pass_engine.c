@@ -1,6 +1,9 @@
 #include "accel/pass_engine.h"
 
+#include "core/element.h"
+
 #include <omp.h>
+#include <stdio.h>
 
 static void list_passes(const bf_pass_engine *self, const bf_block *block, bf_device_passes *list)
 {
@@ -90,17 +93,13 @@ bf_engine bf_pass_engine_interface(bf_pass_engine *engine)
 
 /* ---- Planning ---- */
 
-static bool reserve(const bf_pass_engine *self, int64_t elements, bool resident)
-{
-    bf_call_queue *calls = self->calls;
-    if (!calls->failure[0] && !self->device.reserve(calls->device.context, elements, resident))
-        bf_fail_device(calls, "it has no memory for its buffers");
-    return !calls->failure[0];
-}
-
 bool bf_pass_engine_reserve(bf_pass_engine *self)
 {
-    return reserve(self, self->staging_elements, false);
+    bf_call_queue *calls = self->calls;
+    if (!calls->failure[0] &&
+        !self->device.reserve(calls->device.context, self->staging_elements, false))
+        bf_fail_device(calls, "it has no memory for its buffers");
+    return !calls->failure[0];
 }
 
 bool bf_pass_engine_prepare(bf_pass_engine *self, const bf_block *block)
@@ -147,12 +146,6 @@ bool bf_pass_engine_time(bf_pass_engine *self, const bf_block *block, double *up
 
 /* ---- A block that stays in the device's memory ---- */
 
-bool bf_pass_engine_make_resident(bf_pass_engine *self, const bf_block *block)
-{
-    return reserve(self, bf_pass_elements(&block->pass), true) &&
-           bf_pass_engine_prepare(self, block);
-}
-
 static bf_pass_call call_for_piece(const bf_pass_engine *self, const bf_block *block, int64_t piece)
 {
     const bf_range all = {0, bf_pass_elements(&block->pass)};
@@ -173,8 +166,79 @@ static bool await_room(const bf_pass_engine *self)
     return bf_await_calls(self->calls, self->calls->started - (BF_ENGINE_DEPTH - 1));
 }
 
-/* The host copies one piece while the bus carries others. Each pass is a call of its own, so that a
- * long transform does not look like a stall. */
+/* Each pass is a call of its own, so that a long transform does not look like a stall. */
+static void start_passes(const bf_pass_engine *self, const bf_device_passes *list)
+{
+    for (int p = 0; p < list->count && await_room(self); p++)
+        start_call(self, (bf_pass_call){.passes = 1, .pass = &list->pass[p]});
+}
+
+/* Returns an element of the transform of an impulse at the block's last point. That is point -1 on
+ * every axis, so the result is the product of the roots for the element's negated indices. Along an
+ * axis that is not transformed, it stays an impulse. */
+static bf_complex impulse_response(const bf_block *block, int64_t element)
+{
+    const bf_pass *pass = &block->pass;
+    const bf_shape line = {1, {pass->axis[BF_POINTS].count}, {BF_COMPLEX_DFT}};
+    const bf_shape *shape = block->shape.axes ? &block->shape : &line;
+    bf_complex value = {1, 0};
+    for (int a = shape->axes - 1; a >= 0; element /= shape->length[a--]) {
+        int64_t length = shape->length[a], index = element % length;
+        if (shape->kind[a] != BF_NO_TRANSFORM)
+            value =
+                bf_times(value, bf_root(pass->inverse ? index : (length - index) % length, length));
+        else if (index != length - 1)
+            return (bf_complex){0, 0};
+    }
+    return value;
+}
+
+/* Transforms that impulse in the zeroed buffers, and compares the end of the result. */
+static void check_resident(const bf_pass_engine *self, const bf_block *block)
+{
+    enum { COMPARED = 4096 };
+    bf_call_queue *calls = self->calls;
+    bf_precision precision = calls->device.element_bytes == 16 ? BF_DOUBLE : BF_SINGLE;
+    int64_t total = bf_pass_elements(&block->pass);
+    const bf_range end = {total - bf_min(bf_min(total, COMPARED), self->staging_elements), total};
+    bf_device_passes list;
+    list_passes(self, block, &list);
+    bf_set_element(calls->staging[0], 0, precision, (bf_complex){1, 0});
+    start_call(self, (bf_pass_call){.staging = calls->staging[0],
+                                    .elements = {total - 1, total},
+                                    .uploads = true});
+    start_passes(self, &list);
+    if (await_room(self))
+        start_call(self, (bf_pass_call){.staging = calls->staging[1],
+                                        .elements = end,
+                                        .downloads = true,
+                                        .result = result_of(&list)});
+    if (!bf_await_calls(calls, calls->started))
+        return;
+    double limit = 64 * bf_epsilon(precision);
+    for (int64_t i = 0; i < bf_length(end); i++) {
+        bf_complex found = bf_element_at(calls->staging[1], i, precision),
+                   wanted = impulse_response(block, end.begin + i);
+        if (!(hypot(found.re - wanted.re, found.im - wanted.im) <= limit))
+            snprintf(calls->failure, sizeof calls->failure, "its results are wrong");
+    }
+}
+
+bool bf_pass_engine_make_resident(bf_pass_engine *self, const bf_block *block)
+{
+    if (!self->device.reserve(self->calls->device.context, bf_pass_elements(&block->pass), true)) {
+        bf_pass_engine_reserve(self);
+        return false;
+    }
+    /* A scale of 1 keeps the result far from the limits of the precision. */
+    bf_block unscaled = *block;
+    unscaled.pass.scale = 1;
+    if (bf_pass_engine_prepare(self, block))
+        check_resident(self, &unscaled);
+    return !self->calls->failure[0];
+}
+
+/* The host copies one piece while the bus carries others. */
 bool bf_pass_engine_run_resident(bf_pass_engine *self, const bf_block *block)
 {
     int64_t pieces = bf_ceil_div(bf_pass_elements(&block->pass), self->staging_elements);
@@ -186,8 +250,7 @@ bool bf_pass_engine_run_resident(bf_pass_engine *self, const bf_block *block)
         copy_piece(self, *block, BF_SOURCE, &call);
         start_call(self, call);
     }
-    for (int p = 0; p < list.count && await_room(self); p++)
-        start_call(self, (bf_pass_call){.passes = 1, .pass = &list.pass[p]});
+    start_passes(self, &list);
     int64_t before = self->calls->started, asked = 0;
     for (int64_t piece = 0; piece < pieces; piece++) {
         for (; asked < bf_min(piece + BF_ENGINE_DEPTH, pieces) && await_room(self); asked++) {

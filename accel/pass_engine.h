@@ -32,8 +32,10 @@ bool bf_pass_engine_time(bf_pass_engine *engine, const bf_block *block, double *
                          double *kernel_seconds);
 
 /* These two are for a block that is too large for the staging buffers, and has adjacent elements.
- * The first makes the device ready for it, and for no other. The second uploads it piece by piece,
- * runs its passes, and downloads it. A failure may leave a part of the target written. */
+ * The first makes the device ready for it, and for no other, and checks its result. It also
+ * returns false if the device has no room, which then stays ready for the usual blocks. The second
+ * uploads it piece by piece, runs its passes, and downloads it. A failure may leave a part of the
+ * target written. */
 bool bf_pass_engine_make_resident(bf_pass_engine *engine, const bf_block *block);
 bool bf_pass_engine_run_resident(bf_pass_engine *engine, const bf_block *block);
 

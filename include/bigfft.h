@@ -283,8 +283,10 @@ BIGFFT_API int bigfft_plan_predict(const bigfft_machine *machine, int dimensions
                                    const int64_t *shape, const bigfft_options *options,
                                    bigfft_plan **plan);
 
-/* The time of a predicted plan's transform without GPUs. */
+/* The time of a predicted plan's transform without GPUs; and with them, even where they do not
+ * help. The second is 0 if the machine has none, or "auto" would not look for any. */
 BIGFFT_API double bigfft_predicted_cpu_seconds(const bigfft_plan *plan);
+BIGFFT_API double bigfft_predicted_gpu_seconds(const bigfft_plan *plan);
 
 /* Destroys a plan, and accepts null. Collective, except for a predicted plan. */
 BIGFFT_API void bigfft_plan_destroy(bigfft_plan *plan);

@@ -6,6 +6,7 @@
 #include "bigfft_machine.h"
 #include "core/phases.h"
 #include "mpi/shared.h"
+#include "sixstep/plan/local_plan.h"
 #include "sixstep/resources.h"
 
 #include <stdio.h>
@@ -23,6 +24,7 @@ typedef struct {
 
     /* What planning measured on one offered step: the rates of bigfft_machine.h for one device, and
      * the host's seconds for an element of the device's blocks and of the CPU's. */
+    const bf_local_plan *measured_plan;
     int measured_step;
     double bus_rate, memory_rate, host_seconds, cpu_seconds;
 } bf_device_use;
@@ -44,8 +46,7 @@ typedef struct {
     double thread_use;               /* of the plan that ran last, or else of the likeliest one */
     double oversampling;             /* the growth of the exchanged data; over 1 only for "soi" */
     double wire_part;                /* the part of the exchanged bytes that travels */
-    bool has_described_devices;      /* a prediction weighs plans with GPUs */
-    double cpu_seconds;              /* its time without them */
+    double cpu_seconds, gpu_seconds; /* predicted without GPUs; with them, or 0 */
     char choice[256];                /* why "auto" chose the exact pipeline or "soi" */
     const bf_plan *executed;         /* the plan of the latest execution; null for a baseline */
     const bf_device_use *device_use; /* null for a baseline */

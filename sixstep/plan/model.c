@@ -2,6 +2,8 @@
  * have full bisection bandwidth. docs/dry-run.md explains each term. */
 #include "sixstep/plan/model.h"
 
+#include "core/engine.h"
+#include "core/factors.h"
 #include "core/wire.h"
 
 #include <math.h>
@@ -173,12 +175,16 @@ static double seconds_with_gpus(const bf_local_plan *local, int s, const bigfft_
         return 2 * fmax(bus, host / 2) + kernels;
     const bf_pass chunk = first_chunk(local, s),
                   block = bf_first_block(&chunk, local->step[s].block);
-    if (host >= cpu || !bf_pass_elements(&chunk))
+    bool taken = !bf_has_whole_passes(local->plan) || local->plan->strategy.offload.takes_primes ||
+                 step->shape.axes || bf_is_smooth(step->pass.axis[BF_POINTS].count);
+    if (!taken || host >= cpu || !bf_pass_elements(&chunk))
         return cpu;
-    double pace = fmax(bus, kernels) / machine->gpus_per_node;
+    int64_t ranks = bf_min(machine->ranks, machine->ranks_per_node);
+    double pace =
+        fmax(bus, kernels) / (double)bf_min(machine->gpus_per_node, BF_MAX_DEVICES * ranks);
     double share = fmin(cpu / (pace + cpu - host), 1);
-    double filling = (2 * bus + kernels) / (double)bf_min(machine->ranks, machine->ranks_per_node) *
-                     (double)bf_pass_elements(&block) / (double)bf_pass_elements(&chunk);
+    double filling = (2 * bus + kernels) / (double)ranks * (double)bf_pass_elements(&block) /
+                     (double)bf_pass_elements(&chunk);
     return fmin(cpu, (1 - share) * cpu + share * host + filling);
 }
 

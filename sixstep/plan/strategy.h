@@ -22,6 +22,7 @@ typedef struct {
     bool may_stage; /* they can work in any host memory, and so in the staging array */
     /* For programmable devices: every pass of DFTs is offered, in blocks of at most this size. */
     int64_t block_elements;
+    bool takes_primes;         /* beyond BF_LARGEST_RADIX, as matrix engines do */
     int64_t resident_elements; /* an array of at most this size stays in one device's memory */
     bool has_room;             /* the host has memory for one more array */
 } bf_offload;

@@ -75,6 +75,7 @@ bf_status bf_calibrate(bf_scheduler *scheduler, const bf_block *model, bf_precis
     char *expected = (char *)data + 2 * BF_ENGINE_DEPTH * bytes;
     bf_block blocks = *model;
     blocks.pass = repeated(&model->pass);
+    blocks.pass.scale = 1;
     blocks.source = data;
     blocks.target = (char *)data + BF_ENGINE_DEPTH * bytes;
     fill(data, reals, precision);

@@ -178,9 +178,12 @@ static bf_offload whole_passes_for(const bf_device_selection *selection,
                                    const bf_accel_request *request, bf_precision precision)
 {
     const bf_device_list *granted = &selection->granted;
-    bf_offload offload = {.block_elements = INT64_MAX, .resident_elements = INT64_MAX};
+    bf_offload offload = {.block_elements = INT64_MAX,
+                          .takes_primes = request->recipe.kernel != BF_STOCKHAM || !granted->count,
+                          .resident_elements = INT64_MAX};
     for (int d = 0; d < granted->count; d++)
         fit_whole_passes(&granted->device[d], &request->recipe, precision, &offload);
+    offload.takes_primes &= !request->programmable;
     if (request->programmable)
         fit_whole_passes(&(bf_found_device){.memory_bytes = request->memory_bytes,
                                             .largest_buffer_bytes = request->memory_bytes},
@@ -214,12 +217,13 @@ static bf_offload fixed_length_for(const bf_accel_request *request, bf_device_ro
 static void agree_on_offload(const bf_team *team, bf_offload *offload)
 {
     int64_t least[] = {-offload->length, offload->may_stage, offload->block_elements,
-                       offload->resident_elements};
+                       offload->resident_elements, offload->takes_primes};
     MPI_Allreduce(MPI_IN_PLACE, least, BF_COUNT(least), MPI_INT64_T, MPI_MIN, team->comm);
     *offload = (bf_offload){.length = -least[0],
                             .may_stage = least[1],
                             .block_elements = least[2] < INT64_MAX ? least[2] : 0,
                             .resident_elements = least[3],
+                            .takes_primes = least[4],
                             .has_room = true};
 }
 

@@ -324,7 +324,7 @@ static void run_offered(bf_engine_pool *pool, const bf_local_plan *local, int s,
     int failed_before = failed_devices(pool);
     bf_load_costs(pool, costs);
     if (step->resident) {
-        bf_pass_engine_run_resident(&pool->device->passes, part);
+        pool->must_restart |= !bf_pass_engine_run_resident(&pool->device->passes, part);
         bf_add_dfts(&pool->scheduler.worker[1].done, bf_dfts_of(&part->pass));
     } else if (step->is_long && !takes(pool, part)) {
         run_in_blocks(pool, local->plan, part, local->step[s].block, true);
@@ -332,7 +332,7 @@ static void run_offered(bf_engine_pool *pool, const bf_local_plan *local, int s,
         offer(pool, part, (bf_blocking){local->step[s].block, axis, first[axis]});
     }
     bf_store_costs(pool, costs);
-    pool->must_restart |= (step->staged || step->resident) && failed_devices(pool) > failed_before;
+    pool->must_restart |= step->staged && failed_devices(pool) > failed_before;
 }
 
 void bf_pool_run(bf_engine_pool *pool, const bf_local_plan *local, int s, const bf_block *part,

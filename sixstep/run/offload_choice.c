@@ -7,7 +7,7 @@ bigfft_machine bf_measured_machine(const bf_plan_set *set)
     const bf_engine_pool *pool = &set->engines;
     const bf_device_use *use = &pool->use;
     const bf_team *team = &pool->resources->team;
-    const bf_local_plan *local = bf_plan_set_choose(set, BF_IN_BLOCKS, true);
+    const bf_local_plan *local = use->measured_plan;
     double bytes = team->node_ranks * (double)bf_element_bytes(local->plan->problem.precision);
     double copy_rate = bytes * bf_host_copies(&local->plan->step[use->measured_step]) /
                        fmax(use->host_seconds, 1e-15);

@@ -6,7 +6,7 @@
 #include "sixstep/run/plan_set.h"
 
 /* Describes the nodes as if every rank had this rank's engines, with the rates that planning has
- * measured, and links that take no time. The rank must have a working device. */
+ * measured, and links that take no time. There must be such a measurement. */
 bigfft_machine bf_measured_machine(const bf_plan_set *set);
 
 /* The predicted time of one kind of plan, and its phases. */

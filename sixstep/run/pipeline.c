@@ -18,7 +18,7 @@ typedef struct {
     bf_variant variant;
     bool variant_is_tuned;
     bf_plan_kind kind;      /* of the plans that run */
-    bf_dft_count withdrawn; /* the DFTs that were offered to devices until a restart */
+    bf_dft_count withdrawn; /* what a failed device was offered, if the CPU's plan took over */
     bool planned; /* until then, an execution is not the caller's, and reports no progress */
     bf_device_selection selection;
     bf_plan_set plans;
@@ -82,7 +82,7 @@ static bf_status make_plans(pipeline *self)
         bf_plan_set_make(&self->plans, problem, self->resources, &self->selection, &self->variant);
     if (status || (status = bf_plan_set_validate(&self->plans)))
         return status;
-    footprint->workspace_bytes = bf_plan_set_bytes(&self->plans, BF_ON_CPU, BF_RESIDENT);
+    footprint->workspace_bytes = bf_plan_set_bytes(&self->plans, BF_ON_CPU, BF_STAGED_OR_RESIDENT);
     note_plan(self, bf_plan_set_choose(&self->plans, BF_ON_CPU, true));
     footprint->device_use = &self->plans.engines.use;
     footprint->oversampling = bf_oversampling(&self->plans.plan->strategy.segments);
@@ -182,11 +182,13 @@ static bf_status predict(void *state, const bf_problem *problem, const bf_resour
         if ((status = make_plans(self)))
             return status;
     }
-    footprint->has_described_devices = bf_has_selected_devices(&self->selection);
     footprint->cpu_seconds = bf_predict_plan_kind(&self->plans, BF_ON_CPU, machine, phases);
-    self->kind = bf_choose_plan_kind(&self->plans, machine, true);
-    if (self->kind != BF_ON_CPU)
+    if (bf_has_selected_devices(&self->selection)) {
+        bf_plan_kind best = bf_choose_plan_kind(&self->plans, machine, false);
+        footprint->gpu_seconds = bf_predict_plan_kind(&self->plans, best, machine, phases);
+        self->kind = bf_choose_plan_kind(&self->plans, machine, true);
         bf_predict_plan_kind(&self->plans, self->kind, machine, phases);
+    }
     note_plan(self, bf_plan_set_choose(&self->plans, self->kind, true));
     footprint->workspace_bytes = bf_plan_set_bytes(&self->plans, self->kind, self->kind);
     if (bf_seeks_devices(&resources->accel, problem->layout))
@@ -213,40 +215,52 @@ static bf_status open_devices(pipeline *self, const bf_local_plan *likeliest)
 }
 
 /* The kind of plan that this rank wants. A share of 1 asks for the fewest transfers. */
-static bf_plan_kind own_choice(const pipeline *self)
+static bf_plan_kind own_choice(const pipeline *self, bf_plan_kind shared)
 {
-    if (!self->plans.engines.use.devices)
-        return BF_ON_CPU;
+    const bf_device_use *use = &self->plans.engines.use;
     bf_plan_kind last = bf_last_plan_kind(&self->plans);
-    if (self->resources->accel.share == 1 || (last == BF_IN_BLOCKS && !self->selection.optional))
+    if (!use->devices)
+        return BF_ON_CPU;
+    if (self->resources->accel.share == 1 || (last == shared && !self->selection.optional))
         return last;
+    if (!use->measured_plan)
+        return self->selection.optional ? BF_ON_CPU : shared;
     const bigfft_machine machine = bf_measured_machine(&self->plans);
     return bf_choose_plan_kind(&self->plans, &machine, self->selection.optional);
 }
 
-/* The slowest rank sets the time, so devices that are optional must help on every rank. */
+/* The slowest rank sets the time, so devices that are optional must help on every rank. Only a lone
+ * rank has the choice of a resident plan; all others agree on the best plan that the CPU shares. */
 static bf_status decide_on_devices(pipeline *self)
 {
     bf_plan_set *plans = &self->plans;
     bf_engine_pool *pool = &plans->engines;
-    bool selected = bf_has_selected_devices(&self->selection);
-    bf_status status =
-        open_devices(self, bf_plan_set_choose(plans, selected ? BF_IN_BLOCKS : BF_ON_CPU, true));
-    if (status || !selected)
+    bf_plan_kind last = bf_last_plan_kind(plans);
+    bf_plan_kind shared = self->selection.offload.block_elements ? BF_IN_BLOCKS : last;
+    bf_status status = open_devices(self, bf_plan_set_choose(plans, shared, true));
+    if (status || last == BF_ON_CPU)
         return status;
-    bf_plan_kind own = own_choice(self);
+    bf_plan_kind own = own_choice(self, shared);
     int any[] = {own != BF_ON_CPU && !self->selection.optional, own == BF_ON_CPU};
     MPI_Allreduce(MPI_IN_PLACE, any, BF_COUNT(any), MPI_INT, MPI_LOR, self->resources->team.comm);
     bool insisted = any[0], unhelped = any[1];
-    self->kind = own == BF_RESIDENT ? own : insisted || !unhelped ? BF_IN_BLOCKS : BF_ON_CPU;
-    if (self->kind == BF_RESIDENT &&
-        !bf_pool_make_resident(pool, bf_plan_set_choose(plans, BF_RESIDENT, false)))
-        self->kind = BF_ON_CPU;
+    self->kind = insisted || !unhelped ? shared : BF_ON_CPU;
+    if (own > shared && bf_pool_make_resident(pool, bf_plan_set_choose(plans, own, false)))
+        self->kind = own;
     if (self->kind == BF_ON_CPU && pool->use.devices)
         pool->use.unused = "auto expects no gain from devices on some rank; choose gpu or opencl";
     if (self->kind == BF_ON_CPU)
         bf_pool_close_devices(pool);
     return BF_OK;
+}
+
+/* The kind of plan that takes over if a device fails in a staged or a resident step. A resident
+ * step has no other device to go on with. */
+static bf_plan_kind successor(const pipeline *self)
+{
+    if (self->kind != BF_STAGED_OR_RESIDENT)
+        return self->kind;
+    return self->selection.offload.length ? BF_IN_BLOCKS : BF_ON_CPU;
 }
 
 static bf_status run(pipeline *self, const bf_local_plan *local, void *input, void *output,
@@ -279,16 +293,16 @@ static bf_status run_on_arrays(pipeline *self, void *input, void *output, bf_pha
     return run(self, bf_plan_set_choose(&self->plans, self->kind, false), input, output, phases);
 }
 
-/* After a failure that the CPU could not make good block by block, it does this transform and all
- * later ones by its own plan. */
+/* After a failure that the CPU could not make good block by block, the transform starts again. */
 static bf_status execute(void *state, void *input, void *output, bf_phases *phases)
 {
     pipeline *self = state;
     bf_device_use *use = &self->plans.engines.use;
     bf_status status = run_on_arrays(self, input, output, phases);
     if (self->plans.engines.must_restart) {
-        self->withdrawn = use->offered;
-        self->kind = BF_ON_CPU;
+        self->kind = successor(self);
+        if (self->kind == BF_ON_CPU)
+            self->withdrawn = use->offered;
         bf_status again = run_on_arrays(self, input, output, phases);
         status = status ? status : again;
     }
@@ -305,8 +319,9 @@ static bf_status set_up(pipeline *self)
     bf_status status = bf_agree(comm, bf_pool_init(&plans->engines));
     if (status || (status = decide_on_devices(self)))
         return status;
-    const bf_memory_needs needs = bf_plan_set_needs(plans, self->kind, self->kind);
-    self->footprint->workspace_bytes = bf_plan_set_bytes(plans, self->kind, self->kind);
+    bf_plan_kind first = successor(self) == BF_IN_BLOCKS ? BF_IN_BLOCKS : self->kind;
+    const bf_memory_needs needs = bf_plan_set_needs(plans, first, self->kind);
+    self->footprint->workspace_bytes = bf_plan_set_bytes(plans, first, self->kind);
     status = bf_workspace_init(&self->workspace, self->resources, &needs, plans->can_share);
     if (status == BF_UNSUPPORTED && self->variant.hardware.group > 1) {
         self->variant.hardware.group = 1;

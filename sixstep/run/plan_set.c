@@ -38,17 +38,29 @@ static bf_status localize(bf_plan_set *set, bf_status made, const bf_sizes *devi
     return BF_OK;
 }
 
-/* Adds the plan with a resident step, if the problem has one. */
-static bf_status add_resident_plan(bf_plan_set *set, const bf_problem *problem,
-                                   const bf_strategy *strategy)
+/* Finds out whether the strategy gives a plan with a staged or a resident step. */
+static bf_status can_stage_or_reside(const bf_problem *problem, const bf_strategy *strategy,
+                                     bool *can)
 {
-    bf_plan *plan = &set->plan[set->count];
-    bf_status status = bf_plan_make(problem, strategy, plan);
-    for (int s = 0; s < plan->steps; s++)
-        if (plan->step[s].resident)
-            return localize(set, status, &(bf_sizes){0});
-    bf_plan_release(plan);
+    bf_plan plan;
+    bf_status status = bf_plan_make(problem, strategy, &plan);
+    *can = false;
+    for (int s = 0; s < plan.steps; s++)
+        *can |= plan.step[s].staged || plan.step[s].resident;
+    bf_plan_release(&plan);
     return status;
+}
+
+/* Beside a staged plan, the one in blocks serves only after a failure, and so takes little memory.
+ */
+static bf_offload offload_for(bf_plan_kind kind, bf_plan_kind last, bf_offload offload)
+{
+    if (kind == BF_IN_BLOCKS) {
+        offload.has_room &= last == kind || !offload.length;
+        offload.may_stage = false;
+        offload.resident_elements = 0;
+    }
+    return kind == BF_ON_CPU ? (bf_offload){0} : offload;
 }
 
 /* All plans have the same segments, so that one window serves them. */
@@ -66,21 +78,25 @@ bf_status bf_plan_set_make(bf_plan_set *set, const bf_problem *problem,
     bf_strategy strategy = bf_cpu_strategy(problem, hardware, false, variant->limits);
     strategy.segments = segments;
     bf_status status = localize(set, bf_plan_make_prelude(problem, &strategy, set->plan), &lengths);
-    for (int devices = 0; devices <= bf_has_selected_devices(selection); devices++) {
+    bool faster = false;
+    strategy.offload = selection->offload;
+    if (!status && bf_has_selected_devices(selection))
+        status = can_stage_or_reside(problem, &strategy, &faster);
+    bf_plan_kind last = faster                               ? BF_STAGED_OR_RESIDENT
+                        : bf_has_selected_devices(selection) ? BF_IN_BLOCKS
+                                                             : BF_ON_CPU;
+    for (bf_plan_kind kind = BF_ON_CPU; kind <= last; kind++) {
         for (int shared = 0; shared <= set->can_share && !status; shared++) {
             strategy = bf_cpu_strategy(problem, hardware, shared, variant->limits);
             /* A matrix engine may need all of the tolerance. */
-            strategy.may_encode &= !devices || resources->accel.recipe.kernel == BF_STOCKHAM;
+            strategy.may_encode &=
+                kind == BF_ON_CPU || resources->accel.recipe.kernel == BF_STOCKHAM;
             strategy.segments = segments;
-            strategy.offload = devices ? selection->offload : (bf_offload){0};
-            strategy.offload.resident_elements = 0;
+            strategy.offload = offload_for(kind, last, selection->offload);
             status =
                 localize(set, bf_plan_make(problem, &strategy, &set->plan[set->count]), &lengths);
         }
     }
-    strategy.offload = selection->offload;
-    if (!status && strategy.offload.resident_elements && resources->team.ranks == 1)
-        status = add_resident_plan(set, problem, &strategy);
     return status;
 }
 

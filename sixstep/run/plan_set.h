@@ -5,11 +5,11 @@
 
 #include "sixstep/run/engine_pool.h"
 
-enum { BF_PRELUDE, BF_MOST_PLANS = 5 };
+enum { BF_PRELUDE, BF_MOST_PLANS = 7 };
 
-/* Where a plan's DFTs are computed: on the CPU alone, in blocks that the devices share with it, or
- * in one device's memory. The last is only for a single rank. */
-typedef enum { BF_ON_CPU, BF_IN_BLOCKS, BF_RESIDENT } bf_plan_kind;
+/* Where a plan's DFTs are computed: on the CPU alone; in blocks that devices share with it, and
+ * that it can redo; or with a step that is faster, but which a device's failure ends. */
+typedef enum { BF_ON_CPU, BF_IN_BLOCKS, BF_STAGED_OR_RESIDENT } bf_plan_kind;
 
 typedef struct {
     int count;

@@ -93,10 +93,10 @@ static bf_status open_opencl(const bf_engine_pool *pool, const bf_found_device *
 {
     const bf_device_selection *selection = pool->selection;
     bf_precision precision = pool->config.processor.precision;
-    member->calls.in_host_memory = found->unified;
     if (has_whole_passes(pool))
         return bf_opencl_open_for_passes(found, precision, pool->use.recipe, &pool->lengths,
                                          pool->block_elements, &member->passes.device);
+    member->calls.in_host_memory = found->unified;
     int64_t batch = bf_min(selection->max_batch, pool->block_elements / selection->length);
     return bf_opencl_open(found, precision, pool->use.recipe, selection->length, batch,
                           &member->calls.device);
@@ -128,6 +128,7 @@ static void add_device(bf_engine_pool *pool, int candidate)
     *worker = (bf_worker){.engine = bf_adapter_engine(&member->adapter)};
     if (has_whole_passes(pool)) {
         calls->device = member->passes.device.common;
+        calls->in_host_memory = member->passes.device.in_host_memory;
         calls->timeout = fmax(calls->timeout, member->owned ? COMPILING_SECONDS : 0);
         worker->engine = bf_pass_engine_interface(&member->passes);
     }
@@ -158,24 +159,25 @@ static bf_status calibrate(bf_engine_pool *pool, const bf_block *block)
 
 /* Measures the first working device's rates for the cost model, after its calibration on this
  * block. A device of a fixed length does not show its transfers, so they count as its own time. */
-static void measure_rates(bf_engine_pool *pool, const bf_block *block)
+static bool measure_rates(bf_engine_pool *pool, const bf_block *block)
 {
     int m = 0;
     while (m < pool->devices && pool->device[m].calls.failure[0])
         m++;
     if (m == pool->devices)
-        return;
+        return false;
     const bf_cost *cost = &pool->scheduler.worker[1 + m].cost;
     double elements = (double)bf_pass_elements(&block->pass), upload = 0;
     double kernels = (cost->pace > 0 ? cost->pace : cost->alone) * elements;
     double bytes = elements * (double)bf_element_bytes(pool->config.processor.precision);
     if (has_whole_passes(pool) &&
         !bf_pass_engine_time(&pool->device[m].passes, block, &upload, &kernels))
-        return;
+        return false;
     pool->use.bus_rate = upload > 0 ? bytes / upload : INFINITY;
     pool->use.memory_rate = bytes * bf_device_traffic(&block->pass) / fmax(kernels, 1e-9);
     pool->use.host_seconds = cost->host;
     pool->use.cpu_seconds = pool->scheduler.worker[BF_CPU_WORKER].cost.host;
+    return true;
 }
 
 static void note_unused_devices(bf_engine_pool *pool)
@@ -203,8 +205,8 @@ bf_status bf_pool_open_devices(bf_engine_pool *pool, const bf_local_plan *local)
             continue;
         status = calibrate(pool, &block);
         bf_store_costs(pool, bf_costs_of_step(pool, local->plan, s));
-        if (!status && pool->use.memory_rate == 0) {
-            measure_rates(pool, &block);
+        if (!status && !pool->use.measured_plan && measure_rates(pool, &block)) {
+            pool->use.measured_plan = local;
             pool->use.measured_step = s;
         }
     }
@@ -225,7 +227,10 @@ bool bf_pool_make_resident(bf_engine_pool *pool, const bf_local_plan *local)
         s++;
     const bf_block block =
         bf_block_of(&local->plan->step[s], &local->step[s], local->step[s].portion);
+    bf_call_queue *calls = &pool->device->calls;
+    calls->timeout = fmax(calls->timeout, pool->device->owned ? COMPILING_SECONDS : 0);
     bool ready = bf_pass_engine_make_resident(&pool->device->passes, &block);
+    calls->timeout = pool->resources->accel.timeout;
     bf_pool_report_failures(pool);
     return ready;
 }

@@ -16,7 +16,7 @@ int64_t bf_pool_bytes(const bf_engine_pool *pool);
 bf_status bf_pool_open_devices(bf_engine_pool *pool, const bf_local_plan *local);
 
 /* Makes the rank's one device ready for this plan, which has a resident step, and for no other.
- * Returns false if the device fails. */
+ * Returns false if the device has failed, or has no room and stays ready for blocks. */
 bool bf_pool_make_resident(bf_engine_pool *pool, const bf_local_plan *local);
 
 /* Reports each device that has failed, once. */

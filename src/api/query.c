@@ -212,6 +212,11 @@ double bigfft_predicted_cpu_seconds(const bigfft_plan *plan)
     return plan->footprint.cpu_seconds;
 }
 
+double bigfft_predicted_gpu_seconds(const bigfft_plan *plan)
+{
+    return plan->footprint.gpu_seconds;
+}
+
 int bigfft_phase_count(const bigfft_plan *plan)
 {
     return plan->phases.count;

@@ -107,7 +107,9 @@ void bf_warn_of_unmet_options(const bigfft_plan *plan)
 {
     warn_of_tolerance(plan);
     if (plan->resources.predicted) {
-        if (expects_devices(plan) && !plan->footprint.has_described_devices)
+        if (plan->footprint.gpu_seconds > 0 && bf_insists_on_devices(&plan->resources.accel))
+            bf_warn(&plan->options, "a prediction takes GPUs only where auto would");
+        else if (plan->footprint.gpu_seconds == 0 && expects_devices(plan))
             bf_warn(&plan->options, "the options for devices have no effect on a predicted time");
     } else if (plan->algorithm == &bf_pipeline) {
         warn_of_devices(plan);

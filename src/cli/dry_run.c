@@ -130,10 +130,13 @@ static bf_status describe_machine(const bf_settings *settings, bf_machine *machi
     return status;
 }
 
-/* The ranks that were asked for, or those that fill the nodes, or else the launcher's. */
+/* The ranks that were asked for, or those that fill the nodes, or else the launcher's. GPUs alone
+ * stand for one node. */
 static bf_status count_ranks(const bf_settings *settings, const bf_machine *machine, int *ranks)
 {
     int64_t each = (int64_t)machine->value[BF_RANKS_PER_NODE], nodes = settings->nodes;
+    if (!nodes && !settings->ranks && *ranks == 1 && settings->gpus_per_node > 0)
+        nodes = 1;
     int64_t count = settings->ranks ? settings->ranks : nodes ? nodes * each : *ranks;
     if (count > BIGFFT_MAX_PREDICTED_RANKS)
         return bf_fail(BF_INVALID, "a dry run takes at most %d ranks; give fewer --nodes",

@@ -197,12 +197,16 @@ void bf_print_prediction(const json_t *record)
     printf("Predicted%s:\n  time     %.3g s, or %.3g TFLOP/s; the links alone take %.3g s\n",
            gpus > 0 ? "" : ", without accelerators", bf_number(record, "predicted_seconds"),
            bf_number(record, "predicted_tflops"), bf_number(record, "link_seconds"));
-    double alone = bf_number(record, "predicted_cpu_seconds");
-    if (gpus > 0 && alone > bf_number(record, "predicted_seconds"))
-        printf("  GPUs     help: without them it takes %.3g s, or %.2f times as long\n", alone,
-               alone / bf_number(record, "predicted_seconds"));
+    double alone = bf_number(record, "predicted_cpu_seconds"),
+           with = bf_number(record, "predicted_gpu_seconds");
+    if (with > 0)
+        printf("  GPUs     %.3g s with them and %.3g s without, so auto %s\n", with, alone,
+               alone > bf_number(record, "predicted_seconds")
+                   ? "takes them"
+                   : "leaves them out: it wants a gain of a tenth");
     else if (gpus > 0)
-        puts("  GPUs     stay unused: auto takes them only where they save a tenth");
+        puts("  GPUs     unused: none are sought under --accel none, below 2^22 points a rank, or "
+             "for a cyclic layout");
     printf("  traffic  %s from each rank in ", size_of(record, "sent_bytes_per_rank").text);
     print_count(record, "exchanges", "exchange", "");
     if (bf_number(record, "message_bytes") > 0)

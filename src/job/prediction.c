@@ -60,6 +60,9 @@ static json_t *make_record(const bigfft_machine *machine, const bigfft_job *job,
     if (machine->size >= offsetof(bigfft_machine, gpu_memory_bytes) && machine->gpus_per_node)
         json_object_set_new(record, "predicted_cpu_seconds",
                             json_real(bigfft_predicted_cpu_seconds(plan)));
+    if (bigfft_predicted_gpu_seconds(plan) > 0)
+        json_object_set_new(record, "predicted_gpu_seconds",
+                            json_real(bigfft_predicted_gpu_seconds(plan)));
     return record;
 }
 

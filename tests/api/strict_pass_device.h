@@ -13,6 +13,7 @@ typedef struct {
     bf_longest_dfts longest;
     defect defect;
     int64_t sound_calls; /* the calls that still succeed before the defect shows */
+    bool is_crowded;     /* another job leaves no room for resident data */
     bool broken, resident;
     int64_t elements;
     char *memory; /* the buffers of all slots */
@@ -30,8 +31,10 @@ static bool strict_reserve(void *context, int64_t elements, bool resident)
     int64_t bytes =
         (resident ? 1 : BF_ENGINE_DEPTH) * 2 * elements * bf_element_bytes(self->precision);
     assert_in_range(bytes, 1, self->memory_bytes);
+    if (resident && self->is_crowded)
+        return false;
     free(self->memory);
-    self->memory = malloc((size_t)bytes);
+    self->memory = calloc((size_t)bytes, 1);
     self->elements = elements;
     self->resident = resident;
     return true;

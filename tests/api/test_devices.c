@@ -148,7 +148,8 @@ static void a_device_may_break_in_mid_run(void **state)
 
 /* Each of the two executions makes 65536 / 256 device calls over all ranks. The device breaks after
  * 384, in the middle of the second execution, whose result is checked. From a ring, the blocks
- * until then count; in the staging array, the CPU starts again. */
+ * until then count; in the staging array, the transform starts again, with the other ranks'
+ * devices. */
 static void the_blocks_of_a_broken_device_are_redone_in_place(void **state)
 {
     for (defect kind = REFUSES; kind <= STALLS; kind++) {
@@ -158,8 +159,7 @@ static void the_blocks_of_a_broken_device_are_redone_in_place(void **state)
             outcome seen = run((setup){
                 variant(16, 1 + 2 * s), schedules[s % 3], 1, 1, {device}, 384 / ranks, in_ring});
             assert_int_equal(seen.failures, 1);
-            assert_int_equal(seen.offered, 256);
-            assert_in_range(seen.taken, in_ring, in_ring * (seen.offered - 1));
+            assert_in_range(seen.taken, in_ring || ranks > 1, seen.offered - 1);
         }
     }
 }

@@ -192,6 +192,7 @@ static void draw_devices(const random_case *c, bigfft_options *options, mock_dev
                             .programmable = {c->single ? BF_SINGLE : BF_DOUBLE,
                                              memory,
                                              {DRAW(int, 13, 32), column, column}}};
+    mocks->programmable.is_crowded = !draw(5);
     mocks->interface = strict_pass_interface(&mocks->programmable);
     bigfft_device device = strict_interface(&mocks->fixed);
     bigfft_set_schedule(options, DRAW(const char *, "faia", "static", "dynamic"));
@@ -295,6 +296,7 @@ static void every_accepted_case_is_right_in_every_element(void **state)
             continue;
         if (status)
             fail_msg("case %ld, %s: %s", number, text_of_case(&c), bigfft_error_message());
+        assert_true(later == STALLS || ranks > 1 || !bigfft_device_failures(plan));
         mocks.fixed.defect = mocks.programmable.defect = later;
         mocks.fixed.sound_calls = mocks.programmable.sound_calls = draw(1 << draw(8));
         void *exact = exact_output(MPI_COMM_WORLD, t);

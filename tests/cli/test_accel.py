@@ -133,6 +133,14 @@ def test_planes_of_any_smooth_length_take_one_round_trip(bigfft):
 
 
 @needs_opencl
+def test_a_device_takes_the_smooth_part_of_a_length(bigfft):
+    flags = "--size", 17 * 64, "--batch", 64, "--accel", "opencl", "--accel-share", 1, "--json"
+    record = bigfft(*flags, "--repeat", 1).record
+    assert record["verified"]
+    assert record["accel_share"] == pytest.approx(5 / np.log2(17 * 64))
+
+
+@needs_opencl
 def test_naming_the_kernel_asks_for_the_fixed_interface(bigfft):
     flags = "--log2n", 17, "--accel", "opencl", "--accel-kernel", "stockham", "--repeat", 1
     assert "a device of length 4096" in bigfft(*flags, "--json", "--verbose").record["plan"]

@@ -173,6 +173,7 @@ def test_gpus_help_few_threads_and_are_left_out_where_they_do_not(bigfft):
     many = predict_with_gpus(bigfft, *flags)
     assert many["predicted_seconds"] == many["predicted_cpu_seconds"]
     assert "device" not in many["plan"]
+    assert many["predicted_gpu_seconds"] > 0.9 * many["predicted_seconds"]
 
 
 def test_nodes_and_gpus_give_the_ranks(bigfft):
@@ -180,6 +181,7 @@ def test_nodes_and_gpus_give_the_ranks(bigfft):
     assert (record["ranks"], record["nodes"], record["threads"]) == (64, 16, 16)
     record = predict_with_gpus(bigfft, "--log2n", 36, "--nodes", 16, "--ranks", 32)
     assert (record["ranks"], record["nodes"], record["threads"]) == (32, 16, 32)
+    assert predict_with_gpus(bigfft, "--log2n", 30, "--gpus-per-node", 4)["ranks"] == 4
     flags = "--log2n", 30, "--dry-run", "--nodes", 4, "--ranks", 2
     bigfft(*flags).assert_refused(2, "do not make 4 nodes")
     bigfft("--log2n", 4, "--gpus-per-node", 1).assert_refused(2, "give it with --dry-run")

@@ -40,10 +40,18 @@ static bool takes_bluestein(const bf_plan *plan, int64_t length)
     return false;
 }
 
+/* Whether programmable devices can have a part of a DFT only if it is split into two subpasses, of
+ * which one has its large prime factor. */
+static bool is_split_for_devices(const bf_plan *plan, int64_t length)
+{
+    return bf_has_whole_passes(plan) && !plan->strategy.offload.takes_primes &&
+           !bf_is_smooth(length) && bf_root_divisor(length) >= BF_LANE_GRAIN / 2;
+}
+
 static bool is_long(const bf_plan *plan, int64_t length, int64_t longest_tile)
 {
     return is_offered(plan, length) || takes_bluestein(plan, length) ||
-           bf_outgrows_tiles(plan, length, longest_tile);
+           is_split_for_devices(plan, length) || bf_outgrows_tiles(plan, length, longest_tile);
 }
 
 static bool is_long_column(const bf_plan *plan, int64_t length)
