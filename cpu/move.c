@@ -4,7 +4,7 @@
 
 #include "core/copy.h"
 
-enum { BOX_ELEMENTS = 16 * 1024, BOX_LANES = 128, SHORT_RUN = 8, LONG_RUN = 32, PADDING = 4 };
+enum { BOX_ELEMENTS = 16 * 1024, BOX_LANES = 128, SHORT_RUN = 8, PADDING = 4 };
 
 /* Runs that lie apart are prefetched so many bytes before their turn, and at least one run. */
 enum { AHEAD_BYTES = 2048 };
@@ -39,10 +39,8 @@ bf_move bf_move_of(const bf_pass *pass, bf_precision precision)
     axis[BF_LANES] = pass->axis[second];
     axis[BF_BATCH] = pass->axis[BF_POINTS + BF_LANES + BF_BATCH - written - second];
 
-    move.streams = pass->streaming && axis[BF_POINTS].stride[BF_TARGET] == 1 &&
-                   (move.transposes ? axis[BF_POINTS].count >= LONG_RUN
-                                    : axis[BF_POINTS].count >= SHORT_RUN &&
-                                          axis[BF_POINTS].stride[BF_SOURCE] == 1);
+    move.streams = pass->streaming && axis[BF_POINTS].count >= SHORT_RUN &&
+                   axis[BF_POINTS].stride[BF_SOURCE] == 1 && axis[BF_POINTS].stride[BF_TARGET] == 1;
 
     /* Short axes are taken whole, since their elements share cache lines. */
     int64_t *edge = move.edge,
@@ -66,18 +64,18 @@ static void move_plane(const bf_move *move, const bf_axis *axis, const char *fro
     int64_t from_lane = axis[BF_LANES].stride[BF_SOURCE] * size;
     int64_t to_point = axis[BF_POINTS].stride[BF_TARGET] * size;
     int64_t to_lane = axis[BF_LANES].stride[BF_TARGET] * size;
-    if (move->transposes && (move->streams || from_point > SHORT_RUN * 2 * size)) {
-        int64_t pitch = bf_round_up(points, PADDING * 2) * size + PADDING * size;
+    if (move->transposes && from_point > SHORT_RUN * 2 * size) {
+        int64_t pitch = (lanes + PADDING) * size;
         int64_t ahead = bf_max(AHEAD_BYTES / (lanes * size), 2);
         for (int64_t point = 0; point < points; point++) {
             if (point + ahead < points)
                 bf_prefetch_run(from + (point + ahead) * from_point, lanes * from_lane);
-            bf_copy_run(scratch + point * size, pitch, from + point * from_point, from_lane, lanes,
+            bf_copy_run(scratch + point * pitch, size, from + point * from_point, from_lane, lanes,
                         size);
         }
         from = scratch;
-        from_point = size;
-        from_lane = pitch;
+        from_point = pitch;
+        from_lane = size;
     }
     int64_t ahead = bf_max(AHEAD_BYTES / (points * size), 1);
     for (int64_t lane = 0; lane < lanes; lane++) {

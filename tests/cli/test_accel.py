@@ -120,7 +120,9 @@ def test_data_crosses_once_if_it_fits_and_otherwise_twice(transform, memory, fla
 @needs_opencl
 @pytest.mark.parametrize("schedule", ["faia", "static", "dynamic"])
 def test_the_cpu_shares_whole_passes(transform, schedule):
-    record = transform(20, "--accel", "opencl", "--accel-share", 0.25, "--schedule", schedule).record
+    record = transform(
+        20, "--accel", "opencl", "--accel-share", 0.25, "--schedule", schedule
+    ).record
     assert (record["accel_share"], record["device_failures"]) == (0.25, 0)
 
 
@@ -267,7 +269,8 @@ def test_the_cpu_does_the_work_of_a_failed_device(transform, fault, cause):
 
 @needs_opencl
 @pytest.mark.parametrize(
-    ("fault", "memory", "repeat"), [("no-build", "1G", 1), ("dies", "1M", 12), ("stalls", "1G", 120)]
+    ("fault", "memory", "repeat"),
+    [("no-build", "1G", 1), ("dies", "1M", 12), ("stalls", "1G", 120)],
 )
 def test_the_cpu_does_the_whole_passes_of_a_failed_device(transform, fault, memory, repeat):
     flags = ["--accel", "opencl", "--accel-share", 1, "--accel-memory", memory, "--in-place"]
