@@ -44,9 +44,9 @@ typedef struct {
     bf_shape shape;
     const void *source;
     void *target;
-    bool staged; /* the target is staging memory, in which the devices themselves work */
     const bf_decomposition *decomposition; /* one for each kind of engine that needs one */
     int decompositions;
+    bool staged; /* the target is staging memory, in which the devices themselves work */
 } bf_block;
 
 /* The most indices of each axis that a block has. A block has whole DFTs, so that of BF_POINTS is

@@ -66,7 +66,7 @@ static void move_plane(const bf_move *move, const bf_axis *axis, const char *fro
     int64_t to_lane = axis[BF_LANES].stride[BF_TARGET] * size;
     if (move->transposes && from_point > SHORT_RUN * 2 * size) {
         int64_t pitch = (lanes + PADDING) * size;
-        int64_t ahead = bf_max(AHEAD_BYTES / (lanes * size), 2);
+        int64_t ahead = bf_max(AHEAD_BYTES / bf_max(lanes * size, 1), 2);
         for (int64_t point = 0; point < points; point++) {
             if (point + ahead < points)
                 bf_prefetch_run(from + (point + ahead) * from_point, lanes * from_lane);
@@ -77,7 +77,7 @@ static void move_plane(const bf_move *move, const bf_axis *axis, const char *fro
         from_point = pitch;
         from_lane = size;
     }
-    int64_t ahead = bf_max(AHEAD_BYTES / (points * size), 1);
+    int64_t ahead = bf_max(AHEAD_BYTES / bf_max(points * size, 1), 1);
     for (int64_t lane = 0; lane < lanes; lane++) {
         if (lane + ahead < lanes && !move->transposes)
             bf_prefetch_run(from + (lane + ahead) * from_lane, points * from_point);

@@ -131,7 +131,7 @@ static void check_block(const bf_found_device *found, bf_precision precision, bf
                                   &device))
         fail_msg("%s", bf_message());
     void *context = device.common.context;
-    size_t bytes = (size_t)(elements * bf_element_bytes(precision));
+    size_t bytes = (size_t)(bf_max(elements, 1) * bf_element_bytes(precision));
     char *input = malloc(bytes), *data = malloc(bytes);
     for (int64_t i = 0; i < 2 * elements; i++)
         bf_set_real(input, i, precision, noise((uint64_t)i));

@@ -85,9 +85,11 @@ static void check_pass(const bf_cpu *cpu, int64_t length, int64_t lanes, int lay
     int64_t target_length = lay_out(&pass, BF_TARGET, layouts % LAYOUTS, aligned);
     void *target = make_array(cpu, target_length, false);
     void *again = make_array(cpu, target_length, false);
-    bf_cpu_run_tiled(cpu, &(bf_block){.pass = pass, .source = source, .target = target}, (bf_tiling){0}, (bf_poll){0});
+    bf_cpu_run_tiled(cpu, &(bf_block){.pass = pass, .source = source, .target = target},
+                     (bf_tiling){0}, (bf_poll){0});
     bf_tiling other = {(int)(variety / 8 % BF_WIDENINGS), variety & 4U};
-    bf_cpu_run_tiled(cpu, &(bf_block){.pass = pass, .source = source, .target = again}, other, (bf_poll){0});
+    bf_cpu_run_tiled(cpu, &(bf_block){.pass = pass, .source = source, .target = again}, other,
+                     (bf_poll){0});
     assert_memory_equal(target, again,
                         target_length * bf_element_bytes(cpu->config.processor.precision));
     free(again);

@@ -118,11 +118,12 @@ static void a_device_of_a_fixed_length_leaves_the_host_two_sweeps(void **state)
 static void blocks_stay_small_at_2_to_40_on_4096_ranks(void **state)
 {
     for (int kind = 0; kind < 4; kind++) {
-        const bf_plan *plan = plan_of((paper_job){{bf_pow2(40), .in_place = kind % 2},
-                                                  4096,
-                                                  .device_length = 1 << 18,
-                                                  .threads = 128,
-                                                  .offload = {.block_elements = kind / 2 << 24, .has_room = kind / 2}});
+        const bf_plan *plan = plan_of(
+            (paper_job){{bf_pow2(40), .in_place = kind % 2},
+                        4096,
+                        .device_length = 1 << 18,
+                        .threads = 128,
+                        .offload = {.block_elements = kind / 2 << 24, .has_room = kind / 2}});
         bf_local_plan local = local_plan_of(&made, plan, 0);
         int offers = 0;
         for (int s = 0; s < plan->steps; s++) {
@@ -148,18 +149,20 @@ static int round_trips(random_case transform, int ranks, int64_t resident_elemen
     return trips;
 }
 
+static void check_round_trips(random_case transform)
+{
+    assert_int_equal(round_trips(transform, 1, 1 << 30), 1);
+    assert_int_equal(round_trips(transform, 1, 1 << 28), 2);
+    assert_int_equal(round_trips(transform, 4, 0), 2);
+}
+
 static void data_crosses_the_bus_once_if_it_fits_and_otherwise_twice(void **state)
 {
-    const random_case cases[] = {{1 << 30},
-                                 {1 << 30, .in_place = true},
-                                 {729729000},
-                                 {1024, 2, {1024, 1024}},
-                                 {128, 3, {300, 100, 130}}};
-    for (int i = 0; i < BF_COUNT(cases); i++) {
-        assert_int_equal(round_trips(cases[i], 1, 1 << 30), 1);
-        assert_int_equal(round_trips(cases[i], 1, 1 << 28), 2);
-        assert_int_equal(round_trips(cases[i], 4, 0), 2);
-    }
+    check_round_trips((random_case){1 << 30});
+    check_round_trips((random_case){1 << 30, .in_place = true});
+    check_round_trips((random_case){729729000});
+    check_round_trips((random_case){1024, 2, {1024, 1024}});
+    check_round_trips((random_case){128, 3, {300, 100, 130}});
 }
 
 /* Seven inner axes of long DFTs take three passes each. */
