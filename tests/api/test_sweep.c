@@ -296,7 +296,9 @@ static void every_accepted_case_is_right_in_every_element(void **state)
             continue;
         if (status)
             fail_msg("case %ld, %s: %s", number, text_of_case(&c), bigfft_error_message());
-        assert_true(later == STALLS || ranks > 1 || !bigfft_device_failures(plan));
+        /* Planning must pass a sound programmable device, unless a short timeout ends it. */
+        if (mocks.programmable.memory && later != STALLS && ranks == 1)
+            assert_int_equal(bigfft_device_failures(plan), 0);
         mocks.fixed.defect = mocks.programmable.defect = later;
         mocks.fixed.sound_calls = mocks.programmable.sound_calls = draw(1 << draw(8));
         void *exact = exact_output(MPI_COMM_WORLD, t);
