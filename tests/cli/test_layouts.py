@@ -55,7 +55,8 @@ def test_the_convolution_goes_forward_on_the_cpu_and_back_on_a_device(launch, ra
     outcome = launch("mpirun", "-n", ranks, BUILD / "convolve", 17, "opencl")
     error, on_devices = (float(line.split()[-1]) for line in outcome.out.splitlines())
     assert error < 2e-15
-    assert on_devices == (32 if has_device else 0)
+    # The device gets half of each of the three passes, of 64, 32 and 64 points.
+    assert on_devices == ((2048 + 4096 + 2048) / 2 if has_device else 0)
 
 
 def test_one_exchange_beside_three(bigfft):

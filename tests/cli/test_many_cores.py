@@ -28,8 +28,11 @@ def test_every_thread_gets_work(predict, flags):
     assert 0.9 <= predict(*flags.split())["thread_use"] <= 1
 
 
-def test_idle_threads_are_counted_and_cost_time(predict):
-    few, many = (predict("--log2n", 12, "--threads", threads) for threads in (2, 128))
+def test_idle_threads_are_counted_and_cost_time(predict, tmp_path):
+    """Both nodes have the same rates, from 2 cores or from 128."""
+    for cores in 2, 128:
+        (tmp_path / f"{cores}.json").write_text(f'{{"bigfft_machine": 1, "cores": {cores}}}')
+    few, many = (predict("--log2n", 12, "--machine", f"{cores}.json") for cores in (2, 128))
     assert few["thread_use"] == 1
     assert many["thread_use"] <= 1 / 16
     assert many["predicted_seconds"] >= 16 * few["predicted_seconds"]
