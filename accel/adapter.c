@@ -21,27 +21,17 @@ bf_status bf_device_check(const bigfft_device *device, bf_precision precision)
     return BF_OK;
 }
 
-static const bf_decomposition *decomposition_of(const bf_adapter *self, const bf_block *block)
-{
-    return bf_find_decomposition(block, self->calls->device.length);
-}
-
-static bf_block subpass_of(const bf_adapter *self, int index, int subpass, int64_t run)
-{
-    const bf_block *block = &self->block[index].block;
-    return bf_subpass_block(decomposition_of(self, block), subpass, block,
-                            self->calls->staging[index], run);
-}
-
 /* Runs one of the host's subpasses for a block, if it has that one. */
 static void run_on_host(const bf_adapter *self, int index, int subpass)
 {
     const bf_block *block = &self->block[index].block;
-    const bf_decomposition *decomposition = decomposition_of(self, block);
+    const bf_decomposition *decomposition =
+        bf_find_decomposition(block, self->calls->device.length);
     if (subpass == decomposition->subpasses)
         return;
     for (int64_t run = 0; run < bf_subpass_runs(&decomposition->subpass[subpass], block); run++) {
-        bf_block part = subpass_of(self, index, subpass, run);
+        bf_block part =
+            bf_subpass_block(decomposition, subpass, block, self->calls->staging[index], run);
         self->calls->host.run(self->calls->host.context, &part);
     }
 }

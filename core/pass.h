@@ -34,8 +34,7 @@ enum { BF_LANE_GRAIN = 16 };
  * element, on one point and adjacent lanes; below, x is a source element and c is its index. */
 typedef enum {
     BF_DFT,
-    BF_MOVE,    /* target[n] = source[n] */
-    BF_TWIDDLE, /* a move that also applies the twiddle factor and the scale */
+    BF_MOVE, /* target[n] = source[n] */
     /* The next three belong to the one-exchange algorithm (core/segments.h). Where the axes do not
      * describe a side, its elements are found from c. */
     /* Resamples the input with the window. The batch counts ranks, the lanes a rank's rows, and the

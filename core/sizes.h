@@ -28,12 +28,4 @@ static inline void bf_add_size(bf_sizes *sizes, int64_t size)
         sizes->size[sizes->count++] = size;
 }
 
-static inline int64_t bf_largest_size(const bf_sizes *sizes)
-{
-    int64_t largest = 0;
-    for (int i = 0; i < sizes->count; i++)
-        largest = bf_max(largest, sizes->size[i]);
-    return largest;
-}
-
 #endif

@@ -100,22 +100,3 @@ void bf_map(const bf_tile *tile, bf_precision precision)
             map_lanes(tile, from, to, BF_SINGLE);
     }
 }
-
-void bf_twiddle(const bf_tile *tile, bf_precision precision)
-{
-    const bf_pass pass = tile->pass;
-    const bf_axis points = pass.axis[BF_POINTS], lanes = pass.axis[BF_LANES];
-    for (int64_t n = 0; n < points.count; n++) {
-        int64_t from = pass.origin[BF_SOURCE] + n * points.stride[BF_SOURCE];
-        int64_t to = pass.origin[BF_TARGET] + n * points.stride[BF_TARGET];
-        for (int64_t lane = 0; lane < lanes.count; lane++) {
-            int64_t exponent = n * (pass.twiddle + lane * lanes.twiddle);
-            bf_complex x =
-                bf_element_at(tile->source, from + lane * lanes.stride[BF_SOURCE], precision);
-            if (exponent)
-                x = bf_times(x, bf_root_of(tile->roots, exponent, pass.inverse));
-            bf_set_element(tile->target, to + lane * lanes.stride[BF_TARGET], precision,
-                           (bf_complex){pass.scale * x.re, pass.scale * x.im});
-        }
-    }
-}

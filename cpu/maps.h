@@ -6,7 +6,4 @@
 
 void bf_map(const bf_tile *tile, bf_precision precision);
 
-/* Computes one tile of a BF_TWIDDLE pass. */
-void bf_twiddle(const bf_tile *tile, bf_precision precision);
-
 #endif

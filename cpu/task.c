@@ -158,9 +158,7 @@ static void compute_tiles(const bf_cpu_task *task)
     bf_cpu_task one = *task;
     for (int64_t index = 0; index < pass->axis[BF_BATCH].count; index++) {
         one.tile.pass = bf_pass_slice(*pass, BF_BATCH, (bf_range){index, index + 1});
-        if (pass->operation == BF_TWIDDLE)
-            bf_twiddle(&one.tile, task->precision);
-        else if (pass->kind == BF_REAL_ROWS)
+        if (pass->kind == BF_REAL_ROWS)
             compute_real_rows(&one);
         else
             transform(&one, &one.tile);

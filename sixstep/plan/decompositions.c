@@ -7,6 +7,9 @@
 /* Rows of the staging buffer are padded, so that they do not compete for the same cache sets. */
 enum { PADDING = BF_LANE_GRAIN };
 
+/* A block has about so many elements for each thread, which fill its cache. */
+enum { BLOCK_ELEMENTS_PER_THREAD = 128 * 1024 };
+
 /* A block for a device of a fixed length has at most so many elements, or else one DFT. */
 enum { MOST_BLOCK_ELEMENTS = 1 << 22 };
 
@@ -15,12 +18,12 @@ enum { MOST_BLOCK_ELEMENTS = 1 << 22 };
 /* A pass has enough blocks to divide evenly among the engines. A block has enough lanes to fill two
  * cache lines, and four if that leaves several blocks. Without devices, it matters more to give
  * each thread some tiles. */
-int64_t bf_dfts_in_block(const bf_plan *plan, const bf_pass *portion, bool offered)
+static int64_t dfts_in_block(const bf_plan *plan, const bf_pass *portion, bool offered)
 {
     enum { LEAST_BLOCKS = 32, LEAST_ELEMENTS_PER_THREAD = 16 * 1024, LEAST_RUN_BYTES = 128 };
     int64_t length = portion->axis[BF_POINTS].count, all = bf_pass_elements(portion) / length;
     int64_t threads = plan->strategy.threads, most = plan->strategy.offload.block_elements;
-    int64_t dfts = bf_min(threads * BF_BLOCK_ELEMENTS_PER_THREAD / length, all / LEAST_BLOCKS);
+    int64_t dfts = bf_min(threads * BLOCK_ELEMENTS_PER_THREAD / length, all / LEAST_BLOCKS);
     dfts = bf_pow2(bf_log2(bf_max(dfts, 1)));
     if (!offered)
         return bf_max(dfts, bf_min(threads * LEAST_ELEMENTS_PER_THREAD / length, all));
@@ -32,7 +35,7 @@ int64_t bf_dfts_in_block(const bf_plan *plan, const bf_pass *portion, bool offer
 
 bf_block_size bf_block_size_of(const bf_plan *plan, const bf_pass *portion, bool offered)
 {
-    int64_t dfts = bf_dfts_in_block(plan, portion, offered);
+    int64_t dfts = dfts_in_block(plan, portion, offered);
     int64_t lanes = bf_clamp(portion->axis[BF_LANES].count, 1, dfts);
     return (bf_block_size){{[BF_LANES] = lanes, [BF_BATCH] = dfts / lanes}};
 }
@@ -90,10 +93,9 @@ static bf_decomposition for_cpu(int64_t length, int64_t fold)
     return self;
 }
 
-/* The same split for DFTs with lanes and a twiddle, which stay the lanes wherever they are
- * adjacent. Between the two passes, (n2, k1) is in the target, or in the staging buffer if that is
- * the source.
- */
+/* Splits long DFTs that have several lanes or a twiddle into the two passes of for_cpu. The block's
+ * lanes stay the lanes of both, unless the target has each DFT's points adjacent. Between the
+ * passes, (n2, k1) is in the target, or in the staging buffer if the step works in place. */
 static bf_decomposition with_lanes(const bf_pass *whole, bool in_place)
 {
     int64_t length = whole->axis[BF_POINTS].count, second = bf_root_divisor(length);

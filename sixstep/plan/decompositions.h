@@ -11,11 +11,7 @@
 int bf_decompose_pass(const bf_plan *plan, const bf_step *step, const bf_sizes *device_lengths,
                       bf_decomposition **decompositions);
 
-/* A block has about so many elements for each thread, which fill its cache. */
-enum { BF_BLOCK_ELEMENTS_PER_THREAD = 128 * 1024 };
-
 /* How many DFTs of a rank's portion an engine takes at a time, and how they lie along its axes. */
-int64_t bf_dfts_in_block(const bf_plan *plan, const bf_pass *portion, bool offered);
 bf_block_size bf_block_size_of(const bf_plan *plan, const bf_pass *portion, bool offered);
 
 #endif

@@ -40,7 +40,8 @@ typedef struct {
     bool is_long; /* its DFTs are too long for tiles, and each engine takes them in subpasses */
     bool offered; /* devices are among its engines */
     /* The next two are ways to offer a pass in which the CPU cannot redo a failed device's block.
-     * The transform then starts again on the CPU, so no step until then may write the input. */
+     * The transform then starts again by another plan, so no step until then may write the input.
+     */
     bool staged;    /* the target is the staging array, and the devices work there */
     bool resident;  /* the pass is one block, which stays in one device's memory */
     bf_shape shape; /* if it has axes, each long DFT is a transform of this shape */

@@ -29,8 +29,8 @@ static void print_redistribution(const bf_plan *plan, const bf_step *step, FILE 
 static void print_work(const bf_pass *pass, FILE *stream)
 {
     static const char *const operations[] = {
-        "DFTs",    "moves",    "twiddles",  "convolved", "joined", "demodulated", "zeroed",
-        "widened", "narrowed", "one-sided", "chirped",   "filled", "multiplied",  "split"};
+        "DFTs",     "moves",     "convolved", "joined", "demodulated", "zeroed", "widened",
+        "narrowed", "one-sided", "chirped",   "filled", "multiplied",  "split"};
     const bf_axis *points = &pass->axis[BF_POINTS];
     if (pass->operation == BF_MOVE && points->count == 1)
         fprintf(stream, "%" PRId64 " points moved", bf_pass_elements(pass));

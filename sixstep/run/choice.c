@@ -1,10 +1,10 @@
 #include "sixstep/run/choice.h"
 
 #include "mpi/agree.h"
-#include "sixstep/plan/model.h"
 #include "sixstep/plan/planner.h"
 #include "sixstep/plan/segment_choice.h"
 #include "sixstep/run/machine_probe.h"
+#include "sixstep/run/offload_choice.h"
 
 #include <stdlib.h>
 
@@ -34,13 +34,7 @@ typedef struct {
 
 static double seconds_of(const bf_plan_set *set, const bigfft_machine *machine)
 {
-    bf_phases phases;
-    double seconds = 0;
-    bf_model(bf_plan_set_choose(set, BF_ON_CPU, true), &set->engines.config.processor, machine,
-             &phases);
-    for (int p = 0; p < phases.count; p++)
-        seconds += phases.seconds[p];
-    return seconds;
+    return bf_predict_plan_kind(set, BF_ON_CPU, machine, &(bf_phases){0});
 }
 
 /* Collective. The caller's arrays may be yet to come, so the rival's workspace must fit beside two.

@@ -10,11 +10,6 @@
 
 /* ---- What the devices take ---- */
 
-static bool has_whole_passes(const bf_engine_pool *pool)
-{
-    return pool->selection->offload.block_elements > 0;
-}
-
 /* Returns the sum of the orders of the products by which a matrix engine would compute a block, or
  * 0 if a matrix would be too large. It adds the lengths of their DFTs to a set. */
 static int64_t depth_of_products(const bf_engine_pool *pool, const bf_block *block,
@@ -38,7 +33,7 @@ static int64_t depth_of_products(const bf_engine_pool *pool, const bf_block *blo
 static bool takes(const bf_engine_pool *pool, const bf_block *block)
 {
     int64_t length = block->pass.axis[BF_POINTS].count;
-    if (!has_whole_passes(pool))
+    if (!bf_pool_has_whole_passes(pool))
         return true;
     if (length < 2 || length > pool->selection->offload.block_elements)
         return false;
@@ -122,7 +117,7 @@ static int64_t expect_offer(bf_engine_pool *pool, const bf_block *block)
     pool->block_elements = bf_max(pool->block_elements, elements);
     if (!block->staged)
         pool->ring_elements = bf_max(pool->ring_elements, elements);
-    if (kernel == BF_STOCKHAM || !has_whole_passes(pool))
+    if (kernel == BF_STOCKHAM || !bf_pool_has_whole_passes(pool))
         return bf_product_order(kernel, pool->selection->length);
     return depth_of_products(pool, block, &pool->lengths);
 }
@@ -160,7 +155,7 @@ static bool between_tiles(void *context, int64_t elements)
 {
     const host_work *work = context;
     bf_engine_pool *pool = work->pool;
-    for (int m = 0; m < pool->devices && !has_whole_passes(pool); m++)
+    for (int m = 0; m < pool->devices && !bf_pool_has_whole_passes(pool); m++)
         bf_adapter_feed(&pool->device[m].adapter);
     return pool->poll.call && pool->poll.call(pool->poll.context, work->final ? elements : 0);
 }

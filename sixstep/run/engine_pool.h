@@ -55,6 +55,11 @@ typedef struct {
     const void *target;
 } bf_engine_pool;
 
+static inline bool bf_pool_has_whole_passes(const bf_engine_pool *pool)
+{
+    return pool->selection->offload.block_elements > 0;
+}
+
 /* Returns a pool for the plans of one problem, with nothing allocated yet. */
 bf_engine_pool bf_empty_pool(const bf_problem *problem, const bf_resources *resources,
                              const bf_device_selection *selection);

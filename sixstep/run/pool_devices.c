@@ -7,16 +7,11 @@
 /* A driver may finish compiling a kernel at its first launch, which must not count as a stall. */
 enum { COMPILING_SECONDS = 120 };
 
-static bool has_whole_passes(const bf_engine_pool *pool)
-{
-    return pool->selection->offload.block_elements > 0;
-}
-
 /* The caller's own devices are numbered first, and then the OpenCL devices. */
 static int own_devices(const bf_engine_pool *pool)
 {
     const bf_accel_request *request = &pool->resources->accel;
-    return has_whole_passes(pool) ? request->programmable != NULL : request->supplied;
+    return bf_pool_has_whole_passes(pool) ? request->programmable != NULL : request->supplied;
 }
 
 static int candidates(const bf_engine_pool *pool)
@@ -27,7 +22,7 @@ static int candidates(const bf_engine_pool *pool)
 /* Returns a candidate's fixed length, or 0 if it has none, or one that is too long for the plan. */
 static int64_t length_of(const bf_engine_pool *pool, int candidate)
 {
-    if (has_whole_passes(pool))
+    if (bf_pool_has_whole_passes(pool))
         return 0;
     int64_t length = candidate < own_devices(pool) ? pool->resources->accel.supply[candidate].length
                                                    : pool->selection->length;
@@ -93,7 +88,7 @@ static bf_status open_opencl(const bf_engine_pool *pool, const bf_found_device *
 {
     const bf_device_selection *selection = pool->selection;
     bf_precision precision = pool->config.processor.precision;
-    if (has_whole_passes(pool))
+    if (bf_pool_has_whole_passes(pool))
         return bf_opencl_open_for_passes(found, precision, pool->use.recipe, &pool->lengths,
                                          pool->block_elements, &member->passes.device);
     member->calls.in_host_memory = found->unified;
@@ -119,21 +114,21 @@ static void add_device(bf_engine_pool *pool, int candidate)
             report_failure(pool, found->name, bf_message());
             return;
         }
-    } else if (has_whole_passes(pool)) {
+    } else if (bf_pool_has_whole_passes(pool)) {
         member->passes.device = *request->programmable;
     } else {
         calls->device = request->supply[candidate];
     }
     bf_worker *worker = &pool->scheduler.worker[pool->scheduler.workers++];
     *worker = (bf_worker){.engine = bf_adapter_engine(&member->adapter)};
-    if (has_whole_passes(pool)) {
+    if (bf_pool_has_whole_passes(pool)) {
         calls->device = member->passes.device.common;
         calls->in_host_memory = member->passes.device.in_host_memory;
         calls->timeout = fmax(calls->timeout, member->owned ? COMPILING_SECONDS : 0);
         worker->engine = bf_pass_engine_interface(&member->passes);
     }
     worker->failed = !bf_calls_init(calls, pool->ring_elements, pool->resources->threads) ||
-                     (has_whole_passes(pool) && !bf_pass_engine_reserve(&member->passes));
+                     (bf_pool_has_whole_passes(pool) && !bf_pass_engine_reserve(&member->passes));
     pool->devices++;
 }
 
@@ -146,7 +141,7 @@ static bf_status calibrate(bf_engine_pool *pool, const bf_block *block)
     for (int m = 0; m < pool->devices; m++) {
         bf_pool_device *member = &pool->device[m];
         slots = (int)bf_max(member->calls.device.slots, slots);
-        if (has_whole_passes(pool) && !bf_pass_engine_prepare(&member->passes, block))
+        if (bf_pool_has_whole_passes(pool) && !bf_pass_engine_prepare(&member->passes, block))
             pool->scheduler.worker[1 + m].failed = true;
     }
     bf_status status = bf_calibrate(&pool->scheduler, block, pool->config.processor.precision,
@@ -170,7 +165,7 @@ static bool measure_rates(bf_engine_pool *pool, const bf_block *block)
     double elements = (double)bf_pass_elements(&block->pass), upload = 0;
     double kernels = (cost->pace > 0 ? cost->pace : cost->alone) * elements;
     double bytes = elements * (double)bf_element_bytes(pool->config.processor.precision);
-    if (has_whole_passes(pool) &&
+    if (bf_pool_has_whole_passes(pool) &&
         !bf_pass_engine_time(&pool->device[m].passes, block, &upload, &kernels))
         return false;
     pool->use.bus_rate = upload > 0 ? bytes / upload : INFINITY;
@@ -195,7 +190,7 @@ bf_status bf_pool_open_devices(bf_engine_pool *pool, const bf_local_plan *local)
     if (pool->selection->absence[0])
         report_failure(pool, "OpenCL", pool->selection->absence);
     for (int c = 0; c < candidates(pool) && pool->block_elements; c++)
-        if (has_whole_passes(pool) || length_of(pool, c))
+        if (bf_pool_has_whole_passes(pool) || length_of(pool, c))
             add_device(pool, c);
 
     bf_status status = BF_OK;

@@ -94,8 +94,8 @@ static void count_redistribution(int64_t number, bool several, const bf_plan *pl
 static bool count_steps(int64_t number, const bf_plan *plan)
 {
     static const char *const operations[] = {
-        "DFT",   "move",   "twiddle",   "convolve", "join",   "demodulate", "zero",
-        "widen", "narrow", "one-sided", "chirp",    "filter", "multiply",   "real split"};
+        "DFT",    "move",      "convolve", "join",   "demodulate", "zero",      "widen",
+        "narrow", "one-sided", "chirp",    "filter", "multiply",   "real split"};
     bool any_several = false;
     for (const bf_step *step = plan->step; step < plan->step + plan->steps; step++) {
         bool several = bf_chunk_count(&step->partition) > 1;
