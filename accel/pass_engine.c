@@ -179,7 +179,8 @@ static void start_passes(const bf_pass_engine *self, const bf_device_passes *lis
 static bf_complex impulse_response(const bf_block *block, int64_t element)
 {
     const bf_pass *pass = &block->pass;
-    const bf_shape line = {1, {pass->axis[BF_POINTS].count}, {BF_COMPLEX_DFT}};
+    const bf_shape line = {
+        .axes = 1, .length = {pass->axis[BF_POINTS].count}, .kind = {BF_COMPLEX_DFT}};
     const bf_shape *shape = block->shape.axes ? &block->shape : &line;
     bf_complex value = {1, 0};
     for (int a = shape->axes - 1; a >= 0; element /= shape->length[a--]) {

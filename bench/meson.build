@@ -13,12 +13,23 @@ endif
 
 executable('alltoall', 'alltoall.c', dependencies: mpi)
 executable(
+  'dealias',
+  'dealias.c',
+  link_with: api,
+  dependencies: library_dependencies,
+  include_directories: includes,
+)
+executable(
   'devices',
   'devices.c',
   link_with: libbigfft,
   dependencies: library_dependencies,
   include_directories: includes,
 )
+
+if fftw_mpi.found()
+  executable('fftw_program', 'fftw_program.c', dependencies: [mpi, maths, fftw_mpi, fftw], include_directories: includes)
+endif
 
 # The GPU bundle's own programs.
 bundle_programs = [

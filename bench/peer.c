@@ -1,9 +1,10 @@
-/* Times one FFT library, or a lower bound ("floor") on any FFT, on 2^K complex doubles in natural
- * order, and prints the median seconds as JSON. Every library's result is checked on a pure tone.
- * With -DWITH_MKL the program has only MKL's threaded and cluster FFTs, because MKL also defines
- * FFTW's symbols.
+/* Times one FFT library, or a lower bound ("floor") on any FFT, and prints the median seconds as
+ * JSON. The data is 2^K complex doubles in natural order. MKL Cluster FFT and FFTW-MPI also take
+ * AxBxC doubles in slabs: complex in natural order, or real with padded rows and a transposed
+ * spectrum. Every library's result is checked on a pure tone. With -DWITH_MKL the program has only
+ * MKL's threaded and cluster FFTs, because MKL also defines FFTW's symbols.
  *
- * Usage: peer NAME K RUNS huge|malloc in|out PLAN_SECONDS WISDOM_FILE */
+ * Usage: peer NAME K|AxBxC RUNS huge|malloc in|out PLAN_SECONDS WISDOM_FILE [real] */
 #include "core/median.h"
 
 #include <complex.h>
@@ -20,13 +21,22 @@ enum { TONE = 12345, MOST_RUNS = 1001, BLOCK = 1024 };
 
 static struct {
     int64_t n, room;
-    int64_t first[2], count[2]; /* this rank's share of the input and of the output */
-    bool huge, in_place, cut_short;
+    long shape[3]; /* zeros in 1-D */
+    /* This rank's share of the input and of the output: its elements, or in 3-D its planes. */
+    int64_t first[2], count[2];
+    int order[3]; /* the axes of a 3-D spectrum, from the slowest to the fastest */
+    bool real, huge, in_place, cut_short;
     double plan_seconds;
     const char *wisdom;
     double complex *x, *y;
     void *plan;
-} job;
+} job = {.order = {0, 1, 2}};
+
+/* The complex elements that a row of a 3-D array takes. */
+static int64_t row_length(void)
+{
+    return job.real ? job.shape[2] / 2 + 1 : job.shape[2];
+}
 
 static void require(bool condition, const char *what)
 {
@@ -36,16 +46,20 @@ static void require(bool condition, const char *what)
     }
 }
 
-static void allocate(void)
+static double complex *new_array(void)
 {
     size_t bytes = (size_t)job.room * 16 + (2 << 20);
-    for (int i = 0; i < 2 - job.in_place; i++) {
-        job.y = job.huge ? aligned_alloc(2 << 20, bytes >> 21 << 21) : malloc(bytes);
-        require(job.y, "allocate");
-        if (job.huge)
-            madvise(job.y, bytes >> 21 << 21, MADV_HUGEPAGE);
-        job.x = i ? job.x : job.y;
-    }
+    void *array = job.huge ? aligned_alloc(2 << 20, bytes >> 21 << 21) : malloc(bytes);
+    require(array, "allocate");
+    if (job.huge)
+        madvise(array, bytes >> 21 << 21, MADV_HUGEPAGE);
+    return array;
+}
+
+static void allocate(void)
+{
+    job.x = new_array();
+    job.y = job.in_place ? job.x : new_array();
 }
 
 #ifdef WITH_MKL
@@ -77,20 +91,28 @@ static void run_cluster(void)
             "transform");
 }
 
-static void plan_cluster(void)
+static void plan_cluster_with(bool workspace)
 {
     const int keys[] = {CDFT_LOCAL_SIZE, CDFT_LOCAL_X_START, CDFT_LOCAL_OUT_X_START, CDFT_LOCAL_NX,
                         CDFT_LOCAL_OUT_NX};
     int64_t *values[] = {&job.room, &job.first[0], &job.first[1], &job.count[0], &job.count[1]};
     DFTI_DESCRIPTOR_DM_HANDLE plan;
-    require(!DftiCreateDescriptorDM(MPI_COMM_WORLD, &plan, DFTI_DOUBLE, DFTI_COMPLEX, 1,
-                                    (MKL_LONG)job.n),
+    enum DFTI_CONFIG_VALUE domain = job.real ? DFTI_REAL : DFTI_COMPLEX;
+    require(!(job.shape[0]
+                  ? DftiCreateDescriptorDM(MPI_COMM_WORLD, &plan, DFTI_DOUBLE, domain, 3, job.shape)
+                  : DftiCreateDescriptorDM(MPI_COMM_WORLD, &plan, DFTI_DOUBLE, domain, 1,
+                                           (MKL_LONG)job.n)),
             "plan");
+    if (job.real) {
+        require(!DftiSetValueDM(plan, DFTI_TRANSPOSE, DFTI_ALLOW), "transpose");
+        memcpy(job.order, (int[]){1, 2, 0}, sizeof job.order);
+    }
     for (int i = 0; i < 5; i++) {
         MKL_LONG value = 0;
         require(!DftiGetValueDM(plan, keys[i], &value), "find the share");
         *values[i] = value;
     }
+    require(!workspace || !DftiSetValueDM(plan, CDFT_WORKSPACE, new_array()), "set the workspace");
     require(!DftiSetValueDM(plan, DFTI_PLACEMENT, job.in_place ? DFTI_INPLACE : DFTI_NOT_INPLACE) &&
                 !DftiCommitDescriptorDM(plan),
             "plan");
@@ -98,8 +120,19 @@ static void plan_cluster(void)
     allocate();
 }
 
+static void plan_cluster(void)
+{
+    plan_cluster_with(false);
+}
+
+/* A second array spares an in-place transform the allocation of its own buffers. */
+static void plan_cluster_workspace(void)
+{
+    plan_cluster_with(true);
+}
+
 #define PEERS                                                                                      \
-    {"mkl", plan_mkl, run_mkl},                                                                    \
+    {"mkl", plan_mkl, run_mkl}, {"mkl-cluster-workspace", plan_cluster_workspace, run_cluster},    \
     {                                                                                              \
         "mkl-cluster", plan_cluster, run_cluster                                                   \
     }
@@ -134,12 +167,17 @@ static void run_fftw(void)
 
 static fftw_plan call_fftw_planner(int ranks, unsigned flags)
 {
+    if (job.real)
+        return fftw_mpi_plan_dft_r2c(3, job.shape, (double *)job.x, job.y, MPI_COMM_WORLD,
+                                     flags | FFTW_MPI_TRANSPOSED_OUT);
+    if (job.shape[0])
+        return fftw_mpi_plan_dft(3, job.shape, job.x, job.y, MPI_COMM_WORLD, FFTW_FORWARD, flags);
     return ranks > 1
                ? fftw_mpi_plan_dft_1d(job.n, job.x, job.y, MPI_COMM_WORLD, FFTW_FORWARD, flags)
                : fftw_plan_dft_1d((int)job.n, job.x, job.y, FFTW_FORWARD, flags);
 }
 
-/* Plans with FFTW's threads on one rank, and with FFTW-MPI on several. */
+/* Plans a 1-D transform on one rank with FFTW's threads, and anything else with FFTW-MPI. */
 static void plan_fftw(void)
 {
     int rank, ranks;
@@ -149,12 +187,20 @@ static void plan_fftw(void)
     fftw_mpi_init();
     fftw_plan_with_nthreads(omp_get_max_threads());
     fftw_import_wisdom_from_filename(job.wisdom);
-    /* FFTW-MPI gets no time limit, under which it can hang (see sixstep/baseline/fftw_mpi.c). */
+    /* FFTW-MPI gets no time limit, under which it can hang (see
+     * sixstep/baseline/fftw_mpi_planning.c). */
     fftw_set_timelimit(ranks > 1 || isinf(job.plan_seconds) ? FFTW_NO_TIMELIMIT : job.plan_seconds);
     unsigned flags = FFTW_DESTROY_INPUT | (job.plan_seconds > 0 ? FFTW_MEASURE : FFTW_ESTIMATE);
-    if (ranks > 1)
+    if (job.real)
+        memcpy(job.order, (int[]){1, 0, 2}, sizeof job.order);
+    if (job.shape[0]) {
+        job.room = fftw_mpi_local_size_3d_transposed(job.shape[0], job.shape[1], row_length(),
+                                                     MPI_COMM_WORLD, &job.count[0], &job.first[0],
+                                                     &job.count[1], &job.first[1]);
+    } else if (ranks > 1) {
         job.room = fftw_mpi_local_size_1d(job.n, MPI_COMM_WORLD, FFTW_FORWARD, flags, &job.count[0],
                                           &job.first[0], &job.count[1], &job.first[1]);
+    }
     allocate();
     job.plan = call_fftw_planner(ranks, flags);
     require(job.plan, "plan");
@@ -232,16 +278,74 @@ static void fill(void)
     }
 }
 
+/* The 3-D tone has different wavenumbers on the axes. The last is neither 0 nor half the length. */
+static int64_t wavenumber(int axis)
+{
+    return axis == 2 ? 1 + TONE % ((job.shape[2] - 1) / 2)
+                     : TONE / (1 + 6 * axis) % job.shape[axis];
+}
+
+static double complex wave_at(int axis, int64_t index)
+{
+    int64_t length = job.shape[axis];
+    return cexp(2 * M_PI * I * (double)(index * wavenumber(axis) % length) / (double)length);
+}
+
+static void fill_planes(void)
+{
+    double complex within[job.shape[2]];
+    for (int64_t k = 0; k < job.shape[2]; k++)
+        within[k] = wave_at(2, k);
+#pragma omp parallel for schedule(static)
+    for (int64_t row = 0; row < job.count[0] * job.shape[1]; row++) {
+        double complex w = wave_at(0, job.first[0] + row / job.shape[1]) * wave_at(1, row);
+        double complex *x = job.x + row * row_length();
+        for (int64_t k = 0; k < job.shape[2]; k++) {
+            if (job.real)
+                ((double *)x)[k] = 2 * creal(w * within[k]);
+            else
+                x[k] = w * within[k];
+        }
+    }
+}
+
+/* The spectrum must be N at the tone's position, and zero elsewhere. */
 static bool is_right(void)
 {
+    int64_t first = job.first[1], count = job.count[1], peak = TONE;
+    if (job.shape[0]) {
+        const int64_t length[] = {job.shape[0], job.shape[1], row_length()};
+        int64_t plane = length[job.order[1]] * length[job.order[2]];
+        int side = job.order[0] != 0; /* in natural order, a rank keeps its planes */
+        first = job.first[side] * plane;
+        count = job.count[side] * plane;
+        peak = 0;
+        for (int place = 0; place < 3; place++)
+            peak = peak * length[job.order[place]] + wavenumber(job.order[place]);
+    }
     double error = 0;
 #pragma omp parallel for reduction(+ : error)
-    for (int64_t i = 0; i < job.count[1]; i++) {
-        double complex difference = job.y[i] / (double)job.n - (job.first[1] + i == TONE);
+    for (int64_t i = 0; i < count; i++) {
+        double complex difference = job.y[i] / (double)job.n - (first + i == peak);
         error += creal(difference * conj(difference));
     }
     MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     return sqrt(error) < 1e-13;
+}
+
+static void take_size(const char *text, const char *peer)
+{
+    if (!strchr(text, 'x')) {
+        require(!job.real, "transform real data in 1-D");
+        job.n = job.room = job.count[0] = job.count[1] = INT64_C(1) << atoi(text);
+        return;
+    }
+    long *shape = job.shape;
+    require(sscanf(text, "%ldx%ldx%ld", &shape[0], &shape[1], &shape[2]) == 3 && shape[0] > 1 &&
+                shape[1] > 1 && shape[2] > 2,
+            "take this shape");
+    require(strcmp(peer, "fftw") == 0 || strstr(peer, "cluster"), "run this peer in 3-D");
+    job.n = shape[0] * shape[1] * shape[2];
 }
 
 int main(int argc, char **argv)
@@ -253,11 +357,13 @@ int main(int argc, char **argv)
     int level, rank;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    while (argc == 8 && peer->name && strcmp(peer->name, argv[1]) != 0)
+    job.real = argc == 9 && strcmp(argv[8], "real") == 0;
+    bool has_arguments = argc == 8 + job.real;
+    while (has_arguments && peer->name && strcmp(peer->name, argv[1]) != 0)
         peer++;
-    int runs = argc == 8 ? atoi(argv[3]) : 0;
+    int runs = has_arguments ? atoi(argv[3]) : 0;
     require(peer->name && runs > 0 && runs <= MOST_RUNS, "follow the arguments");
-    job.n = job.room = job.count[0] = job.count[1] = INT64_C(1) << atoi(argv[2]);
+    take_size(argv[2], peer->name);
     job.huge = strcmp(argv[4], "huge") == 0;
     job.in_place = strcmp(argv[5], "in") == 0;
     job.plan_seconds = atof(argv[6]);
@@ -267,7 +373,10 @@ int main(int argc, char **argv)
 
     double seconds[MOST_RUNS + 1];
     for (int run = 0; run <= runs; run++) { /* the first run is a warm-up */
-        fill();
+        if (job.shape[0])
+            fill_planes();
+        else
+            fill();
         MPI_Barrier(MPI_COMM_WORLD);
         double start = MPI_Wtime();
         peer->run();

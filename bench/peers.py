@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times bigfft, its peers and the floors on one x86-64 node, each in its own launch, interleaved,
 and draws the README's plot. MKL takes part where MKLROOT names it, as a conda prefix with mkl-devel
-does. A star marks a peer whose measured planning did not finish."""
+does. A star marks a peer whose measured planning did not finish. With --shape, it times 3-D
+transforms in place instead, beside FFTW-MPI with a measured plan and MKL Cluster FFT."""
 
 import argparse
 import math
@@ -52,15 +53,30 @@ def build(folder: Path) -> None:
         subprocess.run(command, cwd=ROOT, check=True)
 
 
+def wisdom_file() -> Path:
+    """FFTW keeps its measured plans here, so that only a size's first launch is slow."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "bigfft")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / "peers.wisdom"
+
+
+def peer_command(folder: Path, name: str, *words: object) -> list[str]:
+    """The words are the arguments of bench/peer.c between its name and its wisdom file."""
+    program = folder / ("mkl" if "mkl" in name else "peer")
+    return [str(word) for word in (program, name, *words, wisdom_file())]
+
+
+def rank_on_each_core(cores: int) -> list[str]:
+    return ["mpirun", "-n", str(cores), "--bind-to", "core"]
+
+
 def commands_for(log2n: int, arguments: argparse.Namespace, folder: Path) -> dict[str, list[str]]:
     """Where two arrays do not fit, everything is in place."""
-    cores, runs = arguments.cores, str(min(2**27 >> log2n, 200) + 1)
+    cores, runs = arguments.cores, str(arguments.repeat or min(2**27 >> log2n, 200) + 1)
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     arrays = memory * 0.9 / (16 << log2n)
     plan_time = arguments.plan_time if log2n <= arguments.measure_to else "0"
-    wisdom = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "bigfft")
-    wisdom.mkdir(parents=True, exist_ok=True)
-    ranks = ["mpirun", "-n", str(cores), "--bind-to", "core"]
+    ranks = rank_on_each_core(cores)
     threads = [
         "mpirun",
         "-n",
@@ -74,10 +90,8 @@ def commands_for(log2n: int, arguments: argparse.Namespace, folder: Path) -> dic
     ours += ["--verify", "bins", "--accel", "none"]
 
     def peer(name: str, pages: str = "huge", spare: int = 0) -> list[str]:
-        program = folder / ("mkl" if "mkl" in name else "peer")
         placement = "out" if arrays >= 2 + spare else "in"
-        words = [program, name, log2n, runs, pages, placement, plan_time, wisdom / "peers.wisdom"]
-        return [str(word) for word in words]
+        return peer_command(folder, name, log2n, runs, pages, placement, plan_time)
 
     commands = {
         "bigfft, threads": [*threads, *ours],
@@ -106,6 +120,39 @@ def commands_for(log2n: int, arguments: argparse.Namespace, folder: Path) -> dic
     return commands
 
 
+def commands_for_shape(
+    shape: str, arguments: argparse.Namespace, folder: Path
+) -> dict[str, list[str]]:
+    ranks, runs = rank_on_each_core(arguments.cores), str(arguments.repeat or 3)
+    ours = [*BIGFFT, "--shape", shape, "--in-place", "--repeat", runs]
+    ours += ["--verify", "bins", "--accel", "none"]
+    ours += ["--real", "--layout", "transposed"] if arguments.real else []
+    peers = {"FFTW-MPI": "fftw"}
+    if MKL:
+        peers["MKL Cluster FFT"] = "mkl-cluster"
+        peers["MKL Cluster FFT with a workspace"] = "mkl-cluster-workspace"
+    commands = {"bigfft": [*ranks, *ours]}
+    for title, name in peers.items():
+        peer = peer_command(folder, name, shape, runs, "huge", "in", "inf")
+        commands[title] = [*ranks, *peer, *(["real"] if arguments.real else [])]
+    return commands
+
+
+def time_shapes(arguments: argparse.Namespace, folder: Path) -> None:
+    """Prints a row for each shape as soon as it is measured."""
+    kind = "real, transposed spectrum" if arguments.real else "complex, natural order"
+    for row, shape in enumerate(arguments.shape):
+        records = interleave(commands_for_shape(shape, arguments, folder), arguments.rounds)
+        if row == 0:
+            ratios = "Speed over the fastest peer", "Peak memory over the data"
+            print_heading(f"Median seconds; {kind}", *records, *ratios)
+        times = [median(each) for each in records.values()]
+        data_bytes = math.prod(map(int, shape.split("x"))) * (8 if arguments.real else 16)
+        peak = arguments.cores * max(each["peak_bytes_per_rank"] for each in records["bigfft"])
+        ratios = f"{min(times[1:]) / times[0]:.2f}", f"{peak / data_bytes:.3f}"
+        print_row(shape, *(f"{seconds:.3g}" for seconds in times), *ratios)
+
+
 def draw(times: Times, path: str, cores: int) -> None:
     figure = Figure(figsize=(7.5, 3.6))
     axes = figure.subplots()
@@ -123,33 +170,43 @@ def draw(times: Times, path: str, cores: int) -> None:
     figure.savefig(path, dpi=100, bbox_inches="tight")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--log2n", type=int, nargs="+", default=[*range(16, 29, 2), 29, 30])
-    parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--rounds", type=int, default=5, help="from 2^28 on there is one")
-    parser.add_argument("--plan-time", default="inf", help="for each of FFTW's plans")
-    parser.add_argument("--measure-to", type=int, default=26, help="beyond it, FFTW estimates")
-    parser.add_argument("--plot", metavar="FILE.png")
-    arguments = parser.parse_args()
-
+def time_lengths(arguments: argparse.Namespace, folder: Path) -> None:
     times: Times = {}
     cells: dict[str, dict[int, str]] = {}
-    with tempfile.TemporaryDirectory() as folder:
-        build(Path(folder))
-        for log2n in arguments.log2n:
-            commands = commands_for(log2n, arguments, Path(folder))
-            rounds = arguments.rounds if log2n < 28 else 1
-            for name, records in interleave(commands, rounds, finished=False).items():
-                print(f"2^{log2n}, {name}: {median(records):.3g} s", file=sys.stderr)
-                seconds = times.setdefault(name, {})[log2n] = median(records)
-                star = "*" * any(record["plan_cut_short"] for record in records)
-                cells.setdefault(name, {})[log2n] = f"{1e3 * seconds:.4g}{star}"
+    for log2n in arguments.log2n:
+        commands = commands_for(log2n, arguments, folder)
+        rounds = arguments.rounds if log2n < 28 else 1
+        for name, records in interleave(commands, rounds, finished=False).items():
+            print(f"2^{log2n}, {name}: {median(records):.3g} s", file=sys.stderr)
+            seconds = times.setdefault(name, {})[log2n] = median(records)
+            star = "*" * any(record["plan_cut_short"] for record in records)
+            cells.setdefault(name, {})[log2n] = f"{1e3 * seconds:.4g}{star}"
     print_heading("Milliseconds", *(f"2^{log2n}" for log2n in arguments.log2n))
     for name, row in cells.items():
         print_row(name, *(row.get(log2n, "") for log2n in arguments.log2n))
     if arguments.plot:
         draw(times, arguments.plot, arguments.cores)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--log2n", type=int, nargs="+", default=[*range(16, 29, 2), 29, 30])
+    parser.add_argument("--shape", nargs="+", metavar="AxBxC", help="in place of --log2n")
+    parser.add_argument("--real", action="store_true", help="with --shape, and transposed")
+    parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--rounds", type=int, default=5, help="from 2^28 on there is one")
+    parser.add_argument("--repeat", type=int, help="timed transforms in a launch, after a warm-up")
+    parser.add_argument("--plan-time", default="inf", help="for each of FFTW's 1-D plans")
+    parser.add_argument("--measure-to", type=int, default=26, help="beyond it, FFTW estimates")
+    parser.add_argument("--plot", metavar="FILE.png")
+    arguments = parser.parse_args()
+    if arguments.real and not arguments.shape:
+        parser.error("--real needs --shape")
+    if arguments.plot and arguments.shape:
+        parser.error("--plot draws only the lengths of --log2n")
+    with tempfile.TemporaryDirectory() as folder:
+        build(Path(folder))
+        (time_shapes if arguments.shape else time_lengths)(arguments, Path(folder))
 
 
 if __name__ == "__main__":

@@ -140,7 +140,8 @@ __attribute__((visibility("default"))) int main(int argc, char **argv)
     machine.pass_rate = 1e9 * atof(argv[4]);
     machine.copy_rate = 1e9 * atof(argv[5]);
 
-    const bf_shape shape = {1, {bf_pow2(atoi(argv[1]))}, {BF_COMPLEX_DFT}};
+    const bf_shape shape = {
+        .axes = 1, .length = {bf_pow2(atoi(argv[1]))}, .kind = {BF_COMPLEX_DFT}};
     bf_layout layout =
         bf_layout_of_shape(&shape, false, bf_block_distribution(&shape, false, ranks));
     if (strcmp(argv[2], "cyclic") == 0)

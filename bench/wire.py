@@ -20,19 +20,12 @@ def cluster(*words: str) -> str:
     return subprocess.run([CLUSTER, *words], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def floor(log2n: int, gbit: str, rounds: int) -> None:
-    """Each layout, and the baselines, against bare all-to-alls of the same bytes."""
+def against_bare(
+    size: list[str], runs: dict[str, tuple[int, list[str]]], log2n: int, gbit: str, rounds: int
+) -> None:
+    """`size` has the flags for 2^log2n points, and a run has its exchanges and its own flags."""
     cluster("shape", gbit)
-    bigfft = [*HOSTS, *BIGFFT, *ONE_THREAD, "--log2n", str(log2n), "--repeat", "3"]
-    bigfft += ["--algorithm", "pipeline"]
-    runs = {
-        "bigfft, block": (3, []),
-        "bigfft, block, in place": (3, ["--in-place"]),
-        "bigfft, transposed": (2, ["--layout", "transposed"]),
-        "bigfft, cyclic": (1, ["--layout", "cyclic"]),
-        "classic six-step": (3, ["--algorithm", "sixstep"]),
-        "FFTW-MPI": (3, ["--algorithm", "fftw"]),
-    }
+    bigfft = [*HOSTS, *BIGFFT, *ONE_THREAD, *size, "--repeat", "3", "--algorithm", "pipeline"]
     commands = {name: bigfft + flags for name, (_, flags) in runs.items()}
     bare = [*HOSTS, str(BUILD / "bench" / "alltoall"), str(log2n)]
     records = interleave(commands | {"bare": bare}, rounds)
@@ -42,6 +35,30 @@ def floor(log2n: int, gbit: str, rounds: int) -> None:
     for name, (exchanges, _) in runs.items():
         seconds = median(records[name])
         print_row(name, exchanges, f"{seconds:.3f}", f"{seconds / one / exchanges:.3f}")
+
+
+def floor(log2n: int, gbit: str, rounds: int) -> None:
+    """Each layout, and the baselines, against bare all-to-alls of the same bytes."""
+    runs = {
+        "bigfft, block": (3, []),
+        "bigfft, block, in place": (3, ["--in-place"]),
+        "bigfft, transposed": (2, ["--layout", "transposed"]),
+        "bigfft, cyclic": (1, ["--layout", "cyclic"]),
+        "classic six-step": (3, ["--algorithm", "sixstep"]),
+        "FFTW-MPI": (3, ["--algorithm", "fftw"]),
+    }
+    against_bare(["--log2n", str(log2n)], runs, log2n, gbit, rounds)
+
+
+def cube(log2n: int, gbit: str, rounds: int) -> None:
+    """The same for a complex 3-D transform with a transposed spectrum; 2^24 points are 256^3."""
+    shape = "x".join(str(2 ** ((log2n + axis) // 3)) for axis in range(3))
+    runs = {
+        "bigfft": (1, []),
+        "bigfft, in place": (1, ["--in-place"]),
+        "FFTW-MPI": (1, ["--algorithm", "fftw"]),
+    }
+    against_bare(["--shape", shape, "--layout", "transposed"], runs, log2n, gbit, rounds)
 
 
 def choice(log2n: int, gbit: str, rounds: int) -> None:
@@ -109,7 +126,7 @@ def model(log2n: int, gbit: str, rounds: int) -> None:
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (floor, choice, bits, model)}
+    tables = {table.__name__: table for table in (floor, cube, choice, bits, model)}
     epilog = " ".join(f"{name}: {table.__doc__}" for name, table in tables.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=epilog)
     parser.add_argument("table", choices=tables)

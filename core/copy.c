@@ -28,6 +28,8 @@ void bf_finish_streaming(void)
 /* The two arrangements that have strides. */
 enum { STRIDED = BF_PACKED };
 
+enum { MOST_NEIGHBOURS = 64, RUNS_AHEAD = 8 };
+
 /* The loops of a copy, from the outermost on. The last one is a run. */
 typedef struct {
     int loops;
@@ -88,6 +90,54 @@ static inline void prefetch_ends(const char *run, int64_t bytes)
         __builtin_prefetch(run + bytes, 1);
 }
 
+/* A box is copied across its last loop if that jumps through the array, while a short loop further
+ * out has the array's neighbours. Returns that loop, or -1. */
+static int loop_of_neighbours(const bf_box_copy *copy, const loop_nest *nest)
+{
+    bool at_array =
+        copy->from.arrangement == BF_AT_ADDRESSES || copy->to.arrangement == BF_AT_ADDRESSES;
+    if (!at_array || copy->box->step != 1 || nest->stride[nest->loops - 1][0] < MOST_NEIGHBOURS)
+        return -1;
+    for (int l = 0; l < nest->loops - 1; l++)
+        if (nest->stride[l][0] == 1 && nest->count[l] <= MOST_NEIGHBOURS)
+            return l;
+    return -1;
+}
+
+/* Takes the neighbours as its runs, so that each cache line of the array is touched once. */
+static void copy_across(const bf_box_copy *copy, loop_nest nest, int near, bf_range numbers)
+{
+    const bool writes = copy->to.arrangement == BF_AT_ADDRESSES;
+    const bf_copy_end array = writes ? copy->to : copy->from,
+                      other = writes ? copy->from : copy->to;
+    const int64_t size = copy->element_bytes, width = nest.count[near];
+    if (other.arrangement == BF_PACKED) {
+        nest.address[1] = 0;
+        for (int64_t l = nest.loops - 1, stride = 1; l >= 0; stride *= nest.count[l--])
+            nest.stride[l][1] = stride;
+    }
+    const int64_t step = nest.stride[near][1] * size,
+                  ahead = RUNS_AHEAD * nest.stride[nest.loops - 1][0] * size;
+    for (int l = near; l < nest.loops - 1; l++) {
+        nest.count[l] = nest.count[l + 1];
+        memcpy(nest.stride[l], nest.stride[l + 1], sizeof *nest.stride);
+    }
+    advance(&nest, numbers.begin / width);
+    for (int64_t left = bf_length(numbers), first = numbers.begin % width; left > 0; first = 0) {
+        int64_t count = bf_min(width - first, left);
+        char *run = array.data + (nest.address[0] + first) * size;
+        char *spread = other.data + nest.address[1] * size + first * step;
+        if (nest.index[nest.loops - 2] + RUNS_AHEAD < nest.count[nest.loops - 2])
+            bf_prefetch_run(run + ahead, count * size);
+        if (writes)
+            bf_copy_run(run, size, spread, step, count, size);
+        else
+            bf_copy_run(spread, step, run, size, count, size);
+        left -= count;
+        advance(&nest, 1);
+    }
+}
+
 void bf_copy_box(const bf_box_copy *copy, bf_range numbers)
 {
     const bf_box *box = copy->box;
@@ -95,6 +145,11 @@ void bf_copy_box(const bf_box_copy *copy, bf_range numbers)
     if (!bf_length(numbers))
         return;
     loop_nest nest = loops_of(box, copy->panel);
+    int near = loop_of_neighbours(copy, &nest);
+    if (near >= 0) {
+        copy_across(copy, nest, near, numbers);
+        return;
+    }
     const int64_t size = copy->element_bytes, step = box->step,
                   width = bf_max(nest.count[nest.loops - 1], 1);
     const int64_t *stride = nest.stride[nest.loops - 1];

@@ -55,7 +55,8 @@ typedef struct {
     bool streaming; /* the target is not read soon */
 } bf_box_copy;
 
-/* Copies the index combinations with these row-major numbers, so that threads can divide a box. */
+/* Copies the index combinations with these numbers, so that threads can divide a box. The numbering
+ * is the copy's own, so the ranges must together cover the box. */
 void bf_copy_box(const bf_box_copy *copy, bf_range numbers);
 
 #endif

@@ -11,7 +11,7 @@
 typedef enum {
     BF_CONTIGUOUS, /* each owner has a range of positions, in the owners' order */
     BF_CYCLIC,     /* position i is on owner i mod owners */
-    BF_GIVEN_BOXES /* each owner has one box of the problem's tensor, in row-major order */
+    BF_BOXES /* each owner has one box of a tensor, whose row-major indices are the positions */
 } bf_distribution_kind;
 
 typedef struct {
@@ -34,8 +34,23 @@ typedef struct {
      * to or from a panel of that width is then one run. It has no overhang. */
     int64_t panel_width;
 
+    /* The rest is for boxes, of a tensor with these lengths. */
     int axes;
-    const bf_range *boxes; /* the given boxes: for each owner, a range on each of those axes */
+    int64_t length[BF_MAX_AXES];
+    /* If set, these are the caller's boxes: for each owner, a range on each axis. An axis with a
+     * bit in `whole` is whole in all that are not empty, whatever length it has now. */
+    const bf_range *boxes;
+    unsigned whole;
+    /* Otherwise the owners form a grid in row-major order. Its rows divide one axis by the spacing
+     * or the borders above, and its columns divide another into equal ranges. An axis of -1 leaves
+     * all to the first row or column. */
+    int columns, divided[2];
+
+    int order[BF_MAX_AXES];       /* the axes as they lie in memory, outermost first */
+    int64_t padding[BF_MAX_AXES]; /* the unused indices after a box, which may be overwritten */
+    /* If set, for each owner and axis, the ghost cells before the box as `begin` and those after
+     * its padding as `end`. They are never touched. */
+    const bf_range *ghosts;
 } bf_distribution;
 
 enum { BF_MAX_OWNED_BOXES = 2 * BF_BOXES_IN_RANGE };
@@ -82,7 +97,8 @@ static inline int64_t bf_cyclic_count(int owners, int owner, int64_t end)
 }
 
 /* The positions that an owner's array has room for. Unless the distribution is contiguous, only the
- * length counts, and the range starts at 0. */
+ * length counts, and the range starts at 0. Boxes need room for their padding and ghost cells too.
+ */
 bf_range bf_array_range(const bf_distribution *distribution, int owner);
 
 /* For a contiguous distribution: the positions of the owner's whole rows, and those of them that
@@ -110,12 +126,23 @@ static inline int64_t bf_panel_major_address(bf_panel_major order, int64_t addre
 
 bf_box bf_panel_major_box(bf_panel_major order, bf_box box);
 
-/* For given boxes: the owner's box, with the addresses of its array. */
-bf_box bf_given_box(const bf_distribution *distribution, int owner);
+/* For boxes: whether every owner that has elements has all indices of an axis. */
+bool bf_is_whole_axis(const bf_distribution *distribution, int axis);
+
+/* Whether the boxes are slabs of equal spacing across their outermost axis, without ghost cells.
+ * The arrays of consecutive owners then continue one another. */
+bool bf_is_plain_slabs(const bf_distribution *distribution);
+
+/* Such slabs as contiguous shares, in which the padding counts. Other distributions stay as they
+ * are. */
+bf_distribution bf_shares_of_slabs(const bf_distribution *distribution);
+
+/* For boxes: the owner's box, with the addresses of its array. */
+bf_box bf_owner_box(const bf_distribution *distribution, int owner);
 
 /* `view` is a box whose addresses are positions. This gives the boxes of it that the owner has,
- * with the addresses of the owner's memory, and returns their count. For given boxes, axis a of the
- * view must be axis tensor_axis[a] of the tensor. */
+ * with the addresses of the owner's memory, and returns their count. For a distribution in boxes,
+ * axis a of the view must be axis tensor_axis[a] of the tensor. */
 int bf_owned_boxes(const bf_distribution *distribution, int owner, const bf_box *view,
                    const int tensor_axis[BF_MAX_AXES], bf_box boxes[BF_MAX_OWNED_BOXES]);
 

@@ -22,6 +22,24 @@ bool bf_is_smooth(int64_t n)
     return n == 1;
 }
 
+/* A small odd part leaves enough factors of two for each pass of a long transform to fill its
+ * vectors, even after real samples are paired. The butterflies of radix 11 and 13 are not fused
+ * with loads and stores, and so are avoided. */
+int64_t bf_next_fast_length(int64_t n)
+{
+    enum { LARGEST_ODD_PART = 255, SHORT = 64 };
+    int64_t least_power = n <= 1 ? 1 : n <= SHORT ? 2 : 8, best = INT64_MAX;
+    for (int64_t odd = 1; odd <= LARGEST_ODD_PART; odd += 2) {
+        if (!bf_is_smooth(odd) || odd % 11 == 0 || odd % 13 == 0)
+            continue;
+        int64_t length = odd * least_power;
+        while (length < n)
+            length *= 2;
+        best = bf_min(best, length);
+    }
+    return best;
+}
+
 typedef struct {
     bf_factors factors;
     int64_t limit;

@@ -21,6 +21,9 @@ bf_factors bf_factorise(int64_t n);
  * that a DFT of this length needs. */
 bool bf_is_smooth(int64_t n);
 
+/* Returns the least length from n on that bigfft_next_fast_length describes, for n up to 2^48. */
+int64_t bf_next_fast_length(int64_t n);
+
 /* Calls `visit` for each divisor of n up to `limit`, in no particular order. */
 void bf_each_divisor(int64_t n, int64_t limit, void (*visit)(void *context, int64_t divisor),
                      void *context);

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Continues a hash with more bytes. The function is FNV-1a, and must stay so, because tuning files
  * store its values. */
@@ -27,8 +28,14 @@ static inline uint64_t bf_scramble(uint64_t counter)
     return x ^ x >> 31;
 }
 
-/* Hashes a list of numbers. The value is compared only within one job, so the function may change
- * between releases. */
+/* Continues a hash with a text, which may be null. The function must not change, because it names
+ * the folder of a job's saved work. */
+static inline uint64_t bf_hash_text(uint64_t hash, const char *text)
+{
+    return text ? bf_hash_more(hash, text, strlen(text) + 1) : bf_scramble(hash);
+}
+
+/* Hashes a list of numbers. The function must not change, because journals store its values. */
 static inline uint64_t bf_hash_numbers(const int64_t *numbers, size_t count)
 {
     uint64_t hash = 0;

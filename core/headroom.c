@@ -46,6 +46,14 @@ int64_t bf_read_number(const char *folder, const char *name, const char *key, in
     return value;
 }
 
+int64_t bf_resident_bytes(void)
+{
+    int64_t shared = bf_read_number("/proc/self", "status", "RssShmem:", 0);
+    return (bf_read_number("/proc/self", "status", "VmRSS:", 0) - shared +
+            bf_read_number("/proc/self", "smaps_rollup", "Pss_Shmem:", shared)) *
+           BF_KIB;
+}
+
 /* Lowers the headroom to what the limits of a cgroup and of all its ancestors leave. Page cache
  * counts as free, because the kernel gives it up for allocations. */
 static void apply_limits(const char *root, const cgroup_version *version, const char *group,

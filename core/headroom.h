@@ -15,6 +15,13 @@ typedef struct {
  * machine, or in tests a folder with another machine's files. */
 bf_headroom bf_headroom_read(const char *root);
 
+/* What predictions take a process to occupy before it has any plan or data. */
+enum { BF_ASSUMED_RESIDENT_BYTES = 32 << 20 };
+
+/* The memory that this process occupies. Pages that it shares with other ranks count only in
+ * proportion, so that they are counted once in a sum over the node. */
+int64_t bf_resident_bytes(void);
+
 /* Finds the first line of the file folder/name that starts with `key`, and returns the number after
  * the key. Returns `absent` if there is no such file, line or number, as when a cgroup limit reads
  * "max". */

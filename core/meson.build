@@ -5,7 +5,7 @@ core_sources = files(
   'decomposition.c',
   'device_passes.c',
   'distribution.c',
-  'factors.c',
+  'first_failure.c',
   'layout.c',
   'messages.c',
   'pages.c',

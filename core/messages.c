@@ -27,7 +27,7 @@ static bool reserve(void **list, int64_t *room, int64_t count, size_t item_bytes
 bool bf_append_entry(bf_message_table *table, bf_message_entry entry, const bf_box *boxes)
 {
     size_t bytes = stored_bytes(table);
-    int stored = boxes ? entry.boxes : 0;
+    int stored = boxes && entry.boxes ? entry.boxes + table->stores_portions : 0;
     void *box_list = table->boxes, *entry_list = table->entry;
     bool room = reserve(&box_list, &table->box_room, table->box_count + stored, bytes) &&
                 reserve(&entry_list, &table->entry_room, table->start[BF_LISTS] + 1, sizeof entry);
@@ -61,7 +61,8 @@ int64_t bf_table_entries(const bf_message_table *table)
 int64_t bf_message_table_bytes(const bf_message_table *table)
 {
     return bf_table_entries(table) *
-           (int64_t)(sizeof(bf_message_entry) + stored_bytes(table) + sizeof(bf_entry_run));
+           (int64_t)(sizeof(bf_message_entry) + (1 + table->stores_portions) * stored_bytes(table) +
+                     sizeof(bf_entry_run));
 }
 
 bf_box bf_message_box(const bf_message_table *table, const bf_message_entry *entry, int box)
@@ -103,10 +104,12 @@ bf_box bf_panel_box(const bf_message_table *table, const bf_message_entry *entry
                     const bf_chunk *chunk)
 {
     int64_t length[BF_MAX_AXES];
-    for (int a = 0; a < table->portion.axes; a++) {
-        bf_range index = table->portion.axis[a].index;
-        index.end = entry && a == table->divided_axis ? entry->indices : index.end;
-        length[a] = bf_length(bf_intersect(index, chunk->index[a]));
-    }
+    bf_box portion = table->portion;
+    if (entry && table->stores_portions && entry->boxes)
+        portion = bf_message_box(table, entry, entry->boxes);
+    else if (entry)
+        portion.axis[table->divided_axis].index.end = entry->indices;
+    for (int a = 0; a < portion.axes; a++)
+        length[a] = bf_length(bf_intersect(portion.axis[a].index, chunk->index[a]));
     return bf_dense_box(table->portion.axes, length);
 }

@@ -73,6 +73,9 @@ typedef struct {
     /* A portion of real columns has the axes (row, half, column), and its second half holds the
      * mirror images of the first. A chunk takes those from the far end. */
     bool mirrored;
+    /* The ranks' portions may differ on any axis, so each entry has its panel's portion as one more
+     * box after its own. */
+    bool stores_portions;
     bf_panel_major order; /* of the owner's array */
 
     bf_transport transport;
@@ -102,8 +105,9 @@ static inline int bf_sample_weight(const bf_message_table *table, int owner, int
     return owner < 256 ? 1 : (int)bf_min(table->sample_step, owners - owner);
 }
 
-/* Appends an entry to the last list so far. With `boxes`, it stores those for the entry; otherwise
- * the entry keeps its own. False if memory runs out. */
+/* Appends an entry to the last list so far. With `boxes`, it stores those for the entry, with the
+ * portion after them if the table has those; otherwise the entry keeps its own. False if memory
+ * runs out. */
 bool bf_append_entry(bf_message_table *table, bf_message_entry entry, const bf_box *boxes);
 void bf_message_table_release(bf_message_table *table);
 

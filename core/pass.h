@@ -10,7 +10,7 @@
 #ifndef BF_PASS_H
 #define BF_PASS_H
 
-#include "core/box.h"
+#include "core/shape.h"
 
 #include <float.h>
 #include <math.h>
@@ -68,7 +68,10 @@ typedef enum {
     /* Lane c is the column of the bins c + k N / L. Batch index 1 has the mirror images of the
      * columns of batch index 0, which are the columns N / L - c. Columns 0 and N / 2 L mirror
      * themselves, and need no second batch index. An inverse pass has no twiddle factor. */
-    BF_REAL_COLUMNS
+    BF_REAL_COLUMNS,
+    /* Whole transforms of the pass's `line_kind`, with any strides and no twiddle factor. A side
+     * that has reals counts its addresses in reals. */
+    BF_LINES
 } bf_dft_kind;
 
 typedef struct {
@@ -84,8 +87,20 @@ typedef struct {
     int64_t order;
     bf_operation operation;
     bf_dft_kind kind;
+    bf_axis_kind line_kind; /* that of the forward transform, for BF_LINES */
+    /* If set, the spectrum has only so many points: the first ones, or for a complex DFT those that
+     * bf_mode_of_bin keeps. */
+    int64_t modes;
+    /* If set, a point of a line is so many adjacent elements, and each has a transform of its own.
+     */
+    int64_t components;
+    bool real; /* both sides have reals */
+    /* The pass works in place, although its target has the lanes and the batch exchanged. Both have
+     * `order` indices, and c is the batch index times that, plus the lane's. */
+    bool swaps;
     bool inverse;
-    bool streaming; /* the target is not read soon, so stores may bypass the caches */
+    bool streaming;     /* the target is not read soon, so stores may bypass the caches */
+    bool cached_source; /* the pass before has just written it, so only the target is prefetched */
     /* The threads divide the lanes, and not the batch, into their runs of tasks. A pass then finds
      * in their level-3 cache what the pass before it left there. */
     bool lanes_outermost;
@@ -111,9 +126,15 @@ static inline double bf_rounding_error(bf_precision precision, int64_t points)
     return bf_epsilon(precision) * (8 + log2((double)points));
 }
 
+static inline int64_t bf_pass_components(const bf_pass *pass)
+{
+    return bf_max(pass->components, 1);
+}
+
 static inline int64_t bf_pass_elements(const bf_pass *pass)
 {
-    return pass->axis[BF_POINTS].count * pass->axis[BF_LANES].count * pass->axis[BF_BATCH].count;
+    return bf_pass_components(pass) * pass->axis[BF_POINTS].count * pass->axis[BF_LANES].count *
+           pass->axis[BF_BATCH].count;
 }
 
 static inline bool bf_pass_is_map(const bf_pass *pass)
@@ -138,17 +159,55 @@ static inline bf_side bf_spectrum_side(bool inverse)
     return inverse ? BF_SOURCE : BF_TARGET;
 }
 
+/* Whether the elements of one side are reals. */
+static inline bool bf_pass_has_reals(const bf_pass *pass, bf_side side)
+{
+    return pass->real ||
+           (pass->line_kind == BF_REAL_DFT && side != bf_spectrum_side(pass->inverse));
+}
+
+/* The bytes of a pass's points, or of the samples of a real DFT. */
+static inline int64_t bf_pass_bytes(const bf_pass *pass, bf_precision precision)
+{
+    bool reals = bf_pass_has_reals(pass, !bf_spectrum_side(pass->inverse));
+    return bf_pass_elements(pass) * bf_element_bytes(precision) / (reals ? 2 : 1);
+}
+
+/* The place of a complex DFT's bin in a spectrum that keeps only so many of the lowest modes, or
+ * -1. */
+static inline int64_t bf_mode_of_bin(int64_t bin, int64_t length, int64_t modes)
+{
+    if (2 * bin < modes)
+        return bin;
+    return 2 * (length - bin) <= modes ? bin - (length - modes) : -1;
+}
+
 /* Returns the length of an axis in the source or the target. In the spectrum of real data, column 0
  * has one more point than the DFT, because it ends with bin N. */
 static inline int64_t bf_pass_count(const bf_pass *pass, int axis, bf_side side)
 {
+    if (pass->modes && axis == BF_POINTS && side == bf_spectrum_side(pass->inverse))
+        return pass->modes;
     return pass->axis[axis].count + (axis == BF_POINTS && pass->kind == BF_REAL_COLUMNS &&
                                      !pass->twiddle && side == bf_spectrum_side(pass->inverse));
 }
 
 static inline bool bf_pass_is_twiddled(const bf_pass *pass)
 {
-    return pass->twiddle || pass->axis[BF_LANES].twiddle || pass->axis[BF_BATCH].twiddle;
+    return !pass->swaps &&
+           (pass->twiddle || pass->axis[BF_LANES].twiddle || pass->axis[BF_BATCH].twiddle);
+}
+
+static inline bool bf_pass_has_real_split(const bf_pass *pass)
+{
+    return pass->kind == BF_REAL_ROWS || pass->kind == BF_REAL_COLUMNS ||
+           pass->operation == BF_REAL_SPLIT;
+}
+
+/* Whether devices can compute the pass. */
+static inline bool bf_pass_is_plain_dft(const bf_pass *pass)
+{
+    return pass->operation == BF_DFT && pass->kind == BF_COMPLEX && !pass->modes && !pass->swaps;
 }
 
 /* Whether the second half of the batch holds the mirror images of the first half's columns. */

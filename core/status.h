@@ -3,7 +3,14 @@
 #define BF_STATUS_H
 
 /* These have the same values as the public enum bigfft_status. */
-typedef enum { BF_OK, BF_INVALID, BF_UNSUPPORTED, BF_NO_MEMORY, BF_FAILED } bf_status;
+typedef enum {
+    BF_OK,
+    BF_INVALID,
+    BF_UNSUPPORTED,
+    BF_NO_MEMORY,
+    BF_FAILED,
+    BF_STOPPED = 6 /* only of a job: BIGFFT_STOPPED */
+} bf_status;
 
 enum { BF_MESSAGE_BYTES = 8192 }; /* room for the longest path and a sentence */
 

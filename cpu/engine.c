@@ -23,11 +23,9 @@ static int64_t scratch_of_thread(const bf_processor *processor, const bf_pass *p
     int64_t bytes = move_scratch_bytes(processor);
     if (pass->operation == BF_CONVOLVE)
         bytes = bf_strip_bytes(processor->segments.window);
-    if (pass->operation == BF_DFT) {
-        bf_radices radices = bf_radices_of(pass->axis[BF_POINTS].count);
-        bytes = bf_task_scratch_bytes(
-            &radices, pass->kind, bf_tile_lanes(processor, pass, widening), processor->precision);
-    }
+    if (pass->operation == BF_DFT)
+        bytes = bf_task_scratch_bytes(pass, bf_tile_lanes(processor, pass, widening),
+                                      processor->precision);
     return bf_round_up(bytes, 4 * BF_KIB);
 }
 
@@ -36,11 +34,13 @@ static int64_t scratch_of_thread(const bf_processor *processor, const bf_pass *p
 void bf_cpu_expect(bf_cpu_config *config, const bf_pass *pass)
 {
     const bf_processor *processor = &config->processor;
-    if (pass->order)
+    if (pass->order && !pass->swaps)
         bf_add_size(&config->orders, pass->order);
-    if (pass->kind != BF_COMPLEX || pass->operation == BF_REAL_SPLIT)
+    if (bf_pass_has_real_split(pass))
         bf_add_size(&config->orders, 2 * pass->order);
-    if (pass->operation == BF_DFT)
+    if (pass->kind == BF_LINES)
+        bf_add_size(&config->lines, bf_line_key(bf_line_of(pass)));
+    else if (pass->operation == BF_DFT)
         bf_add_size(&config->lengths, pass->axis[BF_POINTS].count);
     int widening = bf_outgrows_caches(config->elements) ? BF_WIDENINGS - 1 : 0;
     int64_t bytes = scratch_of_thread(processor, pass, widening), threads = processor->threads;
@@ -60,6 +60,9 @@ int64_t bf_cpu_bytes(const bf_cpu_config *config)
         bf_radices radices = bf_radices_of(config->lengths.size[i]);
         bytes += bf_radices_bytes(&radices, config->processor.precision);
     }
+    for (int i = 0; i < config->lines.count; i++)
+        bytes += bf_line_tables_bytes(bf_line_of_key(config->lines.size[i]),
+                                      config->processor.precision);
     return bytes;
 }
 
@@ -67,10 +70,11 @@ bf_status bf_cpu_init(bf_cpu *cpu, const bf_cpu_config *config)
 {
     *cpu = (bf_cpu){.config = *config,
                     .radices = calloc((size_t)config->lengths.count + 1, sizeof *cpu->radices),
+                    .lines = calloc((size_t)config->lines.count + 1, sizeof *cpu->lines),
                     .roots = calloc((size_t)config->orders.count + 1, sizeof *cpu->roots)};
     if (bf_outgrows_caches(config->elements))
         cpu->tuner.trial_elements = (int64_t)config->processor.threads * TRIAL_ELEMENTS_PER_THREAD;
-    bool room = cpu->radices && cpu->roots;
+    bool room = cpu->radices && cpu->lines && cpu->roots;
     for (int i = 0; i < config->orders.count && room; i++)
         room = bf_roots_init(&cpu->roots[i], config->orders.size[i], config->processor.threads);
     for (int i = 0; i < config->lengths.count && room; i++) {
@@ -78,6 +82,9 @@ bf_status bf_cpu_init(bf_cpu *cpu, const bf_cpu_config *config)
         room = bf_radices_init(&cpu->radices[i], config->processor.precision,
                                config->processor.threads);
     }
+    for (int i = 0; i < config->lines.count && room; i++)
+        room = bf_line_tables_init(&cpu->lines[i], bf_line_of_key(config->lines.size[i]),
+                                   config->processor.precision, config->processor.threads);
     if (room && config->processor.segments.count)
         room = bf_window_init(&cpu->window, &config->processor.segments,
                               config->processor.precision, config->processor.threads);
@@ -92,7 +99,10 @@ void bf_cpu_release(bf_cpu *cpu)
         bf_roots_release(&cpu->roots[i]);
     for (int i = 0; cpu->radices && i < cpu->config.lengths.count; i++)
         bf_radices_release(&cpu->radices[i]);
+    for (int i = 0; cpu->lines && i < cpu->config.lines.count; i++)
+        bf_line_tables_release(&cpu->lines[i]);
     bf_window_release(&cpu->window);
+    free(cpu->lines);
     free(cpu->roots);
     free(cpu->radices);
     free(cpu->scratch);
@@ -108,6 +118,18 @@ typedef struct {
     bf_poll poll;
     _Atomic int64_t done; /* tasks; it comes last, away from what the threads only read */
 } running_pass;
+
+static bool is_stopped(const bf_cpu *cpu)
+{
+    const atomic_bool *stopped = cpu->config.processor.stopped;
+    return stopped && atomic_load_explicit(stopped, memory_order_relaxed);
+}
+
+/* A stopped engine leaves its tasks undone. The plan's messages go on, so no other rank waits. */
+static int64_t next_task(running_pass *run, bf_queue_cursor *cursor)
+{
+    return is_stopped(run->cpu) ? -1 : bf_next_task(&run->queue, cursor);
+}
 
 /* Only the calling thread polls. `reported` counts the tasks of which it has told the callback. */
 static bool call_back(running_pass *run, int64_t *reported)
@@ -143,7 +165,7 @@ static void work_and_poll(running_pass *run, bf_cpu_task *task, bf_queue_cursor 
     bool narrows = grid->threads >= MANY_THREADS && grid->pass.operation == BF_DFT;
     int64_t reported = 0;
     bool urgent = narrows && call_back(run, &reported);
-    for (int64_t t; (t = bf_next_task(&run->queue, cursor)) >= 0;) {
+    for (int64_t t; (t = next_task(run, cursor)) >= 0;) {
         if (narrows && urgent) {
             const bf_pass whole = bf_task_slice(grid, t);
             bf_range lanes = {0, whole.axis[BF_LANES].count};
@@ -158,7 +180,7 @@ static void work_and_poll(running_pass *run, bf_cpu_task *task, bf_queue_cursor 
         run->done++;
         urgent = call_back(run, &reported);
     }
-    while (reported < grid->tasks && call_back(run, &reported))
+    while (reported < grid->tasks && !is_stopped(run->cpu) && call_back(run, &reported))
         continue;
 }
 
@@ -186,6 +208,7 @@ void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling
         .tile = {.source = block->source,
                  .target = block->target,
                  .roots = &cpu->roots[bf_place_of(&config->orders, pass->order)],
+                 .lines = &cpu->lines[bf_place_of(&config->lines, bf_line_key(bf_line_of(pass)))],
                  .radices =
                      &cpu->radices[bf_place_of(&config->lengths, pass->axis[BF_POINTS].count)]},
         .kernels = processor->kernels,
@@ -200,7 +223,7 @@ void bf_cpu_run_tiled(const bf_cpu *cpu, const bf_block *block, bf_tiling tiling
         if (thread == 0 && poll.call)
             work_and_poll(&run, &task, &cursor);
         else
-            for (int64_t t; (t = bf_next_task(&run.queue, &cursor)) >= 0; run.done++)
+            for (int64_t t; (t = next_task(&run, &cursor)) >= 0; run.done++)
                 run_task(&run, &task, t);
     }
 }
@@ -218,6 +241,8 @@ void bf_cpu_run(bf_cpu *cpu, const bf_pass *pass, const void *source, void *targ
             .pass = bf_pass_slice(*pass, axis, slice), .source = source, .target = target};
         double start = omp_get_wtime();
         bf_cpu_run_tiled(cpu, &block, tiling, poll);
+        if (is_stopped(cpu))
+            return;
         bf_tuner_record(&cpu->tuner, pass, bf_pass_elements(&block.pass), omp_get_wtime() - start);
     }
 }

@@ -5,6 +5,7 @@
 
 #include "core/engine.h"
 #include "core/sizes.h"
+#include "cpu/lines.h"
 #include "cpu/task_grid.h"
 #include "cpu/tuner.h"
 
@@ -12,14 +13,17 @@ typedef struct {
     bf_processor processor;
     int64_t elements; /* the size of the whole distributed array */
 
-    bf_sizes lengths, orders; /* the passes' DFT lengths and root orders; set by bf_cpu_expect */
-    int64_t scratch_bytes;    /* the scratch memory of all threads; set by bf_cpu_expect */
+    /* bf_cpu_expect sets the rest: the passes' DFT lengths, root orders and keys of lines, and the
+     * scratch memory of all threads. */
+    bf_sizes lengths, orders, lines;
+    int64_t scratch_bytes;
 } bf_cpu_config;
 
 typedef struct {
     bf_cpu_config config;
-    bf_radices *radices; /* the butterflies and tables for each of config.lengths */
-    bf_roots *roots;     /* the roots of unity for each of config.orders */
+    bf_radices *radices;   /* the butterflies and tables for each of config.lengths */
+    bf_roots *roots;       /* the roots of unity for each of config.orders */
+    bf_line_tables *lines; /* for each of config.lines */
     bf_window_tables window;
     bf_tuner tuner;
     void *scratch;

@@ -4,6 +4,7 @@
 
 #define DECLARE(set)                                                                               \
     bf_tile_kernel bf_tile_##set##_double, bf_tile_##set##_single;                                 \
+    bf_tile_kernel bf_lines_##set##_double, bf_lines_##set##_single;                               \
     bf_segments_kernel bf_segments_##set##_double, bf_segments_##set##_single;                     \
     bf_real_split_kernel bf_pairs_##set##_double, bf_pairs_##set##_single
 #define BOTH(kernel)                                                                               \
@@ -35,12 +36,13 @@ static bool has_avx2(void)
 
 static const bf_kernels variants[] = {
 #ifdef __x86_64__
-    {"avx512", 64, has_avx512, BOTH(bf_tile_avx512), BOTH(bf_pairs_avx512),
+    {"avx512", 64, has_avx512, BOTH(bf_tile_avx512), BOTH(bf_lines_avx512), BOTH(bf_pairs_avx512),
      BOTH(bf_segments_avx512)},
-    {"avx2", 32, has_avx2, BOTH(bf_tile_avx2), BOTH(bf_pairs_avx2), BOTH(bf_segments_avx2)},
+    {"avx2", 32, has_avx2, BOTH(bf_tile_avx2), BOTH(bf_lines_avx2), BOTH(bf_pairs_avx2),
+     BOTH(bf_segments_avx2)},
 #endif
-    {"portable", 16, runs_anywhere, BOTH(bf_tile_portable), BOTH(bf_pairs_portable),
-     BOTH(bf_segments_portable)},
+    {"portable", 16, runs_anywhere, BOTH(bf_tile_portable), BOTH(bf_lines_portable),
+     BOTH(bf_pairs_portable), BOTH(bf_segments_portable)},
 };
 
 const bf_kernels *bf_kernels_at(int index)

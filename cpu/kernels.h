@@ -12,7 +12,7 @@ typedef struct {
     const char *name;
     int vector_bytes;
     bool (*runs_here)(void);
-    bf_tile_kernel *tile[BF_PRECISIONS];
+    bf_tile_kernel *tile[BF_PRECISIONS], *lines[BF_PRECISIONS];
     bf_real_split_kernel *pairs[BF_PRECISIONS];
     bf_segments_kernel *segments[BF_PRECISIONS];
 } bf_kernels;

@@ -1,11 +1,13 @@
 cpu_sources = files(
   'engine.c',
   'kernels.c',
+  'lines.c',
   'maps.c',
   'move.c',
   'sliced_engine.c',
   'nonsmooth.c',
   'radices.c',
+  'swap.c',
   'task.c',
   'task_grid.c',
   'tuner.c',

@@ -29,7 +29,7 @@ bf_move bf_move_of(const bf_pass *pass, bf_precision precision)
     bf_move move = {.pass = *pass,
                     .transposes = read != written,
                     .boxes = 1,
-                    .element_bytes = bf_element_bytes(precision)};
+                    .element_bytes = bf_element_bytes(precision) / (pass->real ? 2 : 1)};
     int second = move.transposes ? read : (written + 1) % BF_AXES;
     if (!move.transposes && pass->axis[second].count < SHORT_RUN &&
         pass->axis[(written + 2) % BF_AXES].count > pass->axis[second].count)

@@ -3,16 +3,16 @@
 #ifndef BF_NONSMOOTH_H
 #define BF_NONSMOOTH_H
 
-#include "cpu/tile.h"
+#include "cpu/lines.h"
 
 /* These make and destroy an FFTW plan for one DFT. The first returns null if memory runs out, and
  * the second accepts null. */
-void *bf_nonsmooth_plan(int64_t length);
+void *bf_nonsmooth_plan(bf_line line);
 void bf_nonsmooth_forget(void *plan);
 
 /* The approximate memory that FFTW keeps for a plan, and the scratch memory that a tile needs. */
 int64_t bf_nonsmooth_plan_bytes(int64_t length);
-int64_t bf_nonsmooth_scratch_bytes(int64_t length);
+int64_t bf_nonsmooth_scratch_bytes(const bf_pass *pass);
 
 void bf_nonsmooth_tile(const bf_tile *tile, bf_precision precision);
 

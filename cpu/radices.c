@@ -81,7 +81,8 @@ static void fill_tables(bf_radices *radices, bf_precision precision, int threads
 bool bf_radices_init(bf_radices *radices, bf_precision precision, int threads)
 {
     if (!bf_is_smooth(radices->length))
-        return (radices->fftw = bf_nonsmooth_plan(radices->length));
+        return (radices->fftw =
+                    bf_nonsmooth_plan((bf_line){BF_COMPLEX_DFT, false, radices->length}));
     radices->table = malloc((size_t)table_bytes(radices, precision));
     radices->position = malloc((size_t)radices->length * sizeof *radices->position);
     if (radices->table && radices->position)

@@ -3,6 +3,7 @@
 #include "core/factors.h"
 #include "cpu/maps.h"
 #include "cpu/nonsmooth.h"
+#include "cpu/swap.h"
 
 /* Real columns and their mirror images pass through a panel at the start of the scratch. This
  * returns the elements from one of its rows to the next, with padding against cache conflicts. */
@@ -16,22 +17,33 @@ static int64_t panel_bytes(int64_t length, int64_t lanes, bf_precision precision
     return length * panel_pitch(lanes) * bf_element_bytes(precision);
 }
 
-int64_t bf_task_scratch_bytes(const bf_radices *radices, bf_dft_kind kind, int64_t lanes,
-                              bf_precision precision)
+static int64_t tile_bytes(const bf_pass *pass, int64_t lanes, bf_precision precision)
 {
-    int64_t bytes =
-        bf_tile_pitch(radices) * bf_round_up(lanes, BF_LANE_GRAIN) * bf_element_bytes(precision);
-    if (!bf_is_smooth(radices->length))
-        bytes = bf_nonsmooth_scratch_bytes(radices->length);
-    return bytes + (kind == BF_REAL_COLUMNS ? panel_bytes(radices->length, lanes, precision) : 0);
+    int64_t length = pass->axis[BF_POINTS].count;
+    if (pass->kind == BF_LINES)
+        return bf_lines_scratch_bytes(pass, lanes, precision);
+    if (!bf_is_smooth(length))
+        return bf_nonsmooth_scratch_bytes(pass);
+    const bf_radices radices = bf_radices_of(length);
+    return bf_tile_pitch(&radices) * bf_round_up(lanes, BF_LANE_GRAIN) *
+           bf_element_bytes(precision);
 }
 
-static void transform(const bf_cpu_task *task, const bf_tile *tile)
+int64_t bf_task_scratch_bytes(const bf_pass *pass, int64_t lanes, bf_precision precision)
 {
-    if (tile->radices->fftw)
+    int64_t bytes = tile_bytes(pass, lanes, precision);
+    if (pass->kind == BF_REAL_COLUMNS)
+        bytes += panel_bytes(pass->axis[BF_POINTS].count, lanes, precision);
+    return bytes + (pass->swaps ? bf_swap_scratch_bytes(pass, precision) : 0);
+}
+
+void bf_compute_tile(const bf_cpu_task *task, const bf_tile *tile)
+{
+    bool lines = tile->pass.kind == BF_LINES;
+    if (lines ? tile->lines->fftw : tile->radices->fftw)
         bf_nonsmooth_tile(tile, task->precision);
     else
-        task->kernels->tile[task->precision](tile);
+        (lines ? task->kernels->lines : task->kernels->tile)[task->precision](tile);
 }
 
 /* Does the real split for a range of `bins` in each row. The axis `rows` counts the rows, which
@@ -69,9 +81,9 @@ static void compute_real_rows(const bf_cpu_task *task)
     bf_range bins = {0, first.pass.order / 2 + 1};
     if (first.pass.inverse) {
         split_rows(task, &first, BF_LANES, bins);
-        transform(task, &second);
+        bf_compute_tile(task, &second);
     } else {
-        transform(task, &first);
+        bf_compute_tile(task, &first);
         split_rows(task, &second, BF_LANES, bins);
     }
 }
@@ -132,7 +144,7 @@ static void compute_column_pairs(const bf_cpu_task *task)
             tile.pass.twiddle = tile.pass.axis[BF_LANES].twiddle = 0;
         else if (half)
             tile.pass.twiddle = pass->order / length - (pass->twiddle + lanes - 1);
-        transform(task, &tile);
+        bf_compute_tile(task, &tile);
     }
     if (!pass->inverse)
         split_columns(task, &out_of, panel, task->tile.target);
@@ -160,8 +172,10 @@ static void compute_tiles(const bf_cpu_task *task)
         one.tile.pass = bf_pass_slice(*pass, BF_BATCH, (bf_range){index, index + 1});
         if (pass->kind == BF_REAL_ROWS)
             compute_real_rows(&one);
+        else if (pass->swaps)
+            bf_compute_and_swap(&one);
         else
-            transform(&one, &one.tile);
+            bf_compute_tile(&one, &one.tile);
     }
 }
 

@@ -12,9 +12,11 @@ typedef struct {
     const bf_roots *doubled_roots; /* roots of twice the pass's order, for the real split */
 } bf_cpu_task;
 
-/* Returns the scratch memory that a task needs for `lanes` DFTs of this length and kind. */
-int64_t bf_task_scratch_bytes(const bf_radices *radices, bf_dft_kind kind, int64_t lanes,
-                              bf_precision precision);
+/* Returns the scratch memory that a task needs for `lanes` DFTs of a pass. */
+int64_t bf_task_scratch_bytes(const bf_pass *pass, int64_t lanes, bf_precision precision);
+
+/* Computes the DFTs or the lines of one tile, by the task's kernels or by FFTW. */
+void bf_compute_tile(const bf_cpu_task *task, const bf_tile *tile);
 
 void bf_compute_task(const bf_cpu_task *task);
 

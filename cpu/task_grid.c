@@ -1,6 +1,7 @@
 #include "cpu/task_grid.h"
 
 #include "core/factors.h"
+#include "cpu/lines.h"
 #include "cpu/move.h"
 
 enum {
@@ -16,15 +17,18 @@ static const double busy_enough = 0.93;
 int64_t bf_tile_lanes(const bf_processor *processor, const bf_pass *pass, int widening)
 {
     int64_t bytes = processor->cache_bytes / (pass->kind == BF_REAL_COLUMNS ? 4 : 2) << widening;
-    int64_t fitting =
-        bytes / (pass->axis[BF_POINTS].count * bf_element_bytes(processor->precision));
+    int64_t elements =
+        pass->kind == BF_LINES ? bf_line_reals(pass) / 2 : pass->axis[BF_POINTS].count;
+    /* Half a spectrum has one bin more than half the samples, which must not halve the tile. */
+    elements -= pass->kind == BF_LINES && elements > 1;
+    int64_t fitting = bytes / (elements * bf_element_bytes(processor->precision));
     return bf_pow2(bf_log2(bf_clamp(fitting, BF_LANE_GRAIN, BF_TILE_MAX_LANES)));
 }
 
 static bf_pass with_wide_lanes(bf_pass pass)
 {
     bf_axis lanes = pass.axis[BF_LANES], batch = pass.axis[BF_BATCH];
-    if (pass.operation == BF_DFT && pass.kind == BF_COMPLEX && lanes.count < 4 &&
+    if (pass.operation == BF_DFT && pass.kind == BF_COMPLEX && !pass.swaps && lanes.count < 4 &&
         batch.count > lanes.count) {
         pass.axis[BF_LANES] = batch;
         pass.axis[BF_BATCH] = lanes;
@@ -38,6 +42,8 @@ static int64_t grain_of(const bf_processor *processor, const bf_pass *pass)
 {
     if (pass->kind == BF_REAL_COLUMNS || pass->operation != BF_DFT)
         return BF_LANE_GRAIN;
+    if (pass->kind == BF_LINES)
+        return bf_line_fits_tiles(bf_line_of(pass)) ? BF_LANE_GRAIN : 1;
     if (!bf_is_smooth(pass->axis[BF_POINTS].count))
         return 1;
     return bf_max(2 * processor->kernels->vector_bytes, 64) /

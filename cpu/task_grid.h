@@ -17,6 +17,7 @@ typedef struct {
     bool data_in_cache;  /* the rank's whole share fits its level-2 caches */
     bf_domains domains;
     bf_segments segments;
+    const atomic_bool *stopped; /* once this is set, the threads take no more tasks; may be null */
 } bf_processor;
 
 /* A task has `width` lanes of `height` batch indices. A move and a pass of the one-exchange

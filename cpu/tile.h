@@ -15,7 +15,8 @@ typedef struct {
     void *target;
     const bf_roots *roots; /* the roots of unity of the pass's order */
     const bf_radices *radices;
-    void *scratch; /* aligned to 64 bytes */
+    const struct bf_line_tables *lines; /* in their place, for a pass of lines */
+    void *scratch;                      /* aligned to 64 bytes */
 } bf_tile;
 
 typedef void bf_tile_kernel(const bf_tile *tile);

@@ -10,10 +10,9 @@
  * The inverse is the forward transform with the twiddle index c negated, whose bin k is stored at
  * -k mod L. */
 #include "cpu/butterfly.h"
-#include "cpu/tile.h"
+#include "cpu/levels.h"
 
 enum {
-    LINE_REALS = 64 / BF_REAL_BYTES,
     /* The most radix-2 levels in one butterfly. Radix 16 needs the 32 registers of AVX-512. */
     INNER_LEVELS = BF_VECTOR_BYTES == 64 ? 4 : 3,
     /* With the 16 registers of AVX2, radix 8 spills, and its cache misses on 8 rows and in the
@@ -24,20 +23,18 @@ enum {
     L1_POINTS = 16 * 1024 / (2 * BF_VECTOR_BYTES),
 };
 
-typedef enum { LANES_ADJACENT, POINTS_ADJACENT, SCATTERED } access_kind;
+/* The forms of the fused stores. Each is a constant, so that the usual loops do not pay for the
+ * others. */
+typedef enum { WHOLE_VECTORS, IN_PARTS, ONLY_MODES } store_form;
 
 /* Where the tile's source or target lies in memory. The strides `point` and `lane` count reals. */
 typedef struct {
     real *base;
     int64_t point, lane;
+    int64_t
+        count; /* of its rows, which is less than the length if a spectrum keeps only some modes */
     access_kind kind;
 } view;
-
-/* The cache lines that remain to be prefetched from the LANES rows of one group. */
-typedef struct {
-    const real *next, *end;
-    int64_t lane;
-} lookahead;
 
 typedef struct {
     view source, target;
@@ -74,9 +71,10 @@ INLINE int64_t mirrored(const work *w, int64_t bin)
     return w->direction > 0 || !bin ? bin : w->length - bin;
 }
 
-INLINE void prefetch(const real *address)
+/* The row that holds point or bin n on one side, or -1 for a bin that is not kept. */
+INLINE int64_t row_of(const work *w, const view *side, int64_t n)
 {
-    __builtin_prefetch(address, 0, 2); /* into the level-2 cache */
+    return bf_mode_of_bin(n, w->length, side->count);
 }
 
 /* Beyond the last group lies another thread's scratch, or no memory at all, and prefetching either
@@ -161,8 +159,8 @@ INLINE void prefetch_target(const work *w, const real *address)
 }
 
 /* Loads a tile whose lanes are adjacent in memory, and computes the first butterflies on the
- * way. */
-INLINE void load_fused(const work *shared, int radix)
+ * way. If it is `padded`, the source has only some modes, and the other bins are zeros. */
+INLINE void load_fused(const work *shared, bool padded, int radix)
 {
     const work copy = *shared, *w = &copy;
     int64_t count = w->length / radix, apart = count * w->source.point, ahead = rows_ahead(w);
@@ -174,17 +172,24 @@ INLINE void load_fused(const work *shared, int radix)
     for (int64_t n = 0; n < count; n++) {
         const real *row = w->source.base + n * w->source.point;
         int64_t later = n + ahead < count ? ahead * w->source.point : 0;
-        int64_t position = w->position[n];
+        int64_t position = w->position[n], kept[BF_FUSED_RADIX];
+        UNROLLED
+        for (int p = 0; p < radix; p++)
+            kept[p] = padded ? row_of(w, &w->source, n + subsequence(p, radix) * count) : 0;
         for (int group = 0; group < w->groups; group++, row += 2 * LANES) {
             cvector x[BF_FUSED_RADIX], *points = group_points(w, group) + position;
             const cvector *twiddles = group_shifts(w, group) + w->shifts;
             UNROLLED
             for (int p = 0; p < radix; p++) {
-                const real *from = row + subsequence(p, radix) * apart;
-                vector low = load(from), high = load(from + LANES);
-                prefetch_lanes(from + later);
+                x[p] = (cvector){{0}, {0}};
+                if (kept[p] >= 0) {
+                    const real *from = row + (padded ? (kept[p] - n) * w->source.point
+                                                     : subsequence(p, radix) * apart);
+                    vector low = load(from), high = load(from + LANES);
+                    prefetch_lanes(from + later);
+                    x[p] = part(low, high);
+                }
                 prefetch_next_group(w, group, points + p);
-                x[p] = part(low, high);
                 absorb(x, p, radix, twiddles);
             }
             UNROLLED
@@ -196,7 +201,7 @@ INLINE void load_fused(const work *shared, int radix)
 
 /* Computes the last butterflies, which start at `level`, and stores their results to a target whose
  * lanes are adjacent. */
-INLINE void store_fused(const work *shared, int level, bool in_parts, int radix)
+INLINE void store_fused(const work *shared, int level, store_form form, int radix)
 {
     const work copy = *shared, *w = &copy;
     int64_t span = w->length / radix, ahead = rows_ahead(w);
@@ -205,8 +210,11 @@ INLINE void store_fused(const work *shared, int level, bool in_parts, int radix)
     for (int64_t j = 0; j < span; j++) {
         real *rows[BF_FUSED_RADIX];
         UNROLLED
-        for (int p = 0; p < radix; p++)
-            rows[p] = w->target.base + mirrored(w, j + p * span) * w->target.point;
+        for (int p = 0; p < radix; p++) {
+            int64_t row = form == ONLY_MODES ? row_of(w, &w->target, j + p * span)
+                                             : mirrored(w, j + p * span);
+            rows[p] = form == ONLY_MODES && row < 0 ? NULL : w->target.base + row * w->target.point;
+        }
         /* An inverse stores its rows backwards, but jumps from row 0 to the last row. So it
          * prefetches no later row at bin 0. */
         int64_t later = j + ahead < span && (j || w->direction > 0) ? w->direction * ahead : 0;
@@ -222,15 +230,18 @@ INLINE void store_fused(const work *shared, int level, bool in_parts, int radix)
             for (int p = 0; p < radix; p++) {
                 x[p] = group_points(w, group)[j + p * span];
                 prefetch_next_group(w, group, group_points(w, group) + j + p * span);
-                prefetch_target(w, rows[p] + 2 * LANES * group + later);
+                if (form != ONLY_MODES || rows[p])
+                    prefetch_target(w, rows[p] + 2 * LANES * group + later);
                 absorb(x, p, radix, twiddles);
             }
             UNROLLED
             for (int i = 0; i < radix; i++) {
                 cvector bin = emit(x, i, radix, twiddles, roots);
+                if (form == ONLY_MODES && !rows[bin_at(i, radix)])
+                    continue;
                 real *address = rows[bin_at(i, radix)] + 2 * LANES * group;
-                put(w, address, low_half(bin), in_parts);
-                put(w, address + LANES, high_half(bin), in_parts);
+                put(w, address, low_half(bin), form == IN_PARTS);
+                put(w, address + LANES, high_half(bin), form == IN_PARTS);
             }
         }
     }
@@ -243,42 +254,57 @@ INLINE void store_fused(const work *shared, int level, bool in_parts, int radix)
         function(__VA_ARGS__, radix);                                                              \
         break
 
-/* The loads and the stores are not inlined, so that each has all registers to itself. */
-__attribute__((noinline)) static void load_lanes(const work *w, int levels)
+INLINE void load_by_radix(const work *w, int levels, bool padded)
 {
     switch (w->radices->span[levels]) {
-        WITH_RADIX(8, load_fused, w);
-        WITH_RADIX(7, load_fused, w);
-        WITH_RADIX(5, load_fused, w);
-        WITH_RADIX(4, load_fused, w);
-        WITH_RADIX(3, load_fused, w);
+        WITH_RADIX(8, load_fused, w, padded);
+        WITH_RADIX(7, load_fused, w, padded);
+        WITH_RADIX(5, load_fused, w, padded);
+        WITH_RADIX(4, load_fused, w, padded);
+        WITH_RADIX(3, load_fused, w, padded);
     default:
-        load_fused(w, 1);
+        load_fused(w, padded, 1);
     }
 }
 
-INLINE void store_by_radix(const work *w, int level, bool in_parts)
+INLINE void store_by_radix(const work *w, int level, store_form form)
 {
     switch (w->length / w->radices->span[level]) {
-        WITH_RADIX(8, store_fused, w, level, in_parts);
-        WITH_RADIX(7, store_fused, w, level, in_parts);
-        WITH_RADIX(5, store_fused, w, level, in_parts);
-        WITH_RADIX(4, store_fused, w, level, in_parts);
-        WITH_RADIX(3, store_fused, w, level, in_parts);
-        WITH_RADIX(2, store_fused, w, level, in_parts);
+        WITH_RADIX(8, store_fused, w, level, form);
+        WITH_RADIX(7, store_fused, w, level, form);
+        WITH_RADIX(5, store_fused, w, level, form);
+        WITH_RADIX(4, store_fused, w, level, form);
+        WITH_RADIX(3, store_fused, w, level, form);
+        WITH_RADIX(2, store_fused, w, level, form);
     default:
-        store_fused(w, level, in_parts, 1);
+        store_fused(w, level, form, 1);
     }
+}
+
+/* The loads and the stores are not inlined, so that each has all registers to itself. */
+__attribute__((noinline)) static void load_lanes(const work *w, int levels)
+{
+    load_by_radix(w, levels, false);
+}
+
+__attribute__((noinline)) static void load_modes(const work *w, int levels)
+{
+    load_by_radix(w, levels, true);
 }
 
 __attribute__((noinline)) static void store_lanes(const work *w, int level)
 {
-    store_by_radix(w, level, false);
+    store_by_radix(w, level, WHOLE_VECTORS);
 }
 
 __attribute__((noinline)) static void stream_misaligned_lanes(const work *w, int level)
 {
-    store_by_radix(w, level, true);
+    store_by_radix(w, level, IN_PARTS);
+}
+
+__attribute__((noinline)) static void store_modes(const work *w, int level)
+{
+    store_by_radix(w, level, ONLY_MODES);
 }
 
 /* Points are transposed in squares of ELEMENTS. This returns where a square starts: the last one is
@@ -311,10 +337,12 @@ static void load_group(const work *shared, int group)
     int lanes = (int)bf_min(LANES, w->lanes - group * LANES);
     for (int64_t n = 0; n < w->length; n++) {
         cvector x = {{0}, {0}};
+        int64_t row = row_of(w, &w->source, n);
+        UNROLLED
         for (int lane = 0; lane < LANES; lane++) {
-            if (ELEMENT_IN(lane) >= lanes)
+            if (ELEMENT_IN(lane) >= lanes || row < 0)
                 continue;
-            const real *element = base + n * w->source.point + ELEMENT_IN(lane) * w->source.lane;
+            const real *element = base + row * w->source.point + ELEMENT_IN(lane) * w->source.lane;
             x.re[lane] = element[0];
             x.im[lane] = element[1];
         }
@@ -347,10 +375,12 @@ INLINE void store_group(const work *shared, int group, bool in_parts)
     int lanes = (int)bf_min(LANES, w->lanes - group * LANES);
     for (int64_t k = 0; k < w->length; k++) {
         const cvector *x = &points[mirrored(w, k)];
+        int64_t row = row_of(w, &w->target, k);
+        UNROLLED
         for (int lane = 0; lane < LANES; lane++) {
-            if (ELEMENT_IN(lane) >= lanes)
+            if (ELEMENT_IN(lane) >= lanes || row < 0)
                 continue;
-            real *element = base + k * w->target.point + ELEMENT_IN(lane) * w->target.lane;
+            real *element = base + row * w->target.point + ELEMENT_IN(lane) * w->target.lane;
             element[0] = x->re[lane] * w->scale;
             element[1] = x->im[lane] * w->scale;
         }
@@ -437,19 +467,20 @@ static lookahead next_rows(const work *w, int group)
     }
     if (!side)
         return (lookahead){0};
-    const real *first = side->base + side->lane * group * LANES;
-    return (lookahead){first, first + 2 * w->length / LINE_REALS * LINE_REALS, side->lane};
+    return rows_to_prefetch(side->base + side->lane * group * LANES, 2 * w->length, side->lane);
 }
 
 static view make_view(const bf_pass *pass, bf_side side, const void *array)
 {
     view v = {(real *)array + 2 * pass->origin[side], 2 * pass->axis[BF_POINTS].stride[side],
-              2 * pass->axis[BF_LANES].stride[side], SCATTERED};
+              2 * pass->axis[BF_LANES].stride[side],
+              pass->modes ? bf_pass_count(pass, BF_POINTS, side) : pass->axis[BF_POINTS].count,
+              SCATTERED};
     if (pass->axis[BF_LANES].count % LANES)
         return v;
     if (v.lane == 2)
         v.kind = LANES_ADJACENT;
-    else if (v.point == 2 && pass->axis[BF_POINTS].count >= ELEMENTS)
+    else if (v.point == 2 && v.count >= ELEMENTS && v.count == pass->axis[BF_POINTS].count)
         v.kind = POINTS_ADJACENT;
     return v;
 }
@@ -480,7 +511,8 @@ static void transform(const bf_tile *tile)
               .scale = (real)pass->scale,
               .table = radices->table,
               .scratch = tile->scratch};
-    w.streaming = pass->streaming && is_aligned(&w.target, w.length, 16);
+    bool truncates = w.target.count < w.length;
+    w.streaming = pass->streaming && is_aligned(&w.target, w.length, truncates ? 64 : 16);
     bool in_parts = BF_VECTOR_BYTES > 16 && w.streaming && !is_aligned(&w.target, w.length, 64);
     if (w.twiddled)
         make_shifts(&w, tile);
@@ -492,7 +524,7 @@ static void transform(const bf_tile *tile)
     int loaded =
         fused_load && radices->first_butterfly <= stored ? radices->first_butterfly - lean : 0;
     if (fused_load)
-        load_lanes(&w, loaded);
+        (w.source.count < w.length ? load_modes : load_lanes)(&w, loaded);
 
     for (int group = 0; group < w.groups; group++) {
         lookahead ahead = next_rows(&w, group);
@@ -507,23 +539,20 @@ static void transform(const bf_tile *tile)
     }
 
     if (fused_store)
-        (in_parts ? stream_misaligned_lanes : store_lanes)(&w, stored);
+        (truncates ? store_modes : in_parts ? stream_misaligned_lanes : store_lanes)(&w, stored);
     if (w.streaming)
         finish_streaming();
+}
+
+void VARIANT(levels)(const bf_radices *radices, cvector *points, lookahead *ahead)
+{
+    const work w = {.radices = radices, .length = radices->length, .table = radices->table};
+    run_levels(&w, points, w.length, points, 0, radices->levels, ahead);
 }
 
 bf_tile_kernel VARIANT(tile);
 
 void VARIANT(tile)(const bf_tile *tile)
 {
-    /* The lanes that fill whole SIMD vectors take the fast paths. Those left over follow as a tile
-     * of their own. */
-    int64_t lanes = tile->pass.axis[BF_LANES].count, whole = lanes / LANES * LANES;
-    const bf_range parts[] = {{0, whole}, {whole, lanes}};
-    for (int i = 0; i < BF_COUNT(parts); i++) {
-        bf_tile some = *tile;
-        some.pass = bf_pass_slice(tile->pass, BF_LANES, parts[i]);
-        if (bf_length(parts[i]))
-            transform(&some);
-    }
+    in_whole_vectors(tile, transform);
 }

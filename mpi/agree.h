@@ -3,8 +3,8 @@
 #define BF_AGREE_H
 
 #include "core/status.h"
+#include "mpi/calls.h"
 
-#include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
 

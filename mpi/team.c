@@ -28,7 +28,10 @@ static int largest_group(const bf_team *team)
 
 bf_team bf_team_create(MPI_Comm comm)
 {
-    bf_team team;
+    if (bf_is_serial(comm))
+        return (bf_team){
+            comm, comm, comm, .ranks = 1, .node_ranks = 1, .nodes = 1, .group_ranks = 1};
+    bf_team team = {0};
     int node_rank;
     MPI_Comm_dup(comm, &team.comm);
     MPI_Comm_rank(team.comm, &team.rank);
@@ -45,6 +48,8 @@ bf_team bf_team_create(MPI_Comm comm)
 
 void bf_team_release(bf_team *team)
 {
+    if (bf_is_serial(team->comm))
+        return;
     MPI_Comm_free(&team->group);
     MPI_Comm_free(&team->node);
     MPI_Comm_free(&team->comm);
@@ -58,7 +63,7 @@ static double divide_processors(const bf_team *team, const bf_topology *topology
     int users[MAX_PROCESSORS];
     for (unsigned p = 0; p < MAX_PROCESSORS; p++)
         users[p] = hwloc_bitmap_isset(topology->mask, p);
-    MPI_Allreduce(MPI_IN_PLACE, users, MAX_PROCESSORS, MPI_INT, MPI_SUM, team->node);
+    bf_allreduce(users, MAX_PROCESSORS, MPI_INT, MPI_SUM, team->node);
     double part = 1e-6; /* a margin, so that three thirds do not round to under 1 */
     hwloc_bitmap_t used = hwloc_bitmap_alloc();
     for (unsigned p = 0; p < MAX_PROCESSORS; p++) {
@@ -72,12 +77,15 @@ static double divide_processors(const bf_team *team, const bf_topology *topology
     return part;
 }
 
-bf_thread_choice bf_choose_threads(const bf_team *team, const bf_topology *topology, int requested)
+bf_thread_choice bf_choose_threads(const bf_team *team, const bf_topology *topology, int requested,
+                                   bool ignore_level)
 {
-    int idle, level, world_ranks;
+    int idle, level = MPI_THREAD_FUNNELED, world_ranks = 0;
     double processors = divide_processors(team, topology, &idle);
-    MPI_Query_thread(&level);
-    MPI_Comm_size(MPI_COMM_WORLD, &world_ranks);
+    if (!bf_is_serial(team->comm)) {
+        MPI_Query_thread(&level);
+        MPI_Comm_size(MPI_COMM_WORLD, &world_ranks);
+    }
 
     bool by_default = !requested && !getenv("OMP_NUM_THREADS");
     bf_thread_choice choice = {.threads = requested ? requested : omp_get_max_threads()};
@@ -89,7 +97,7 @@ bf_thread_choice bf_choose_threads(const bf_team *team, const bf_topology *topol
 
     char *text = choice.warning;
     size_t room = sizeof choice.warning;
-    if (choice.threads > 1 && level < MPI_THREAD_FUNNELED) {
+    if (choice.threads > 1 && level < MPI_THREAD_FUNNELED && !ignore_level) {
         choice.threads = 1;
         snprintf(text, room,
                  "using one thread a rank: for more, start MPI with MPI_Init_thread and "
@@ -115,6 +123,8 @@ bf_thread_choice bf_choose_threads(const bf_team *team, const bf_topology *topol
 /* Sums `bytes` over the ranks of this node that are under the same cgroup limit. */
 static double group_need(const bf_team *team, int64_t group_id, double bytes)
 {
+    if (team->ranks == 1)
+        return bytes;
     MPI_Comm group;
     MPI_Comm_split(team->node, (int)(group_id & INT32_MAX), 0, &group);
     MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, group);
@@ -124,24 +134,33 @@ static double group_need(const bf_team *team, int64_t group_id, double bytes)
 
 bf_status bf_team_check_memory(const bf_team *team, int64_t bytes)
 {
-    double own = (double)bytes, job, node;
-    MPI_Allreduce(&own, &job, 1, MPI_DOUBLE, MPI_SUM, team->comm);
-    MPI_Allreduce(&own, &node, 1, MPI_DOUBLE, MPI_SUM, team->node);
+    double own = (double)bytes, job = own, node = own;
+    bf_allreduce(&job, 1, MPI_DOUBLE, MPI_SUM, team->comm);
+    bf_allreduce(&node, 1, MPI_DOUBLE, MPI_SUM, team->node);
     bf_headroom headroom = bf_headroom_read("");
     double group = group_need(team, headroom.group_id, own);
 
     bool limited = group - (double)headroom.group > node - (double)headroom.node;
     double need = limited ? group : node, room = (double)(limited ? headroom.group : headroom.node);
+    const char *cause = limited ? "the cgroup limit leaves" : "the free memory is";
+    if (team->memory_limit) {
+        double allowed = (double)(team->memory_limit - bf_resident_bytes());
+        bf_allreduce(&allowed, 1, MPI_DOUBLE, MPI_SUM, team->node);
+        if (node - allowed > need - room) {
+            need = node;
+            room = allowed > 0 ? allowed : 0;
+            cause = "--memory leaves";
+            limited = true;
+        }
+    }
     bf_status status = BF_OK;
     if (need > room) {
         char host[MPI_MAX_PROCESSOR_NAME];
-        int length;
-        MPI_Get_processor_name(host, &length);
+        bf_host_name(team->comm, host);
         status = bf_fail(BF_NO_MEMORY,
                          "not enough memory: the job needs %s in all and %s on node %s, where %s "
                          "%s; use more nodes%s",
-                         bf_format_bytes(job).text, bf_format_bytes(need).text, host,
-                         limited ? "the cgroup limit leaves" : "the free memory is",
+                         bf_format_bytes(job).text, bf_format_bytes(need).text, host, cause,
                          bf_format_bytes(room).text, limited ? " or a higher limit" : "");
     }
     return bf_agree(team->comm, status);

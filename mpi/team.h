@@ -10,10 +10,13 @@
 
 /* A group is the ranks that may share their arrays. All groups have the same number of consecutive
  * ranks, and each lies within a node. They are as large as that allows: whole nodes, if the
- * launcher filled equal nodes one after another. */
+ * launcher filled equal nodes one after another. The team of a serial plan is one rank, whose
+ * communicators are MPI_COMM_NULL. */
 typedef struct {
     MPI_Comm comm, node, group;
     int rank, ranks, node_ranks, nodes, group_ranks;
+    int64_t
+        memory_limit; /* this rank's part of what its node may occupy; 0 on all ranks for none */
 } bf_team;
 
 typedef struct {
@@ -26,8 +29,10 @@ typedef struct {
 bf_team bf_team_create(MPI_Comm comm);
 void bf_team_release(bf_team *team);
 
-/* Chooses this rank's thread count: `requested`, or the default if that is 0. */
-bf_thread_choice bf_choose_threads(const bf_team *team, const bf_topology *topology, int requested);
+/* Chooses this rank's thread count: `requested`, or the default if that is 0. Below
+ * MPI_THREAD_FUNNELED the count is 1, unless `ignore_level` is set. */
+bf_thread_choice bf_choose_threads(const bf_team *team, const bf_topology *topology, int requested,
+                                   bool ignore_level);
 
 /* Fails on every rank unless all ranks can allocate their `bytes` at the same time. */
 bf_status bf_team_check_memory(const bf_team *team, int64_t bytes);

@@ -1,13 +1,13 @@
 /* What the Python package needs beside the public calls: it starts and ends MPI, agrees on errors
- * in Python's arguments, and takes callbacks. The package makes one call at a time. */
+ * in Python's arguments, and runs jobs. The package makes one of these calls at a time. */
 #include "bigfft_file.h"
 #include "mpi/agree.h"
 #include "src/api/plan.h"
 #include "src/cli/cache.h"
 #include "src/cli/console.h"
+#include "src/cli/launcher.h"
 #include "src/common/handlers.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,13 +29,14 @@ static void finish_mpi(void)
         MPI_Finalize();
 }
 
-/* Open MPI adds variables to the environment, which are removed again here. An mpirun that the
- * program starts later would otherwise take itself for a rank. */
+/* The variables that are set for Open MPI, and those that it adds, are taken out of the environment
+ * again. An mpirun that the program starts later would otherwise take itself for a rank. */
 static void start_mpi(void)
 {
     int level, variables = 0;
     while (environ[variables])
         variables++;
+    bf_prepare_lone_start();
     bf_signal_handlers handlers;
     bf_save_handlers(&handlers);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
@@ -50,12 +51,6 @@ static void start_mpi(void)
     atexit(finish_mpi);
 }
 
-/* OpenMP's threads do not survive a fork, and the child would wait for them. */
-BIGFFT_API void bigfft_python_end_threads(void)
-{
-    omp_pause_resource_all(omp_pause_soft);
-}
-
 static bf_status agree_on(MPI_Comm comm, const char *complaint)
 {
     return bf_agree(comm, complaint ? bf_fail(BF_INVALID, "%s", complaint) : BF_OK);
@@ -67,12 +62,10 @@ BIGFFT_API int bigfft_python_agree(MPI_Fint handle, const char *complaint)
     return agree_on(MPI_Comm_f2c(handle), complaint);
 }
 
-/* Collective. Executes the plan, unless any rank has a complaint about its arrays. */
-BIGFFT_API int bigfft_python_execute(bigfft_plan *plan, void *input, void *output,
-                                     const char *complaint)
+/* Collective. Does the same on a plan's ranks, for a complaint about its arrays. */
+BIGFFT_API int bigfft_python_agree_on_arrays(const bigfft_plan *plan, const char *complaint)
 {
-    bf_status status = agree_on(plan->resources.team.comm, complaint);
-    return status ? (int)status : bigfft_execute(plan, input, output);
+    return agree_on(plan->resources.team.comm, complaint);
 }
 
 /* The handle of MPI_COMM_SELF. Starts MPI if nothing has. */
@@ -83,16 +76,6 @@ BIGFFT_API MPI_Fint bigfft_python_self(void)
     if (!started)
         start_mpi();
     return bigfft_python_mpi_runs() ? MPI_Comm_c2f(MPI_COMM_SELF) : 0;
-}
-
-/* A bigfft_callback that appends each warning as a line to a buffer of BF_MESSAGE_BYTES. A callback
- * written in Python would take the interpreter's lock for every report of progress. */
-BIGFFT_API void bigfft_python_keep_warning(int event, const char *text, double fraction, void *kept)
-{
-    (void)fraction;
-    size_t used = strlen(kept);
-    if (event != BIGFFT_PROGRESS)
-        snprintf((char *)kept + used, BF_MESSAGE_BYTES - used, "%s\n", text);
 }
 
 /* Collective. Runs a job as the command does: with progress and warnings on standard error, with
@@ -117,6 +100,7 @@ BIGFFT_API int bigfft_python_run_job(MPI_Fint handle, bigfft_job *job, int tunes
     if (default_terminate)
         sigaction(SIGTERM, &(struct sigaction){.sa_handler = SIG_DFL}, &drivers);
     int status = bigfft_job_run_f(handle, job);
+    bf_console_clear(&console);
     if (default_terminate)
         sigaction(SIGTERM, &drivers, NULL);
     return status;

@@ -39,7 +39,8 @@ typedef struct {
     int64_t workspace_bytes;
     int planning_arrays; /* the arrays that planning allocates for measurements, and frees again */
     bool shares_arrays;  /* the plan gains from arrays that all ranks of a group map */
-    bf_shared_part shared_part; /* this rank's part of such a shared array */
+    bf_shared_part shared_part[BF_SIDES]; /* this rank's part of such a shared array */
+    bool sides_differ;                    /* a side's shared array then cannot serve the other */
     const char *kernels;
     bool has_tilings; /* the passes are large enough for autotuning to have a choice */
     bool cut_short;
@@ -52,10 +53,13 @@ typedef struct {
     const bf_device_use *device_use; /* null for a baseline */
 } bf_footprint;
 
-/* Collective. Allocates a zeroed array that suits the footprint, in the group's shared memory where
+/* The room for one side of the problem, or for either if that is BF_SIDES. */
+int64_t bf_array_bytes(const bf_footprint *footprint, bf_side side);
+
+/* Collective. Allocates a zeroed array of that size, in the group's shared memory where
  * that helps. bf_array_free releases it, and accepts null. */
 bf_status bf_array_allocate(const bf_resources *resources, const bf_footprint *footprint,
-                            void **array);
+                            bf_side side, void **array);
 void bf_array_free(void *array);
 
 /* An algorithm's functions. Those that return a status are collective, and their caller makes the

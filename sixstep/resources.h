@@ -29,6 +29,7 @@ typedef struct {
     const char *wisdom_file, *tuning_folder;
     bf_limits limits;
 
+    atomic_bool stopped; /* the caller has given up the execution under way */
     void (*progress)(void *context, double fraction);
     void (*device_failed)(void *context, const char *warning);
     void *context;
@@ -41,7 +42,8 @@ static inline bf_processor bf_processor_of(const bf_resources *resources, bf_pre
                           .threads = resources->threads,
                           .cache_bytes = resources->cache_bytes,
                           .level3_threads = resources->level3_threads,
-                          .domains = resources->domains};
+                          .domains = resources->domains,
+                          .stopped = &resources->stopped};
 }
 
 #endif

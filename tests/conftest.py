@@ -1,7 +1,10 @@
+import functools
 import json
 import os
 import subprocess
+import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +30,19 @@ def noise(shape):
 def error(got, expected):
     unit = np.abs(expected).max()
     return np.linalg.norm((got - expected) / unit) / np.linalg.norm(expected / unit)
+
+
+def expected_convolution(x, kernel, mode, correlates):
+    """By SciPy, in double precision. It has no circular mode, so that is a wrapped valid one."""
+    import scipy.signal
+
+    x, kernel = (a.astype(np.result_type(a, float)) for a in (x, kernel))
+    if mode == "circular":
+        widths = [(0, n - 1) if correlates else (n - 1, 0) for n in kernel.shape]
+        x, mode = np.pad(x, widths, "wrap"), "valid"
+    if correlates:
+        return scipy.signal.correlate(x, kernel, mode, "fft")
+    return scipy.signal.fftconvolve(x, kernel, mode)
 
 
 class Outcome:
@@ -74,6 +90,33 @@ def launch(tmp_path, tmp_path_factory):
         )
 
     return run
+
+
+@pytest.fixture
+def _in_own_folder(tmp_path, monkeypatch):
+    """Runs the test in its own folder, where it must leave no hidden file."""
+    monkeypatch.chdir(tmp_path)
+    yield
+    assert list(tmp_path.rglob(".*")) == []
+
+
+@functools.cache
+def mpi4py_has_this_mpi():
+    script = "import mpi4py; mpi4py.rc.initialize = False; from mpi4py import MPI"
+    vendor = subprocess.check_output([sys.executable, "-c", script + "; print(MPI.get_vendor())"])
+    return (b"Open MPI" in vendor) == (
+        b"open-mpi" in subprocess.check_output(["mpirun", "--version"])
+    )
+
+
+@pytest.fixture
+def python_on_ranks(launch):
+    """Runs a script under mpirun. An exception on one rank ends them all."""
+    if not (find_spec("mpi4py") and mpi4py_has_this_mpi()):
+        pytest.skip("needs an mpi4py that was built for this MPI")
+    return lambda ranks, *words: launch(
+        "mpirun", "-n", ranks, sys.executable, "-m", "mpi4py", *words
+    )
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
 mpirun = find_program('mpirun')
-python = import('python').find_installation(get_option('python'), modules: ['matplotlib', 'numpy', 'pytest'])
+python = import('python').find_installation(get_option('python'), modules: ['matplotlib', 'numpy', 'pytest', 'scipy'])
 oracle = dependency('fftw3l')
 
 # Open MPI's permissions for more ranks than cores, and for containers that run as root. Naming its
@@ -22,10 +22,12 @@ environment = environment({
   'BIGFFT_BUILD': meson.project_build_root(),
   'BIGFFT_OPENCL': opencl.found().to_string(),
   'BIGFFT_CLBLAST': clblast.found().to_string(),
+  'BIGFFT_HDF5': hdf5.found().to_string(),
   'BIGFFT_NETPBM': netpbm.found().to_string(),
   'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache',
   'PYTHONPATH': meson.project_build_root() / 'python',
   'PYTHONDONTWRITEBYTECODE': '1',
+  'BIGFFT_MIN_POINTS': '0',  # or NumPy would do most of the Python tests' transforms
 })
 test_flags = [
   '-Wno-unused-parameter',
@@ -39,7 +41,7 @@ unit_tests = {}
 api_tests = {}
 preloaded = []
 command_tests = []
-foreach folder : ['core', 'cpu', 'accel', 'mpi', 'sixstep', 'api', 'io', 'slurm', 'cli', 'bench', 'compatibility']
+foreach folder : ['core', 'cpu', 'accel', 'mpi', 'sixstep', 'api', 'io', 'slurm', 'cli', 'bench', 'compatibility', 'fftw', 'install']
   subdir(folder)
 endforeach
 
@@ -69,7 +71,7 @@ foreach name, arguments : unit_tests
     name.underscorify(),
     name + '.c',
     c_args: test_flags,
-    link_with: api,
+    link_with: [jobs, api],
     dependencies: [cmocka, oracle, library_dependencies],
     include_directories: includes,
   )
@@ -100,8 +102,8 @@ foreach name, rank_counts : api_tests
     name.underscorify(),
     name + '.c',
     c_args: test_flags,
-    # The sweep looks into its plans, so it needs the library's hidden functions.
-    link_with: name == 'api/test_sweep' ? api : libbigfft,
+    # Two of the programs call the library's hidden functions.
+    link_with: name in ['api/test_sweep', 'io/test_padded_ranges'] ? [jobs, api] : libbigfft,
     dependencies: [cmocka, oracle, library_dependencies],
     include_directories: includes,
   )
@@ -160,7 +162,7 @@ foreach name : command_tests
     name,
     python,
     args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files(name + '.py')],
-    depends: [command, examples, faults, binding, bundle_programs, cuda_mock],
+    depends: [command, examples, faults, binding, bundle_programs, cuda_mock, drop_in, fftw_programs, fortran_modules],
     env: environment,
     timeout: 600,
     priority: priorities.get(name, 0),

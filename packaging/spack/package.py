@@ -16,22 +16,26 @@ class Bigfft(MesonPackage):  # type: ignore[misc]
     variant("clblast", default=False, when="+opencl", description="Native matrix products")
     variant("netpbm", default=False, description="Reading PGM images")
     variant("libarchive", default=True, description="Reading SigMF archives")
+    variant("hdf5", default=True, description="HDF5 and netCDF-4 files")
+    variant("fortran", default=True, description="The compiled Fortran modules")
 
     depends_on("c", type="build")
+    depends_on("fortran", type="build", when="+fortran")
     depends_on("meson@0.61:", type="build")
     depends_on("pkgconfig", type="build")
     depends_on("mpi@3.1:")
     depends_on("fftw@3.3.9: +openmp precision=double")
-    depends_on("fftw +mpi", when="+fftw_mpi")
+    depends_on("fftw +mpi precision=double,float", when="+fftw_mpi")
     depends_on("hwloc@2:")
     depends_on("jansson@2.13:")
     depends_on("opencl@1.2:", when="+opencl")
     depends_on("clblast", when="+clblast")
     depends_on("netpbm", when="+netpbm")
     depends_on("libarchive", when="+libarchive")
+    depends_on("hdf5@1.10:", when="+hdf5")
 
     def meson_args(self) -> list[str]:
         return [
             f"-D{name}={'enabled' if self.spec.satisfies(f'+{name}') else 'disabled'}"
-            for name in ("fftw_mpi", "opencl", "clblast", "netpbm", "libarchive")
+            for name in ("fftw_mpi", "opencl", "clblast", "netpbm", "libarchive", "hdf5", "fortran")
         ]

@@ -28,15 +28,34 @@ static int64_t own_columns(const classic *self, const bf_matrix *matrix)
     return bf_length(bf_columns_of(matrix, self->resources->team.rank));
 }
 
+static bf_status check_problem(const bf_problem *problem)
+{
+    if (bf_is_real(&problem->shape) || problem->precision != BF_DOUBLE)
+        return bf_fail(BF_UNSUPPORTED,
+                       "the baseline sixstep takes complex doubles only; use the pipeline");
+    if (problem->shape.axes > 1)
+        return bf_fail(BF_UNSUPPORTED,
+                       "the classic six-step is for one 1-D transform; use the pipeline");
+    if (!bf_is_plain_dft(&problem->shape))
+        return bf_fail(BF_UNSUPPORTED,
+                       "the classic six-step computes a DFT with all its modes; use the pipeline");
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
+        if (problem->layout[side].distribution.kind != BF_CONTIGUOUS)
+            return bf_fail(
+                BF_UNSUPPORTED,
+                "the baseline sixstep has only its own block layout, without ghost cells");
+    return BF_OK;
+}
+
 static bf_status outline(void *state, const bf_problem *problem, const bf_resources *resources,
                          bf_footprint *footprint)
 {
     classic *self = state;
     int ranks = resources->team.ranks;
     int64_t n1 = bf_root_divisor(problem->shape.length[0]), n2 = problem->shape.length[0] / n1;
-    if (problem->shape.axes > 1)
-        return bf_fail(BF_UNSUPPORTED,
-                       "the classic six-step is for one 1-D transform; use the pipeline");
+    bf_status status = check_problem(problem);
+    if (status)
+        return status;
     bf_distribution blocks = bf_equal_shares(problem->shape.length[0], ranks);
     /* The first transpose leaves each rank an equal share of whole rows. */
     bf_distribution rows = bf_equal_shares(bf_round_up(n2, ranks) * n1, ranks);
@@ -70,12 +89,16 @@ typedef struct {
     void *from, *to;
 } dft_batch;
 
-static fftw_plan plan_batch(const bf_fftw_planning *planning, const void *context, unsigned flags)
+static void *plan_batch(const bf_fftw_planning *planning, const void *context, unsigned flags)
 {
     const dft_batch *batch = context;
-    fftw_iodim64 dft = {batch->length, 1, 1}, loop = {batch->count, batch->length, batch->length};
-    return fftw_plan_guru64_dft(1, &dft, 1, &loop, batch->from, batch->to,
-                                bf_fftw_sign(planning->problem), flags | FFTW_DESTROY_INPUT);
+    bf_fftw_transform dft = {.axes = 1,
+                             .length = {batch->length},
+                             .kind = {BF_COMPLEX_DFT},
+                             .howmany = 1,
+                             .inverse = planning->problem->inverse};
+    return planning->fftw->plan_local(&dft, batch->count, batch->from, batch->to,
+                                      flags | FFTW_DESTROY_INPUT);
 }
 
 static fftw_plan plan_dfts(const classic *self, bf_fftw_planning *planning, const bf_matrix *matrix,

@@ -9,10 +9,6 @@
 #include <omp.h>
 #include <stdlib.h>
 
-#ifdef BF_HAVE_FFTW_MPI
-#include <fftw3-mpi.h>
-#endif
-
 bool bf_fftw_mpi_is_foreign(void)
 {
 #ifdef OPEN_MPI
@@ -32,16 +28,17 @@ static void free_arrays(bf_fftw_planning *planning)
 bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *problem,
                                  const bf_resources *resources, const bf_footprint *footprint)
 {
-    *planning =
-        (bf_fftw_planning){.problem = problem, .resources = resources, .flags = FFTW_MEASURE};
+    const bf_fftw_library *fftw = bf_fftw_library_of(problem->precision);
+    *planning = (bf_fftw_planning){
+        .problem = problem, .resources = resources, .fftw = fftw, .flags = FFTW_MEASURE};
     if (resources->plan_seconds == 0)
         planning->flags = FFTW_ESTIMATE;
-    bf_status status = fftw_init_threads() ? BF_OK : bf_fail(BF_FAILED, "FFTW has no threads");
+    bf_status status = fftw->init_threads() ? BF_OK : bf_fail(BF_FAILED, "FFTW has no threads");
     /* FFTW_ESTIMATE never touches the arrays, so one element will do. */
     int64_t length = planning->flags == FFTW_ESTIMATE ? 1 : footprint->array_length;
     for (int i = 0; i < footprint->planning_arrays && !status; i++)
-        status = bf_pages_allocate(length * (int64_t)sizeof(fftw_complex), resources->threads,
-                                   &planning->arrays[i]);
+        status = bf_pages_allocate(length * bf_element_bytes(problem->precision),
+                                   resources->threads, &planning->arrays[i]);
     if (!planning->arrays[BF_TARGET])
         planning->arrays[BF_TARGET] = planning->arrays[BF_SOURCE];
     if ((status = bf_agree(resources->team.comm, status))) {
@@ -49,16 +46,14 @@ bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *p
         return status;
     }
 
-#ifdef BF_HAVE_FFTW_MPI
     /* Wisdom is valid only for the set of algorithms that FFTW had when it was made. Both baselines
      * add FFTW-MPI's algorithms, so that they can share one file. */
-    if (!bf_fftw_mpi_is_foreign())
-        fftw_mpi_init();
-#endif
-    planning->callers_threads = fftw_planner_nthreads();
-    fftw_plan_with_nthreads(resources->threads);
-    fftw_set_timelimit(FFTW_NO_TIMELIMIT);
-    planning->same_solvers = bf_wisdom_load(resources->team.comm, resources->wisdom_file);
+    if (fftw->mpi_init && !bf_fftw_mpi_is_foreign())
+        fftw->mpi_init();
+    planning->callers_threads = fftw->planner_nthreads();
+    fftw->plan_with_nthreads(resources->threads);
+    fftw->set_timelimit(FFTW_NO_TIMELIMIT);
+    planning->same_solvers = bf_wisdom_load(fftw, resources->team.comm, resources->wisdom_file);
     planning->started = omp_get_wtime();
     return BF_OK;
 }
@@ -78,21 +73,21 @@ bool bf_fftw_was_cut_short(const bf_fftw_planning *planning)
     return cut_short;
 }
 
-fftw_plan bf_fftw_plan(bf_fftw_planning *planning, bf_fftw_planner *planner, const void *context)
+void *bf_fftw_plan(bf_fftw_planning *planning, bf_fftw_planner *planner, const void *context)
 {
     planning->cut_short |= planning->flags == FFTW_ESTIMATE;
     if (planning->flags == FFTW_ESTIMATE || isinf(planning->resources->plan_seconds))
         return planner(planning, context, planning->flags);
-    fftw_set_timelimit(bf_fftw_seconds_left(planning));
-    fftw_plan plan = planner(planning, context, planning->flags);
+    planning->fftw->set_timelimit(bf_fftw_seconds_left(planning));
+    void *plan = planner(planning, context, planning->flags);
 
     /* FFTW falls back on its estimate in silence when the time runs out, and does so at once if its
      * wisdom records an earlier time-out. Only a finished measurement leaves wisdom from which the
      * same plan can be made again. */
-    fftw_set_timelimit(FFTW_NO_TIMELIMIT);
-    fftw_plan measured = planner(planning, context, planning->flags | FFTW_WISDOM_ONLY);
+    planning->fftw->set_timelimit(FFTW_NO_TIMELIMIT);
+    void *measured = planner(planning, context, planning->flags | FFTW_WISDOM_ONLY);
     planning->cut_short |= !measured;
-    fftw_destroy_plan(measured);
+    planning->fftw->destroy_plan(measured);
     return plan;
 }
 
@@ -101,8 +96,8 @@ void bf_fftw_planning_end(bf_fftw_planning *planning, bf_footprint *footprint)
     const bf_resources *resources = planning->resources;
     footprint->cut_short = bf_fftw_was_cut_short(planning);
     if (planning->flags == FFTW_MEASURE)
-        bf_wisdom_save(resources->team.comm, resources->wisdom_file);
-    fftw_plan_with_nthreads(planning->callers_threads);
+        bf_wisdom_save(planning->fftw, resources->team.comm, resources->wisdom_file);
+    planning->fftw->plan_with_nthreads(planning->callers_threads);
     free_arrays(planning);
 }
 

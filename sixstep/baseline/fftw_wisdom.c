@@ -2,10 +2,15 @@
 
 #include "core/save.h"
 
-#include <fftw3.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Returns false if there is no path, or the name is too long. */
+static bool name_file(const bf_fftw_library *fftw, const char *path, char file[PATH_MAX])
+{
+    return path && snprintf(file, PATH_MAX, "%s%s", path, fftw->wisdom_suffix) < PATH_MAX;
+}
 
 static bool on_all_ranks(MPI_Comm comm, bool condition)
 {
@@ -16,9 +21,9 @@ static bool on_all_ranks(MPI_Comm comm, bool condition)
 
 /* Collective. Returns a zeroed buffer of `*size` bytes that can hold any rank's wisdom, and on a
  * rank that `sends` holds its own. If one rank cannot allocate it, all get null. */
-static char *message_buffer(MPI_Comm comm, bool sends, int *size)
+static char *message_buffer(const bf_fftw_library *fftw, MPI_Comm comm, bool sends, int *size)
 {
-    char *own = sends ? fftw_export_wisdom_to_string() : NULL;
+    char *own = sends ? fftw->export_wisdom_to_string() : NULL;
     int own_size = own ? (int)strlen(own) + 1 : 1;
     MPI_Allreduce(&own_size, size, 1, MPI_INT, MPI_MAX, comm);
     char *buffer = calloc((size_t)*size, 1);
@@ -31,50 +36,52 @@ static char *message_buffer(MPI_Comm comm, bool sends, int *size)
     return NULL;
 }
 
-bool bf_wisdom_load(MPI_Comm comm, const char *path)
+bool bf_wisdom_load(const bf_fftw_library *fftw, MPI_Comm comm, const char *path)
 {
     int rank, size;
     MPI_Comm_rank(comm, &rank);
-    if (rank == 0 && path)
-        fftw_import_wisdom_from_filename(path);
-    char *text = message_buffer(comm, rank == 0, &size);
+    char file[PATH_MAX];
+    if (rank == 0 && name_file(fftw, path, file))
+        fftw->import_wisdom_from_filename(file);
+    char *text = message_buffer(fftw, comm, rank == 0, &size);
     if (!text)
         return false;
     MPI_Bcast(text, size, MPI_CHAR, 0, comm);
-    bool imported = rank == 0 || fftw_import_wisdom_from_string(text);
+    bool imported = rank == 0 || fftw->import_wisdom_from_string(text);
     free(text);
     return on_all_ranks(comm, imported);
 }
 
 /* The ranks merge their wisdom on rank 0 along a binary tree, so that none of P ranks receives
  * more than log2 P texts. */
-static void gather(MPI_Comm comm, int rank)
+static void gather(const bf_fftw_library *fftw, MPI_Comm comm, int rank)
 {
     int ranks, size;
     MPI_Comm_size(comm, &ranks);
     for (int64_t distance = 1; distance < ranks; distance *= 2) {
         bool sends = rank % (2 * distance) == distance;
         bool receives = rank % (2 * distance) == 0 && rank + distance < ranks;
-        char *text = message_buffer(comm, sends, &size);
+        char *text = message_buffer(fftw, comm, sends, &size);
         if (!text)
             return;
         if (sends)
             MPI_Send(text, size, MPI_CHAR, (int)(rank - distance), 0, comm);
         if (receives) {
             MPI_Recv(text, size, MPI_CHAR, (int)(rank + distance), 0, comm, MPI_STATUS_IGNORE);
-            fftw_import_wisdom_from_string(text);
+            fftw->import_wisdom_from_string(text);
         }
         free(text);
     }
 }
 
-void bf_wisdom_save(MPI_Comm comm, const char *path)
+void bf_wisdom_save(const bf_fftw_library *fftw, MPI_Comm comm, const char *path)
 {
     int rank;
     MPI_Comm_rank(comm, &rank);
-    gather(comm, rank);
-    char *text = rank == 0 && path ? fftw_export_wisdom_to_string() : NULL;
+    gather(fftw, comm, rank);
+    char file[PATH_MAX];
+    char *text = rank == 0 && name_file(fftw, path, file) ? fftw->export_wisdom_to_string() : NULL;
     if (text)
-        bf_save_text(path, text);
+        bf_save_text(file, text);
     free(text);
 }

@@ -16,8 +16,22 @@ bf_layout bf_layout_of_shape(const bf_shape *shape, bool spectrum, bf_distributi
 /* For one axis. */
 bf_layout bf_cyclic_layout(const bf_shape *shape, bool spectrum, int ranks);
 
-/* With several axes, the first two are exchanged. A complex 1-D transform has the outer digits of
- * its split exchanged. Any other 1-D transform has no such order, and keeps the natural one. */
+/* For one axis too. A complex DFT has the outer digits of its split exchanged. Any other transform
+ * has no such order, and keeps the natural one. */
 bf_layout bf_transposed_layout_of_shape(const bf_shape *shape, bool spectrum, int ranks);
+
+/* A grid of ranks, and the axes that it may divide, which are all but one for fields. */
+typedef struct {
+    int ranks, columns;
+    int first_axis, axes;
+} bf_grid;
+
+/* Boxes that divide the grid's first two axes. If they are `transposed`, they divide its second and
+ * third, and have the first two exchanged in memory. One column gives the block and the transposed
+ * layout. */
+bf_layout bf_pencil_layout(const bf_shape *shape, bool spectrum, bool transposed, bf_grid grid);
+
+/* Boxes that are the same as contiguous shares become those. */
+bf_layout bf_simplified_layout(bf_layout layout);
 
 #endif

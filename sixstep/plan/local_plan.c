@@ -30,10 +30,14 @@ static void localize_side(const bf_step *step, bf_side side, int owner, bf_local
 
 static void localize_pass(const bf_local_plan *self, const bf_step *step, bf_local_step *local)
 {
+    if (bf_is_on_boxes(step)) {
+        const bf_chunk first = bf_chunk_at(&step->partition, 0);
+        local->boxes = bf_localize_box_pass(self->plan, step, self->rank);
+        local->portion = bf_box_pass_run(step, &local->boxes, &first, 0);
+        return;
+    }
     local->portion = bf_pass_portion(step, self->rank);
     local->inside = local->portion.axis[step->partition.axis].count;
-    if (step->is_long || step->offered)
-        local->block = bf_block_size_of(self->plan, &local->portion, step->offered);
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
         bf_box box = bf_pass_box(&step->pass, side);
         bf_box_sort_axes(&box, local->panel_order[side]);
@@ -51,8 +55,18 @@ bf_block bf_block_of(const bf_step *step, const bf_local_step *local, bf_pass pa
                       .decompositions = local->decompositions};
 }
 
+double bf_portion_fraction(const bf_step *step, const bf_local_step *local)
+{
+    if (bf_is_on_boxes(step))
+        return (double)bf_box_volume(local->boxes.box) / (double)step->partition.rows.total;
+    return (double)bf_pass_elements(&local->portion) /
+           (double)bf_max(bf_pass_elements(&step->pass), 1);
+}
+
 bf_pass bf_pass_chunk(const bf_step *step, const bf_local_step *local, const bf_chunk *chunk)
 {
+    if (bf_is_on_boxes(step))
+        return bf_box_pass_run(step, &local->boxes, chunk, 0);
     bf_pass pass = local->portion;
     for (int c = 0; c < step->partition.cuts; c++) {
         int a = step->partition.cut[c].axis;
@@ -123,7 +137,7 @@ static void make_room(bf_local_plan *self, const bf_step *step, const bf_message
         const bf_distribution *distribution = &buffer->distribution;
         int64_t size = bf_buffer_element_bytes(self->plan, buffer);
         if (bf_is_in(buffer, BF_SCRATCH_SPACE)) {
-            need(needs, BF_SCRATCH, distribution->total * size);
+            need(needs, BF_SCRATCH, bf_length(bf_array_range(distribution, 0)) * size);
         } else if (bf_is_in(buffer, BF_ARRAY_SPACE)) {
             need(needs, BF_OVERHANG, bf_length(bf_overhang_range(distribution, owner)) * size);
             if (buffer->memory > BF_OUTPUT)
@@ -146,8 +160,12 @@ static bf_status make(const bf_plan *plan, int rank, bool may_sample,
         bf_local_step *local = &self->step[s];
         if (step->kind == BF_PASS) {
             localize_pass(self, step, local);
+            bf_step typical = *step;
+            typical.pass = *bf_typical_pass(step, local);
+            if (step->is_long || step->offered)
+                local->block = bf_block_size_of(plan, &local->portion, step->offered);
             local->decompositions =
-                bf_decompose_pass(plan, step, device_lengths, &local->decomposition);
+                bf_decompose_pass(plan, &typical, device_lengths, &local->decomposition);
             room = local->decompositions >= 0;
         } else {
             room = bf_make_message_table(plan, step, rank, may_sample, &local->messages);

@@ -7,7 +7,7 @@
 #include "core/decomposition.h"
 #include "core/sizes.h"
 #include "core/status.h"
-#include "sixstep/plan/plan.h"
+#include "sixstep/plan/box_pass.h"
 
 typedef struct {
     /* The rank's portion of a pass. On a side that is an array, it has the addresses of the owner's
@@ -18,6 +18,9 @@ typedef struct {
     /* On a side that is a panel: its axes, outermost first. */
     int panel_order[BF_SIDES][BF_MAX_AXES];
     bf_panel_major array_order[BF_SIDES]; /* each chunk's addresses are converted to it */
+
+    /* A pass over boxes has this instead, and the first run of its first chunk as its portion. */
+    bf_box_pass boxes;
 
     /* A long pass has a decomposition for the CPU first, unless it is resident. An offered pass has
      * one for each fixed length of device. Both kinds of pass are computed in blocks. */
@@ -61,7 +64,17 @@ void bf_add_memory_needs(bf_memory_needs *needs, const bf_memory_needs *more);
 /* The block that a part of a step's pass is, without its memory. */
 bf_block bf_block_of(const bf_step *step, const bf_local_step *local, bf_pass part);
 
-/* The part of a step's portion that is in one chunk, with the addresses of any panel or scratch. */
+/* A pass with the step's axes and strides, of which each chunk is a part. */
+static inline const bf_pass *bf_typical_pass(const bf_step *step, const bf_local_step *local)
+{
+    return bf_is_on_boxes(step) ? &local->portion : &step->pass;
+}
+
+/* The fraction of a step's pass that this rank computes. */
+double bf_portion_fraction(const bf_step *step, const bf_local_step *local);
+
+/* The part of a step's portion that is in one chunk, with the addresses of any panel or scratch.
+ * For a pass over boxes, it is the chunk's first run. */
 bf_pass bf_pass_chunk(const bf_step *step, const bf_local_step *local, const bf_chunk *chunk);
 
 #endif

@@ -88,6 +88,8 @@ static void enter(tabulation *self, int64_t panel, int64_t owner, int64_t partne
     if (self->list != BF_RELAYED || !is_near(self, panel))
         entry.boxes =
             bf_owned_boxes(self->distribution, (int)owner, &portion, step->tensor_axis, boxes);
+    if (table->stores_portions)
+        boxes[entry.boxes] = portion;
     int64_t most = 0;
     for (int b = 0; b < entry.boxes; b++)
         most += most_in_chunk(self, &boxes[b]);
@@ -230,7 +232,7 @@ static bool needs_bounce_buffer(const tabulation *self)
     bool fetches = bf_side_in(self->step, BF_ARRAY_SPACE) == BF_SOURCE;
     if (table->transport != BF_POINT_TO_POINT)
         return table->transport != BF_SHARED_RING;
-    if (self->distribution->kind != BF_CONTIGUOUS || table->mirrored ||
+    if (self->distribution->kind == BF_CYCLIC || table->mirrored ||
         (fetches && self->step->wire_bits) || bf_is_guarded(self->plan, self->step))
         return true;
     for (int i = table->start[BF_AT_ARRAY]; i < table->start[BF_AT_ARRAY + 1]; i++) {
@@ -241,12 +243,45 @@ static bool needs_bounce_buffer(const tabulation *self)
     return false;
 }
 
+/* Whether the owners' boxes cut this rank's chunks across one axis only, in the owners' order, with
+ * no several indices outside that axis. */
+static bool cuts_panel_into_runs(const tabulation *self)
+{
+    const bf_message_table *table = self->table;
+    const bf_box *portion = &table->portion;
+    int outermost = 0;
+    while (outermost < portion->axes - 1 &&
+           bf_min(portion->axis[outermost].index.end, self->first.index[outermost].end) == 1)
+        outermost++;
+    int64_t reached = 0;
+    for (int i = table->start[BF_AT_PANEL]; i < table->start[BF_AT_PANEL + 1]; i++) {
+        const bf_box box = bf_message_box(table, &table->entry[i], 0);
+        for (int a = 0; a < box.axes; a++)
+            if (a != outermost && bf_length(box.axis[a].index) != portion->axis[a].index.end)
+                return false;
+        if (i > table->start[BF_AT_PANEL] &&
+            table->entry[i].partner == table->entry[i - 1].partner &&
+            box.axis[outermost].index.begin != reached)
+            return false;
+        reached = box.axis[outermost].index.end;
+    }
+    return true;
+}
+
+static bool needs_second_panel(const tabulation *self)
+{
+    if (self->distribution->kind == BF_BOXES)
+        return !cuts_panel_into_runs(self);
+    return self->distribution->kind == BF_CYCLIC || !is_ascending(&self->step->view);
+}
+
 bool bf_make_message_table(const bf_plan *plan, const bf_step *step, int rank, bool may_sample,
                            bf_message_table *table)
 {
     *table = (bf_message_table){.portion = bf_view_portion(step, rank),
                                 .divided_axis = step->partition.axis,
                                 .mirrored = step->mirrored,
+                                .stores_portions = bf_is_on_boxes(step),
                                 .transport = step->transport,
                                 .sample_step = 1};
     if (!bf_has_messages(step))
@@ -265,6 +300,8 @@ bool bf_make_message_table(const bf_plan *plan, const bf_step *step, int rank, b
         self.near = group_around(&self, self.home);
     else if (step->transport == BF_POINT_TO_POINT)
         self.near = (bf_range){self.home, self.home + 1};
+    /* A pencil has partners only in its row or its column, which a sample would miss. */
+    may_sample &= self.distribution->columns <= 1 && step->partition.rows.columns <= 1;
     if (may_sample && self.owners > 4 * SAMPLED_OWNERS)
         table->sample_step = self.owners / SAMPLED_OWNERS | 1;
     table->order = bf_panel_major_of(self.distribution, self.home);
@@ -274,8 +311,7 @@ bool bf_make_message_table(const bf_plan *plan, const bf_step *step, int rank, b
         return false;
     table->packed[BF_RELAYED] = table->packed[BF_RELAYED_BY_OWNER] = true;
     table->packed[BF_AT_ARRAY] = needs_bounce_buffer(&self);
-    table->packed[BF_AT_PANEL] =
-        self.distribution->kind != BF_CONTIGUOUS || !is_ascending(&step->view);
+    table->packed[BF_AT_PANEL] = needs_second_panel(&self);
     if (table->sample_step > 1) {
         /* A relay has about an average owner's entries. */
         table->most[BF_RELAYED] = self.groups ? table->most[BF_AT_ARRAY] : 0;

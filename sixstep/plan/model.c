@@ -86,7 +86,9 @@ static double weight_of(const bf_local_plan *local, int s, const bf_processor *p
     bool in_level3 =
         step->pass.operation == BF_DFT && bf_is_in(&step->buffer[BF_SOURCE], BF_SCRATCH_SPACE) !=
                                               bf_is_in(&step->buffer[BF_TARGET], BF_SCRATCH_SPACE);
-    double levels = levels_of(local, s, processor) + 7 * in_level3, traffic = 0;
+    /* A pass over planes reads and writes the scratch in long runs, which costs less. */
+    double levels = levels_of(local, s, processor) + (bf_is_on_boxes(step) ? 2 : 7) * in_level3,
+           traffic = 0;
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
         if (!in_level3 || !bf_is_in(&step->buffer[side], BF_SCRATCH_SPACE))
             traffic +=
@@ -108,8 +110,9 @@ double bf_thread_use(const bf_local_plan *local, const bf_processor *processor)
         if (plan->step[s].kind != BF_PASS)
             continue;
         double weight = 8 + levels_of(local, s, processor);
-        even += weight * (double)bf_pass_elements(&plan->step[s].pass) / bf_plan_ranks(plan);
-        own += weight * (double)bf_pass_elements(&local->step[s].portion) /
+        weight *= (double)bf_pass_bytes(&plan->step[s].pass, processor->precision);
+        even += weight / bf_plan_ranks(plan);
+        own += weight * bf_portion_fraction(&plan->step[s], &local->step[s]) /
                busy_fraction_of(local, s, processor);
     }
     return even < own ? even / own : 1;
@@ -311,12 +314,12 @@ static void add_stage(const model *self, int first, int end)
             chunks = steps[s].transport == BF_COLLECTIVE ? 1 : chunks;
             continue;
         }
-        int64_t bytes = bf_pass_elements(&self->local->step[s].portion) *
-                        bf_element_bytes(self->processor->precision);
+        double bytes = (double)bf_pass_bytes(&steps[s].pass, self->processor->precision) *
+                       bf_portion_fraction(&steps[s], &self->local->step[s]);
         double each = bf_seconds_a_byte(self->local, s, self->processor, self->machine);
         if (steps[s].offered && self->machine->gpus_per_node)
             each = seconds_with_gpus(self->local, s, self->machine, each);
-        double seconds = self->node_ranks * (double)bytes * each;
+        double seconds = self->node_ranks * bytes * each;
         bf_phases_add(self->phases, steps[s].name, seconds);
         together.host += seconds * (rounds > 0 && !steps[s].slots ? 1 - 1 / rounds : 1);
     }

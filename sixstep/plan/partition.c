@@ -54,3 +54,8 @@ bf_chunk bf_chunk_at(const bf_partition *self, int64_t number)
     }
     return chunk;
 }
+
+bf_chunk bf_chunk_in_turn(const bf_partition *self, int64_t turn)
+{
+    return bf_chunk_at(self, self->backwards ? bf_chunk_count(self) - 1 - turn : turn);
+}

@@ -9,7 +9,8 @@
 typedef enum {
     BF_EVENLY,  /* into equal ranges, which are multiples of the grain */
     BF_BY_ROWS, /* each owner takes the indices of its own rows, and its ranks divide them evenly */
-    BF_IN_TURN  /* index i goes to rank i mod P */
+    BF_IN_TURN, /* index i goes to rank i mod P */
+    BF_BY_BOXES /* each owner takes its box, and its ranks divide one axis of that evenly */
 } bf_division;
 
 /* Cuts one axis of every portion into `count` ranges of `length` indices. Ranges beyond the end of
@@ -25,16 +26,17 @@ typedef struct {
     int64_t indices; /* that this axis has */
     bf_division division;
     int64_t grain;
-    bf_distribution rows; /* for BF_BY_ROWS; index i stands for its row i */
+    bf_distribution rows; /* for BF_BY_ROWS, index i stands for its row i; or the owners' boxes */
 
     /* The chunks are numbered through the cuts, with the last one varying fastest. The chunks that
      * share their range of the first cut are a round. */
     int cuts;
     bf_cut cut[BF_MAX_AXES];
+    bool backwards; /* the chunks run from the last to the first */
 } bf_partition;
 
-/* The indices of the divided axis that a rank has. Those that go in turn are numbered rank by rank
- * here. */
+/* The indices of the divided axis that a rank has, unless the division is by boxes. Those that go
+ * in turn are numbered rank by rank here. */
 bf_range bf_portion_range(const bf_partition *partition, int rank);
 
 /* The most indices of the divided axis that any rank has. */
@@ -45,5 +47,8 @@ int64_t bf_chunks_in_round(const bf_partition *partition);
 
 /* The indices of chunk `number`, counted from the start of a portion. */
 bf_chunk bf_chunk_at(const bf_partition *partition, int64_t number);
+
+/* The chunk that runs in this turn. */
+bf_chunk bf_chunk_in_turn(const bf_partition *partition, int64_t turn);
 
 #endif

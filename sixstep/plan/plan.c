@@ -43,7 +43,8 @@ int bf_relay_groups(const bf_plan *plan, const bf_step *step)
 
 bool bf_is_guarded(const bf_plan *plan, const bf_step *step)
 {
-    return plan->strategy.group > 1 && bf_plan_owners(plan) > 1 && bf_has_messages(step) &&
+    return plan->strategy.group > 1 && (bf_plan_owners(plan) > 1 || bf_is_on_boxes(step)) &&
+           bf_has_messages(step) &&
            !step->buffer[bf_side_in(step, BF_ARRAY_SPACE)].distribution.panel_width;
 }
 
@@ -71,8 +72,34 @@ bf_pass bf_pass_portion(const bf_step *step, int rank)
     return pass;
 }
 
+bf_chunk bf_box_portion(const bf_step *step, int rank)
+{
+    const bf_partition *partition = &step->partition;
+    int group = partition->ranks / partition->rows.owners;
+    const bf_box box = bf_owner_box(&partition->rows, rank / group);
+    bf_chunk portion = {0};
+    for (int a = 0; a < box.axes; a++)
+        portion.index[a] = box.axis[step->tensor_axis[a]].index;
+    bf_range *divided = &portion.index[partition->axis];
+    *divided = bf_part(*divided, bf_ceil_div(bf_length(*divided), group), rank % group);
+    return portion;
+}
+
+static bf_box view_of_box_portion(const bf_step *step, int rank)
+{
+    const bf_chunk portion = bf_box_portion(step, rank);
+    bf_box box = step->view;
+    for (int a = 0; a < box.axes; a++) {
+        box.origin += portion.index[a].begin * box.axis[a].stride;
+        box.axis[a].index = (bf_range){0, bf_length(portion.index[a])};
+    }
+    return box;
+}
+
 bf_box bf_view_portion(const bf_step *step, int rank)
 {
+    if (bf_is_on_boxes(step))
+        return view_of_box_portion(step, rank);
     const bf_partition *partition = &step->partition;
     bf_range range = bf_portion_range(partition, rank);
     bf_box box = step->view;
@@ -85,6 +112,14 @@ bf_box bf_view_portion(const bf_step *step, int rank)
     axis->stride *= in_turn ? partition->ranks : 1;
     axis->index = (bf_range){0, bf_length(range)};
     return box;
+}
+
+int64_t bf_panel_bytes(const bf_plan *plan, const bf_step *step)
+{
+    const bf_message_table first = {.portion = bf_view_portion(step, 0)};
+    const bf_chunk chunk = bf_chunk_at(&step->partition, 0);
+    const bf_box panel = bf_panel_box(&first, NULL, &chunk);
+    return bf_box_volume(&panel) * bf_buffer_element_bytes(plan, step->buffer);
 }
 
 int bf_plan_exchanges(const bf_plan *plan)
@@ -106,10 +141,10 @@ double bf_plan_wire_part(const bf_plan *plan)
 static uint64_t hash_of_step(uint64_t hash, const bf_step *step)
 {
     const bf_partition *partition = &step->partition;
-    hash =
-        BF_HASH_NUMBERS(hash, step->kind, step->starts_stage, step->lag, step->duration,
-                        step->awaits_round, step->transport, step->wire_bits, step->view.origin,
-                        partition->axis, partition->indices, partition->division, partition->grain);
+    hash = BF_HASH_NUMBERS(hash, step->kind, step->starts_stage, step->lag, step->duration,
+                           step->awaits_round, step->transport, step->wire_bits, step->view.origin,
+                           partition->axis, partition->indices, partition->division,
+                           partition->grain, partition->backwards);
     for (int c = 0; c < partition->cuts; c++)
         hash = BF_HASH_NUMBERS(hash, partition->cut[c].axis, partition->cut[c].length,
                                partition->cut[c].count);

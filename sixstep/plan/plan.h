@@ -47,10 +47,14 @@ typedef struct {
     bf_shape shape; /* if it has axes, each long DFT is a transform of this shape */
     int64_t fold;   /* if set, source point h L / fold + l of a long DFT lies at place l fold + h */
 
+    /* A pass over boxes transforms this axis of the tensor, which is its `view`. Its buffers give
+     * the addresses, and its `pass` says only what is computed, with all lines on the lanes. */
+    int axis;
+
     /* A redistribution moves the elements of a box, whose addresses are positions in its array or
      * its file. A panel has that box's axes in their order. */
     bf_box view;
-    int tensor_axis[BF_MAX_AXES]; /* for an array in given boxes: the axis that each of those is */
+    int tensor_axis[BF_MAX_AXES]; /* for an array in boxes: the axis that each of those is */
     bf_route route;
     bf_transport transport;
     int wire_bits;  /* if set, messages have so many bits for each real (core/wire.h) */
@@ -91,6 +95,15 @@ static inline bool bf_has_whole_passes(const bf_plan *plan)
     return plan->strategy.offload.block_elements > 0;
 }
 
+/* Whether a step is divided by the owners' boxes. In a plan, all steps are or none. */
+static inline bool bf_is_on_boxes(const bf_step *step)
+{
+    return step->partition.division == BF_BY_BOXES;
+}
+
+/* For such a step, the indices in the tensor that a rank has on each axis of the view. */
+bf_chunk bf_box_portion(const bf_step *step, int rank);
+
 /* The number of the first step after the stage that starts with step `first`. */
 int bf_stage_end(const bf_plan *plan, int first);
 
@@ -114,6 +127,9 @@ const bf_step *bf_find_pass(const bf_plan *plan, bf_operation operation);
 /* A rank's portion of a pass, and of a redistribution's box. The box's indices start at 0. */
 bf_pass bf_pass_portion(const bf_step *step, int rank);
 bf_box bf_view_portion(const bf_step *step, int rank);
+
+/* The size of a redistribution's first chunk on rank 0. */
+int64_t bf_panel_bytes(const bf_plan *plan, const bf_step *step);
 
 /* The number of all-to-all exchanges. */
 int bf_plan_exchanges(const bf_plan *plan);

@@ -5,29 +5,26 @@
 #include "sixstep/plan/schedule.h"
 #include "sixstep/plan/split.h"
 
-enum {
-    LEAST_BITS_FOR_TWO_SWEEPS = 24,
-    LEAST_USUAL_DEVICE_LENGTH = 1024,
-    FILE_CHUNK_ELEMENTS = 128 * 1024
-};
+enum { LEAST_BITS_FOR_TWO_SWEEPS = 24, LEAST_USUAL_DEVICE_LENGTH = 1024 };
 
 /* With several axes, a device should suit all of them, unless that makes it very short. */
 static bf_device_room room_in_axes(const bf_shape *shape)
 {
     int64_t all = INT64_MAX, any = 1;
     for (int a = 0; a < shape->axes; a++) {
-        if (shape->kind[a] == BF_NO_TRANSFORM)
+        if (shape->kind[a] == BF_NO_TRANSFORM || bf_is_real_to_real(shape->kind[a]) ||
+            shape->modes[a])
             continue;
         all = bf_min(all, bf_power_of_two_in(bf_complex_length(shape, a)));
         any = bf_max(any, bf_power_of_two_in(bf_complex_length(shape, a)));
     }
-    return (bf_device_room){any, all >= LEAST_USUAL_DEVICE_LENGTH ? all : any};
+    return (bf_device_room){any, all >= LEAST_USUAL_DEVICE_LENGTH && all <= any ? all : any};
 }
 
 /* In 1-D the devices get whole rows, and a transposed layout fixes how many there are. */
 bf_device_room bf_plan_device_room(const bf_problem *problem, const bf_strategy *strategy)
 {
-    if (problem->shape.axes > 1)
+    if (problem->shape.axes > 1 || !bf_is_plain_dft(&problem->shape))
         return room_in_axes(&problem->shape);
     int ranks = problem->layout[BF_SOURCE].distribution.owners;
     int64_t points = bf_complex_points(problem), rows = 1;
@@ -66,10 +63,13 @@ bf_status bf_plan_make(const bf_problem *problem, const bf_strategy *strategy, b
         *problem, {problem->in_place ? BF_OUTPUT : BF_INPUT, BF_OUTPUT}, BF_WORK};
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
         plan->end[side] = bf_buffer_of(plan, &whole, side);
-    bf_apply_rules(plan, &whole);
+    if (bf_takes_pencil_rule(plan))
+        bf_rule_pencils(plan);
+    else
+        bf_apply_rules(plan, &whole);
     for (int s = 0; s < plan->steps && bf_has_whole_passes(plan); s++) {
         bf_step *step = &plan->step[s];
-        step->offered |= step->kind == BF_PASS && step->pass.operation == BF_DFT &&
+        step->offered |= step->kind == BF_PASS && bf_pass_is_plain_dft(&step->pass) &&
                          step->pass.axis[BF_POINTS].count > 1;
     }
     return finish(plan);
@@ -80,7 +80,7 @@ bf_status bf_plan_make_prelude(const bf_problem *problem, const bf_strategy *str
 {
     *plan = (bf_plan){.problem = *problem, .strategy = *strategy};
     plan->strategy.may_encode = false;
-    if (problem->shape.axes > 1) {
+    if (problem->shape.axes > 1 || !bf_is_plain_dft(&problem->shape)) {
         bf_plan later;
         plan->incomplete = bf_plan_make(problem, strategy, &later);
         bf_add_filter_of_rows(plan, &later);
@@ -95,7 +95,7 @@ bf_status bf_plan_make_prelude(const bf_problem *problem, const bf_strategy *str
 bf_status bf_plan_make_file_transfer(const bf_problem *problem, bf_side side, bool column_major,
                                      bool fills_array, bf_limits limits, bf_plan *plan)
 {
-    int64_t chunk_bytes = FILE_CHUNK_ELEMENTS * bf_element_bytes(problem->precision);
+    int64_t chunk_bytes = BF_FILE_CHUNK_ELEMENTS * bf_element_bytes(problem->precision);
     limits.ring_slots = 1;
     *plan =
         (bf_plan){.problem = *problem,

@@ -25,4 +25,7 @@ bf_status bf_plan_make_prelude(const bf_problem *problem, const bf_strategy *str
 bf_status bf_plan_make_file_transfer(const bf_problem *problem, bf_side side, bool column_major,
                                      bool fills_array, bf_limits limits, bf_plan *plan);
 
+/* The complex elements in a chunk of such a plan, unless the limits say otherwise. */
+enum { BF_FILE_CHUNK_ELEMENTS = 128 * 1024 };
+
 #endif

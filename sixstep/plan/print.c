@@ -6,10 +6,7 @@
 static void print_redistribution(const bf_plan *plan, const bf_step *step, FILE *stream)
 {
     bf_side file = bf_side_in(step, BF_FILE_SPACE), array = bf_side_in(step, BF_ARRAY_SPACE);
-    const bf_message_table first = {.portion = bf_view_portion(step, 0)};
-    bf_chunk chunk = bf_chunk_at(&step->partition, 0);
-    bf_box panel = bf_panel_box(&first, NULL, &chunk);
-    int64_t bytes = bf_box_volume(&panel) * bf_buffer_element_bytes(plan, step->buffer);
+    int64_t bytes = bf_panel_bytes(plan, step);
     const char *verb = array == BF_SOURCE ? "fetch" : "deliver";
     if (file != BF_SIDES)
         verb = file == BF_SOURCE ? "read" : "write";
@@ -23,6 +20,8 @@ static void print_redistribution(const bf_plan *plan, const bf_step *step, FILE 
         fprintf(stream, ", in %d bits a real", step->wire_bits);
     if (array != BF_SIDES && step->buffer[array].distribution.panel_width)
         fputs(", left as they arrive, with no copy", stream);
+    if (bf_is_on_boxes(step) && array == BF_TARGET && step->buffer[array].memory >= BF_WORK)
+        fputs(", into a work array", stream);
     fputc('\n', stream);
 }
 
@@ -44,6 +43,35 @@ static void print_work(const bf_pass *pass, FILE *stream)
     if (pass->operation == BF_DFT && bf_pass_is_twiddled(pass) &&
         !(pass->kind == BF_REAL_COLUMNS && pass->inverse))
         fputs(", twiddled", stream);
+}
+
+static void print_lines(const bf_step *step, FILE *stream)
+{
+    const bf_pass *pass = &step->pass;
+    int64_t length = pass->axis[BF_POINTS].count;
+    bf_axis_kind kind = pass->inverse ? bf_inverse_kind(pass->line_kind) : pass->line_kind;
+    fprintf(stream, "%" PRId64 " ", bf_pass_elements(pass) / length);
+    if (bf_is_cosine_or_sine(kind))
+        fprintf(stream, "%s transforms of type %d", kind < BF_DST1 ? "cosine" : "sine",
+                (kind - BF_DCT1) % 4 + 1);
+    else if (bf_is_real_to_real(kind))
+        fprintf(stream, "%s transforms", kind == BF_DHT ? "Hartley" : "halfcomplex");
+    else
+        fputs(pass->operation == BF_MOVE ? "moves"
+              : kind == BF_REAL_DFT      ? "real DFTs"
+                                         : "DFTs",
+              stream);
+    fprintf(stream, " of %" PRId64 " points along axis %d", length, step->axis);
+    if (pass->modes && pass->modes < (kind == BF_REAL_DFT ? length / 2 + 1 : length))
+        fprintf(stream, ", with %" PRId64 " modes", pass->modes);
+    const bf_distribution *boxes = &step->partition.rows;
+    if (boxes->columns > 1 && !boxes->boxes)
+        fprintf(stream, ", on %d x %d pencils", boxes->owners / boxes->columns, boxes->columns);
+    if (pass->swaps)
+        fputs(", transposed in place", stream);
+    if (step->buffer[BF_TARGET].memory >= BF_WORK &&
+        bf_is_in(&step->buffer[BF_TARGET], BF_ARRAY_SPACE))
+        fputs(", into a work array", stream);
 }
 
 static void print_decomposition(const bf_decomposition *decomposition, FILE *stream)
@@ -70,13 +98,18 @@ static void print_pass(const bf_step *step, const bf_step *before, FILE *stream)
     for (const bf_step *between = step; before && between > before; between--)
         in_later_round |= between->awaits_round;
     fprintf(stream, "pass     %s: ", step->name);
-    print_work(pass, stream);
+    if (bf_is_on_boxes(step))
+        print_lines(step, stream);
+    else
+        print_work(pass, stream);
     for (int a = 0; a < step->shape.axes; a++)
         fprintf(stream, "%s%" PRId64, a ? " x " : ", each of the shape ", step->shape.length[a]);
     const char *offer = step->resident ? ", in a device's memory"
                         : step->staged ? ", offered to the devices in the staging array"
                                        : ", offered to the devices";
-    fprintf(stream, "%s%s%s%s\n", pass->kind == BF_COMPLEX ? "" : ", with the real split",
+    fprintf(stream, "%s%s%s%s\n",
+            pass->operation == BF_DFT && bf_pass_has_real_split(pass) ? ", with the real split"
+                                                                      : "",
             pass->scale != 1 ? ", scaled" : "", step->offered ? offer : "",
             in_later_round ? ", beside the pass before"
             : before       ? ", on the same chunk"

@@ -19,23 +19,23 @@ static bf_transport transport_of(const bf_plan *plan, const bf_step *step)
     if (side == BF_SOURCE && array->distribution.kind == BF_CYCLIC &&
         plan->strategy.ring_group == bf_plan_ranks(plan))
         return BF_POINT_TO_POINT;
-    const bf_message_table first = {.portion = bf_view_portion(step, 0)};
-    const bf_chunk chunk = bf_chunk_at(&step->partition, 0);
-    const bf_box panel = bf_panel_box(&first, NULL, &chunk);
     int64_t at_array = bf_length(bf_array_range(&array->distribution, 0)) /
                        (plan->strategy.group * bf_chunk_count(&step->partition));
-    bool large = bf_max(bf_box_volume(&panel), at_array) * bf_buffer_element_bytes(plan, array) >
-                 1024 * BF_MIB;
+    bool large = bf_max(bf_panel_bytes(plan, step),
+                        at_array * bf_buffer_element_bytes(plan, array)) > 1024 * BF_MIB;
     return large && plan->strategy.transport == BF_COLLECTIVE ? BF_POINT_TO_POINT
                                                               : plan->strategy.transport;
 }
 
 /* The ranks' messages of a step travel in so many turns while they compute. A shared ring waits a
  * turn even on one node, because a panel that has just been written is slow to read from another
- * core. */
+ * core. That does not hold for the large panels of boxes, which leave the caches anyway. */
 static int overlapped_hops(const bf_plan *plan, const bf_step *step)
 {
     if (!step || bf_plan_owners(plan) == 1 || step->transport == BF_COLLECTIVE)
+        return 0;
+    if (bf_is_on_boxes(step) && plan->strategy.ring_group == bf_plan_ranks(plan) &&
+        bf_panel_bytes(plan, step) > plan->strategy.level3_bytes / 2)
         return 0;
     return 1 + (step->transport == BF_TWO_HOPS);
 }

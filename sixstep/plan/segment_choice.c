@@ -112,6 +112,8 @@ const char *bf_soi_obstacle(const bf_problem *problem)
 {
     if (problem->shape.axes > 1)
         return "soi needs one 1-D series, not rows";
+    if (!bf_is_plain_dft(&problem->shape))
+        return "soi needs a DFT with all its modes";
     for (const bf_layout *side = problem->layout; side < problem->layout + BF_SIDES; side++)
         if (side->distribution.kind != BF_CONTIGUOUS || side->transposed)
             return "soi needs the block layout on both sides";

@@ -15,17 +15,34 @@ enum {
 /* The chunks of a node's ranks may grow to this for the sake of longer messages. */
 static const int64_t node_chunk_bytes = 512 * BF_MIB;
 
-/* A rank's part of a shared array must start at the same byte on both sides. */
+bool bf_has_equal_shares(const bf_problem *problem)
+{
+    int64_t bytes[BF_SIDES];
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+        const bf_distribution shares = bf_shares_of_slabs(&problem->layout[side].distribution);
+        bytes[side] = shares.spacing * shares.weight * bf_side_element_bytes(problem, side);
+    }
+    return bytes[BF_SOURCE] == bytes[BF_TARGET];
+}
+
+/* An array that serves both sides must start a rank's part at the same byte on both, and end no
+ * later than the spectrum. A plan that keeps only some modes has an array for each side instead. */
 bool bf_can_share_arrays(const bf_problem *problem)
 {
-    int64_t share_bytes[BF_SIDES];
+    const bf_shape *shape = &problem->shape;
+    bool can = problem->grid_columns <= 1 && (shape->axes > 1 || bf_is_plain_dft(shape)),
+         has_modes = false;
+    int64_t bytes[BF_SIDES];
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
-        const bf_distribution *shares = &problem->layout[side].distribution;
-        if (shares->kind != BF_CONTIGUOUS || shares->borders)
-            return false;
-        share_bytes[side] = shares->spacing * shares->weight * bf_side_element_bytes(problem, side);
+        const bf_distribution shares = bf_shares_of_slabs(&problem->layout[side].distribution);
+        can &= shares.kind == BF_CONTIGUOUS && !shares.borders;
+        bytes[side] = shares.total * bf_side_element_bytes(problem, side);
     }
-    return share_bytes[BF_SOURCE] == share_bytes[BF_TARGET];
+    for (int a = 0; a < shape->axes; a++)
+        has_modes |= shape->modes[a] > 0;
+    bf_side spectrum = bf_spectrum_side(problem->inverse);
+    return can && (bf_has_equal_shares(problem) ? bytes[spectrum] >= bytes[!spectrum]
+                                                : has_modes && !problem->in_place);
 }
 
 /* A chunk fills the threads' caches and has ample messages, as long as the ring stays small beside
@@ -52,7 +69,10 @@ bf_strategy bf_cpu_strategy(const bf_problem *problem, const bf_hardware *hardwa
 {
     const bf_distribution *input = &problem->layout[BF_SOURCE].distribution;
     int64_t share_bytes = input->total * bf_side_element_bytes(problem, BF_SOURCE) / input->owners;
-    int groups = input->owners / hardware->group;
+    int groups = input->owners / hardware->group, columns = problem->grid_columns;
+    /* A pencil has its partners in one row or one column of the grid. */
+    if (columns > 1)
+        groups = (int)bf_max(bf_min(groups, input->owners / columns), columns / hardware->group);
     bf_strategy strategy = {.group = shares_arrays ? hardware->group : 1,
                             .threads = hardware->threads,
                             .chunk_bytes = chunk_bytes_for(hardware, share_bytes, groups),
@@ -60,9 +80,10 @@ bf_strategy bf_cpu_strategy(const bf_problem *problem, const bf_hardware *hardwa
                             .ring_group = shares_arrays ? 1 : hardware->group,
                             .may_encode = hardware->nodes > 1 && !limits.collective,
                             .limits = limits};
-    bool two_hops = limits.hops
-                        ? limits.hops == 2
-                        : gains_from_two_hops(groups, bf_min(strategy.chunk_bytes, share_bytes));
+    bool two_hops =
+        limits.hops ? limits.hops == 2
+                    : columns <= 1 &&
+                          gains_from_two_hops(groups, bf_min(strategy.chunk_bytes, share_bytes));
     if (strategy.ring_group > 1) {
         strategy.transport = BF_SHARED_RING;
     } else if (limits.collective) {

@@ -42,6 +42,9 @@ typedef struct {
     bf_limits limits;
 } bf_strategy;
 
+/* Whether contiguous shares or slabs have as many bytes on both sides. */
+bool bf_has_equal_shares(const bf_problem *problem);
+
 /* Whether the ranks of a node could hold the problem's arrays in one mapping. */
 bool bf_can_share_arrays(const bf_problem *problem);
 

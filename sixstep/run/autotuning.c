@@ -33,7 +33,7 @@ static bf_status time_runs(const bf_tunable *subject, void *input, void *output,
         status = bf_agree(comm, subject->execute(subject->state, input, output, &(bf_phases){0}));
         seconds[run] = omp_get_wtime() - before;
     }
-    MPI_Allreduce(MPI_IN_PLACE, seconds, TIMED_RUNS, MPI_DOUBLE, MPI_MAX, comm);
+    bf_allreduce(seconds, TIMED_RUNS, MPI_DOUBLE, MPI_MAX, comm);
     *median = bf_median(seconds, TIMED_RUNS);
     return status;
 }
@@ -49,7 +49,8 @@ bf_status bf_autotune(const bf_tunable *subject, double time_limit, double *seco
     int64_t usual = tuner->trial_elements;
     bf_status status = BF_OK;
     for (int i = 0; i < footprint->planning_arrays && !status; i++)
-        status = bf_array_allocate(resources, footprint, &arrays[i]);
+        status = bf_array_allocate(resources, footprint,
+                                   footprint->sides_differ ? (bf_side)i : BF_SIDES, &arrays[i]);
     enum { UNDECIDED, LATE, FAILED, VOTES };
     int any[VOTES] = {[UNDECIDED] = !status};
     for (int run = 0; any[UNDECIDED] && !any[LATE] && !any[FAILED]; run++) {
@@ -66,7 +67,7 @@ bf_status bf_autotune(const bf_tunable *subject, double time_limit, double *seco
         any[UNDECIDED] = run < MOST_RUNS && (!is_decided(tuner) || (run == 0 && runs_left > 4));
         any[LATE] = runs_left < 1;
         any[FAILED] = status != BF_OK;
-        MPI_Allreduce(MPI_IN_PLACE, any, VOTES, MPI_INT, MPI_LOR, resources->team.comm);
+        bf_allreduce(any, VOTES, MPI_INT, MPI_LOR, resources->team.comm);
     }
     tuner->trial_elements = usual;
     footprint->cut_short |= any[UNDECIDED] && any[LATE];

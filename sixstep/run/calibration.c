@@ -45,7 +45,7 @@ static void run_alone(bf_scheduler *scheduler, int w, const bf_block *blocks, bf
                           .workers = w == BF_CPU_WORKER ? 1 : 2,
                           .worker = {scheduler->worker[BF_CPU_WORKER], scheduler->worker[w]}};
     bf_worker *tried = &trial.worker[trial.workers - 1];
-    tried->cost = (bf_cost){0};
+    tried->cost = (bf_block_cost){0};
     bf_scheduler_run(&trial, blocks, (bf_blocking){size, BF_BATCH, 0});
     tried->calibrated = tried->cost;
     scheduler->worker[w] = *tried;

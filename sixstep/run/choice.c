@@ -72,7 +72,7 @@ static bf_status compare(comparison *self, bf_variant *usual, bf_variant rival)
     }
     free(sets);
     if (!self->given)
-        MPI_Bcast(self->seconds, VARIANTS, MPI_DOUBLE, 0, comm);
+        bf_broadcast(self->seconds, VARIANTS, MPI_DOUBLE, 0, comm);
     if (least_gain * self->seconds[RIVAL] < self->seconds[USUAL])
         *usual = rival;
     return status;
@@ -105,7 +105,7 @@ static bf_status choose_algorithm(comparison *self, bf_variant *variant, char *r
     const char *veto = veto_of(self->problem, self->resources);
     int vetoed = veto != NULL;
     if (!self->given)
-        MPI_Allreduce(MPI_IN_PLACE, &vetoed, 1, MPI_INT, MPI_LOR, self->resources->team.comm);
+        bf_allreduce(&vetoed, 1, MPI_INT, MPI_LOR, self->resources->team.comm);
     snprintf(reason, room, "%s", veto ? veto : "another rank asked for it, or for devices");
     if (vetoed)
         return BF_OK;

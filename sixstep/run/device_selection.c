@@ -24,21 +24,18 @@ bf_status bf_match_devices(const bf_team *team, const bf_topology *topology,
     bf_status status =
         bf_agree(team->comm, claims ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate a plan"));
     if (!status) {
-        int node_rank;
-        MPI_Comm_rank(team->node, &node_rank);
-        MPI_Allgather(claim, sizeof *claim, MPI_BYTE, claims, sizeof *claim, MPI_BYTE, team->node);
+        bf_allgather(claim, sizeof *claim, claims, team->node);
         bf_grant_claims(claims, team->node_ranks);
-        *claim = claims[node_rank];
+        *claim = claims[bf_rank_in(team->node)];
     }
     free(claims);
     return status;
 }
 
-static bf_status check_presence(bf_device_choice choice, const bf_device_list *list,
+static bf_status check_presence(MPI_Comm comm, bf_device_choice choice, const bf_device_list *list,
                                 const bf_claim *claim, bf_device_selection *selection)
 {
     char host[MPI_MAX_PROCESSOR_NAME], wanted[48] = "GPU or accelerator";
-    int length;
     if (claim->count || choice.kind == BF_ASK_NONE || choice.kind == BF_ASK_AUTO)
         return BF_OK;
     const char *remedy = bf_opencl_remedy();
@@ -49,7 +46,7 @@ static bf_status check_presence(bf_device_choice choice, const bf_device_list *l
         return BF_OK;
     if (choice.kind == BF_ASK_NAMED)
         snprintf(wanted, sizeof wanted, "device opencl:%d.%d", choice.platform, choice.index);
-    MPI_Get_processor_name(host, &length);
+    bf_host_name(comm, host);
     return bf_fail(BF_INVALID, "node %s has no %s (%s); choose auto or none, or other nodes", host,
                    wanted, selection->absence);
 }
@@ -218,7 +215,7 @@ static void agree_on_offload(const bf_team *team, bf_offload *offload)
 {
     int64_t least[] = {-offload->length, offload->may_stage, offload->block_elements,
                        offload->resident_elements, offload->takes_primes};
-    MPI_Allreduce(MPI_IN_PLACE, least, BF_COUNT(least), MPI_INT64_T, MPI_MIN, team->comm);
+    bf_allreduce(least, BF_COUNT(least), MPI_INT64_T, MPI_MIN, team->comm);
     *offload = (bf_offload){.length = -least[0],
                             .may_stage = least[1],
                             .block_elements = least[2] < INT64_MAX ? least[2] : 0,
@@ -244,11 +241,12 @@ bf_status bf_select_devices(const bf_team *team, const bf_topology *topology,
     bf_device_list list;
     bf_claim claim;
     bf_status status = bf_match_devices(team, topology, choice, false, &list, &claim);
-    if (status || (status = bf_agree(team->comm, check_presence(choice, &list, &claim, selection))))
+    if (status || (status = bf_agree(team->comm,
+                                     check_presence(team->comm, choice, &list, &claim, selection))))
         return status;
 
     int fixed = request->supplied || (claim.count && request->fixed);
-    MPI_Allreduce(MPI_IN_PLACE, &fixed, 1, MPI_INT, MPI_LOR, team->comm);
+    bf_allreduce(&fixed, 1, MPI_INT, MPI_LOR, team->comm);
     if (!fixed)
         selection->length = 1;
     else if (request->recipe.kernel != BF_STOCKHAM && !request->length)

@@ -46,7 +46,9 @@ static bool takes(const bf_engine_pool *pool, const bf_block *block)
 static bf_block largest_block(const bf_local_plan *local, int s)
 {
     const bf_step *step = &local->plan->step[s];
-    return bf_block_of(step, &local->step[s], bf_first_block(&step->pass, local->step[s].block));
+    return bf_block_of(
+        step, &local->step[s],
+        bf_first_block(bf_typical_pass(step, &local->step[s]), local->step[s].block));
 }
 
 /* Lists the blocks that the devices get of an offered step, and returns their number. If they
@@ -315,7 +317,7 @@ static void run_offered(bf_engine_pool *pool, const bf_local_plan *local, int s,
 {
     const bf_step *step = &local->plan->step[s];
     bf_offer_cost *costs = bf_costs_of_step(pool, local->plan, s);
-    bf_axis_name axis = shared_axis(&step->pass);
+    bf_axis_name axis = shared_axis(bf_typical_pass(step, &local->step[s]));
     int failed_before = failed_devices(pool);
     bf_load_costs(pool, costs);
     if (step->resident) {

@@ -24,7 +24,7 @@ typedef struct {
 enum { BF_MAX_OFFERS = 8 };
 
 typedef struct {
-    bf_cost observed, calibrated;
+    bf_block_cost observed, calibrated;
 } bf_offer_cost;
 
 typedef struct {

@@ -41,6 +41,26 @@ static char *memory_of(const execution *run, bf_memory memory, int slot)
 
 /* ---- One chunk of one step ---- */
 
+static void compute_on_boxes(execution *run, int s, int64_t turn)
+{
+    const bf_step *step = &run->plan->step[s];
+    const bf_local_step *local = &run->local->step[s];
+    const bf_chunk chunk = bf_chunk_in_turn(&step->partition, turn);
+    int64_t runs = bf_box_pass_runs(&local->boxes, &chunk);
+    for (int64_t number = 0; number < runs; number++) {
+        bf_block block =
+            bf_block_of(step, local, bf_box_pass_run(step, &local->boxes, &chunk, number));
+        block.source = memory_of(run, step->buffer[BF_SOURCE].memory, slot_of(step, turn));
+        block.target = memory_of(run, step->buffer[BF_TARGET].memory, slot_of(step, turn));
+        int64_t first[BF_AXES];
+        for (int a = 0; a < BF_AXES; a++)
+            first[a] = (turn * runs + number) * local->portion.axis[a].count;
+        bf_pool_run(run->bound.engines, run->local, s, &block, first,
+                    (bf_poll){between_tiles, run});
+    }
+    bf_phases_charge(run->phases, step->name);
+}
+
 /* The indices in the array are one block, and a row in the overhang is another. */
 static void compute(execution *run, int s, int64_t number)
 {
@@ -88,7 +108,7 @@ static void start_messages(const execution *run, int s, int64_t number)
     bf_chunk_transfer *transfer = &workspace->under_way[slot];
     *transfer = (bf_chunk_transfer){
         .table = &run->local->step[s].messages,
-        .chunk = bf_chunk_at(&step->partition, number),
+        .chunk = bf_chunk_in_turn(&step->partition, number),
         .fetches = side == BF_SOURCE,
         .streaming = side == BF_TARGET && (large || step->route == BF_AHEAD),
         .element_bytes = bf_buffer_element_bytes(run->plan, &step->buffer[side]),
@@ -155,7 +175,7 @@ static void advance(execution *run, int s, int64_t chunk, int64_t chunks)
         if (step->awaits_round && chunk % bf_chunks_in_round(&step->partition) == 0)
             meet_on_node(run);
         if (step->kind == BF_PASS)
-            compute(run, s, chunk);
+            (bf_is_on_boxes(step) ? compute_on_boxes : compute)(run, s, chunk);
         else if (bf_has_messages(step))
             start_messages(run, s, chunk);
         else
@@ -193,7 +213,7 @@ static bool must_restart(const execution *run, int first, int end)
     if (!restarts)
         return false;
     restarts = engines->must_restart;
-    MPI_Allreduce(MPI_IN_PLACE, &restarts, 1, MPI_INT, MPI_LOR, run->resources->team.comm);
+    bf_allreduce(&restarts, 1, MPI_INT, MPI_LOR, run->resources->team.comm);
     bf_phases_charge(run->phases, "wait");
     return (engines->must_restart = restarts);
 }
@@ -209,6 +229,8 @@ bf_status bf_execute_plan(const bf_local_plan *local, const bf_bindings *binding
                      .phases = phases};
     for (int s = 0; s < plan->steps; s++)
         run.elements += bf_ceil_div(bf_pass_elements(&plan->step[s].pass), bf_plan_ranks(plan));
+    if (local->needs.slots)
+        bf_workspace_ready_ring(bindings->workspace);
     if (bindings->engines)
         bf_pool_begin(bindings->engines);
     bool abandoned = false;

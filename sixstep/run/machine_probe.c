@@ -52,7 +52,7 @@ static bf_status time_node(const bf_problem *problem, const bf_resources *resour
     double seconds[KINDS][ROUNDS], rates[KINDS] = {0};
     for (int kind = 0; kind < KINDS && !status; kind++) {
         for (int round = 0; round < ROUNDS; round++) {
-            MPI_Barrier(resources->team.node);
+            bf_barrier(resources->team.node);
             double start = omp_get_wtime();
             if (kind == PASSING)
                 bf_cpu_run(&cpu, &pass, array, array, (bf_poll){0});
@@ -63,7 +63,7 @@ static bf_status time_node(const bf_problem *problem, const bf_resources *resour
         rates[kind] = (double)(planes * plane_bytes * machine->ranks_per_node) /
                       bf_median(seconds[kind], ROUNDS);
     }
-    MPI_Allreduce(MPI_IN_PLACE, rates, KINDS, MPI_DOUBLE, MPI_MIN, resources->team.comm);
+    bf_allreduce(rates, KINDS, MPI_DOUBLE, MPI_MIN, resources->team.comm);
     machine->pass_rate = rates[PASSING];
     machine->copy_rate = rates[COPYING];
     free(array);
@@ -78,9 +78,10 @@ bf_status bf_probe_machine(const bf_problem *problem, const bf_resources *resour
     int64_t share = problem->layout[BF_SOURCE].distribution.total / team->ranks;
     int64_t bytes = share * bf_side_element_bytes(problem, BF_SOURCE);
     *machine = (bigfft_machine){.ranks = team->ranks, .ranks_per_node = team->node_ranks};
-    MPI_Allreduce(MPI_IN_PLACE, &machine->ranks_per_node, 1, MPI_INT, MPI_MAX, team->comm);
+    bf_allreduce(&machine->ranks_per_node, 1, MPI_INT, MPI_MAX, team->comm);
     bf_status status = time_node(problem, resources, share, machine);
-    return status ? status
-                  : bf_measure_link(team->comm, bf_min(bytes, 8 * BF_MIB),
-                                    bf_min(bytes / team->nodes + 1, 128 * BF_KIB), ROUNDS, machine);
+    if (status || bf_is_serial(team->comm))
+        return status;
+    return bf_measure_link(team->comm, bf_min(bytes, 8 * BF_MIB),
+                           bf_min(bytes / team->nodes + 1, 128 * BF_KIB), ROUNDS, machine);
 }

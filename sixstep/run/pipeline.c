@@ -45,6 +45,20 @@ static void measure_arrays(const pipeline *self)
     footprint->kernels = self->resources->kernels->name;
 }
 
+/* The spectrum of a real series has the longer last share, so it sizes an array for both sides. */
+static void measure_shared_parts(const pipeline *self)
+{
+    const bf_problem *problem = self->problem;
+    bf_footprint *footprint = self->footprint;
+    footprint->sides_differ = !bf_has_equal_shares(problem);
+    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
+        bf_side model = footprint->sides_differ ? side : bf_spectrum_side(problem->inverse);
+        const bf_distribution shares = bf_shares_of_slabs(&problem->layout[model].distribution);
+        footprint->shared_part[side] = bf_shared_part_of(&self->resources->team, &shares,
+                                                         bf_side_element_bytes(problem, model));
+    }
+}
+
 static void begin(pipeline *self, const bf_problem *problem, const bf_resources *resources,
                   bf_footprint *footprint)
 {
@@ -90,10 +104,7 @@ static bf_status make_plans(pipeline *self)
         bf_plan_wire_part(bf_plan_set_choose(&self->plans, BF_ON_CPU, true)->plan);
     footprint->shares_arrays = self->plans.can_share;
     if (footprint->shares_arrays)
-        footprint->shared_part =
-            bf_shared_part_of(&self->resources->team,
-                              &problem->layout[bf_spectrum_side(problem->inverse)].distribution,
-                              bf_element_bytes(problem->precision));
+        measure_shared_parts(self);
     return meet_tolerance(self);
 }
 
@@ -204,7 +215,7 @@ static bf_status open_devices(pipeline *self, const bf_local_plan *likeliest)
 {
     const bf_team *team = &self->resources->team;
     int first = self->selection.granted.count ? team->rank : team->ranks;
-    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, team->comm);
+    bf_allreduce(&first, 1, MPI_INT, MPI_MIN, team->comm);
     bf_status status = BF_OK;
     for (int turn = 0; turn < 2 && !status; turn++) {
         if ((team->rank != first) == turn)
@@ -242,7 +253,7 @@ static bf_status decide_on_devices(pipeline *self)
         return status;
     bf_plan_kind own = own_choice(self, shared);
     int any[] = {own != BF_ON_CPU && !self->selection.optional, own == BF_ON_CPU};
-    MPI_Allreduce(MPI_IN_PLACE, any, BF_COUNT(any), MPI_INT, MPI_LOR, self->resources->team.comm);
+    bf_allreduce(any, BF_COUNT(any), MPI_INT, MPI_LOR, self->resources->team.comm);
     bool insisted = any[0], unhelped = any[1];
     self->kind = insisted || !unhelped ? shared : BF_ON_CPU;
     if (own > shared && bf_pool_make_resident(pool, bf_plan_set_choose(plans, own, false)))
@@ -283,10 +294,12 @@ static bf_status run_on_arrays(pipeline *self, void *input, void *output, bf_pha
 {
     if (self->footprint->shares_arrays) {
         const bf_team *team = &self->resources->team;
-        bf_shared_part part = self->footprint->shared_part;
-        void *source = bf_shared_whole(team, input, part);
-        void *target = self->problem->in_place ? source : bf_shared_whole(team, output, part);
-        if (source && target)
+        const bf_shared_part *part = self->footprint->shared_part;
+        void *source = bf_shared_whole(team, input, part[BF_SOURCE]);
+        void *target = self->problem->in_place || !source
+                           ? source
+                           : bf_shared_whole(team, output, part[BF_TARGET]);
+        if (target)
             return run(self, bf_plan_set_choose(&self->plans, self->kind, true), source, target,
                        phases);
     }

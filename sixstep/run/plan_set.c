@@ -13,7 +13,7 @@ bf_hardware bf_hardware_of(const bf_resources *resources)
     int64_t most[] = {resources->threads, resources->threads * resources->cache_bytes,
                       -resources->threads * resources->level3_bytes, team->node_ranks};
     if (!resources->predicted)
-        MPI_Allreduce(MPI_IN_PLACE, most, BF_COUNT(most), MPI_INT64_T, MPI_MAX, team->comm);
+        bf_allreduce(most, BF_COUNT(most), MPI_INT64_T, MPI_MAX, team->comm);
     return (bf_hardware){.threads = (int)most[0],
                          .cache_bytes = most[1],
                          .level3_bytes = -most[2],
@@ -151,6 +151,6 @@ bf_status bf_plan_set_agree(const bf_plan_set *set, MPI_Comm comm)
     if (!bf_same_everywhere(comm, &hash, sizeof hash))
         return bf_fail(BF_FAILED, "the ranks have made different plans for one transform; run the "
                                   "same release of bigfft on all of them");
-    MPI_Allreduce(MPI_IN_PLACE, &balance, 1, MPI_UINT64_T, MPI_SUM, comm);
+    bf_allreduce(&balance, 1, MPI_UINT64_T, MPI_SUM, comm);
     return bf_validate_balance(balance);
 }

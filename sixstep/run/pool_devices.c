@@ -161,7 +161,7 @@ static bool measure_rates(bf_engine_pool *pool, const bf_block *block)
         m++;
     if (m == pool->devices)
         return false;
-    const bf_cost *cost = &pool->scheduler.worker[1 + m].cost;
+    const bf_block_cost *cost = &pool->scheduler.worker[1 + m].cost;
     double elements = (double)bf_pass_elements(&block->pass), upload = 0;
     double kernels = (cost->pace > 0 ? cost->pace : cost->alone) * elements;
     double bytes = elements * (double)bf_element_bytes(pool->config.processor.precision);

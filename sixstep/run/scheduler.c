@@ -66,7 +66,7 @@ static void observe(double *estimate, double seconds, int64_t elements)
 
 /* ---- Predicting when the engines finish ---- */
 
-static double pace_of(const bf_cost *cost)
+static double pace_of(const bf_block_cost *cost)
 {
     return fmax(cost->pace > 0 ? cost->pace : cost->alone, 1e-15);
 }
@@ -340,7 +340,7 @@ static bool is_trial_due(const pass_state *pass, bf_worker *device)
 static void reconsider(pass_state *pass, int w)
 {
     bf_worker *device = &pass->scheduler->worker[w];
-    bf_cost *cost = &device->cost;
+    bf_block_cost *cost = &device->cost;
     cost->host += fmin(device->calibrated.host - cost->host, 0) / 2;
     cost->pace += fmin(device->calibrated.pace - cost->pace, 0) / 2;
     cost->alone += fmin(device->calibrated.alone - cost->alone, 0) / 2;

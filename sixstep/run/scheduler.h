@@ -23,7 +23,7 @@ typedef struct {
     double host;
     double pace;  /* the time from one finished block to the next, while a device has a queue */
     double alone; /* the time from submission to finish on an idle device, transfers included */
-} bf_cost;
+} bf_block_cost;
 
 /* A number of DFTs, and their work: their elements times log2 of their length. */
 typedef struct {
@@ -53,7 +53,7 @@ typedef struct {
 
 typedef struct {
     bf_engine engine;
-    bf_cost cost, calibrated;
+    bf_block_cost cost, calibrated;
     bool failed;
     bf_dft_count done; /* what it has committed since the caller last reset this */
 

@@ -7,6 +7,7 @@
 
 #include "core/hash.h"
 #include "core/save.h"
+#include "mpi/calls.h"
 #include "sixstep/plan/planner.h"
 
 #include <inttypes.h>
@@ -90,7 +91,7 @@ static void read_file(const char *kind, const bf_resources *resources, const cha
             fclose(file);
         }
     }
-    MPI_Bcast(stored, TEXT_BYTES, MPI_CHAR, 0, resources->team.comm);
+    bf_broadcast(stored, TEXT_BYTES, MPI_CHAR, 0, resources->team.comm);
 }
 
 /* ---- Tilings ---- */
@@ -150,7 +151,7 @@ bool bf_tuning_load(const bf_plan *plan, const bf_resources *resources, bf_tuner
     int found = parse(stored, text, &read);
     if (found && tuner->trial_elements)
         *tuner = read;
-    MPI_Bcast(&found, 1, MPI_INT, 0, resources->team.comm);
+    bf_broadcast(&found, 1, MPI_INT, 0, resources->team.comm);
     return found;
 }
 
@@ -200,7 +201,7 @@ bool bf_variant_load(const bf_problem *problem, const bf_resources *resources, b
     found.limits.collective = strtol(next, &next, 10);
     write_variant(&found.limits, text);
     found.sound = strcmp(text, stored) == 0;
-    MPI_Bcast(&found, sizeof found, MPI_BYTE, 0, resources->team.comm);
+    bf_broadcast(&found, sizeof found, MPI_BYTE, 0, resources->team.comm);
     if (found.sound)
         variant->limits = found.limits;
     return found.sound;

@@ -68,7 +68,7 @@ static bool share_ring(bf_workspace *self)
     self->ring_bytes = bf_round_up(slot_start(needs, needs->slots), 4 * BF_KIB);
     bf_range all = {0, team->group_ranks * self->ring_bytes};
     bf_shared_part part = {all.end, bf_part(all, self->ring_bytes, team->rank % team->group_ranks)};
-    return (self->ring = bf_shared_allocate(team, part, self->resources->threads));
+    return (self->ring = bf_shared_reserve(team, part));
 }
 
 /* Collective. A node has one overhang, and a lone node has none. */
@@ -104,6 +104,12 @@ bf_status bf_workspace_init(bf_workspace *self, const bf_resources *resources,
             status = bf_pages_allocate(in_cache_lines(needs->bytes[memory]), resources->threads,
                                        &self->array[memory].part);
     return bf_agree(team->comm, status);
+}
+
+void bf_workspace_ready_ring(const bf_workspace *self)
+{
+    if (self->needs.shared_ring)
+        bf_shared_populate(&self->resources->team, self->ring, self->resources->threads);
 }
 
 void bf_workspace_release(bf_workspace *self)

@@ -34,6 +34,10 @@ bf_status bf_workspace_init(bf_workspace *workspace, const bf_resources *resourc
                             const bf_memory_needs *needs, bool shares_arrays);
 void bf_workspace_release(bf_workspace *workspace);
 
+/* Collective, before a plan uses the ring. A shared ring takes its memory only then, since the plan
+ * for shared arrays on one node may never need it. */
+void bf_workspace_ready_ring(const bf_workspace *workspace);
+
 /* Where one of its memories starts: the node's if `shared`, and for the ring, that of a slot. */
 char *bf_workspace_memory(const bf_workspace *workspace, bf_memory memory, bool shared, int slot);
 

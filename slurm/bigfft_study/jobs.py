@@ -80,6 +80,16 @@ def minutes_for(study: Study, point: Point, seconds: float) -> int:
     return START_MINUTES + math.ceil((planning + running) / 60)
 
 
+def check_data(algorithm: str, prediction: Record) -> None:
+    """The dry run has no model of the baselines, so it cannot refuse the data that they lack."""
+    if algorithm in BASELINES and prediction["real"]:
+        raise StudyError("the baselines take no real data in 1-D; give --algorithms pipeline")
+    if algorithm == "sixstep" and prediction["precision"] != "double":
+        raise StudyError(
+            "the baseline sixstep takes complex doubles only; give --algorithms pipeline fftw"
+        )
+
+
 def jobs_of(study: Study) -> list[Job]:
     """A job a point, and one that measures the link where it is not given."""
     threads = optional("--threads", study.threads)
@@ -94,10 +104,7 @@ def jobs_of(study: Study) -> list[Job]:
         flags += [] if point.algorithm == "pipeline" else ["--layout=block"]
         modelled = flags if point.algorithm == "soi" else [flags[0], "--algorithm=pipeline"]
         prediction = dry_run(study, *modelled, f"--ranks={point.nodes * per_node}")
-        if point.algorithm in BASELINES and (
-            prediction["real"] or prediction["precision"] != "double"
-        ):
-            raise StudyError("the baselines take complex doubles only; give --algorithms pipeline")
+        check_data(point.algorithm, prediction)
         flags = [*study.flags, *threads, "--json", *flags]
         minutes = minutes_for(study, point, prediction["predicted_seconds"])
         jobs.append(Job(point.name, point.nodes, flags, minutes, prediction))

@@ -33,60 +33,115 @@ static bf_status check_lengths(const bf_shape *shape)
     for (int a = 0; a < shape->axes; room /= shape->length[a++])
         if (shape->length[a] > room)
             return bf_fail(BF_INVALID, "a plan has at most 2^%d points in all", BIGFFT_MAX_LOG2N);
-    for (int a = 0; a < shape->axes && shape->axes > 1; a++)
+    for (int a = 0; a < shape->axes; a++)
+        if (shape->kind[a] == BF_DCT1 && shape->length[a] == 1)
+            return bf_fail(BF_INVALID, "a cosine transform of type 1 needs at least 2 points");
+    for (int a = 0; a < shape->axes && (shape->axes > 1 || !bf_is_plain_dft(shape)); a++)
         if (shape->kind[a] != BF_NO_TRANSFORM && shape->length[a] > INT32_MAX)
             return bf_fail(BF_UNSUPPORTED,
                            "one rank computes a row or a column, so it has under 2^31 points; "
-                           "transform longer series one at a time");
+                           "only a single 1-D DFT with all its modes can be longer");
     return BF_OK;
 }
 
-/* Marks the axes that are transformed. The caller numbers `dimensions` axes, which are the shape's
- * last ones, since a batch may come before them. */
-static bf_status choose_axes(const bigfft_options *options, int dimensions, bf_shape *shape)
+static bf_status check_kinds(const bigfft_options *options, int axes)
 {
-    bf_axis_kind *kind = shape->kind + shape->axes - dimensions;
+    if (options->kind_count < 0 || (options->kind_count > 1 && options->kind_count != axes))
+        return bf_fail(BF_INVALID,
+                       "give one kind for all transformed axes or one for each of %d, not %d", axes,
+                       options->kind_count);
+    for (int i = 0; i < options->kind_count; i++)
+        if (options->kinds[i] < BIGFFT_DFT || options->kinds[i] > BIGFFT_NO_TRANSFORM)
+            return bf_fail(BF_INVALID,
+                           "a kind must be from BIGFFT_DFT to BIGFFT_NO_TRANSFORM, not %d",
+                           options->kinds[i]);
+    return BF_OK;
+}
+
+/* Gives each transformed axis its kind. The caller numbers the `dimensions` axes from `first` on.
+ */
+static bf_status choose_axes(const bigfft_options *options, int first, int dimensions,
+                             bf_shape *shape)
+{
+    bf_axis_kind *kind = shape->kind + first, *last_dft = NULL;
     bool all = options->axis_count < 0;
-    if (!all && (options->axis_count < 1 || options->axis_count > dimensions))
+    int count = all ? dimensions : options->axis_count;
+    if (count < 1 || count > dimensions)
         return bf_fail(BF_INVALID, "name from 1 to %d axes to transform, not %d", dimensions,
-                       options->axis_count);
-    int axis = 0;
-    for (int i = 0; i < (all ? dimensions : options->axis_count); i++) {
-        axis = all ? i : options->axes[i];
+                       count);
+    unsigned seen = 0;
+    bf_status status = check_kinds(options, count);
+    for (int i = 0; i < count && !status; i++) {
+        int axis = all ? i : options->axes[i];
         if (axis < -dimensions || axis >= dimensions)
             return bf_fail(BF_INVALID, "there is no axis %d; the shape has the axes 0 to %d", axis,
                            dimensions - 1);
         axis += axis < 0 ? dimensions : 0;
-        if (kind[axis] != BF_NO_TRANSFORM)
+        if (seen >> axis & 1)
             return bf_fail(BF_INVALID, "axis %d is named twice", axis);
-        kind[axis] = BF_COMPLEX_DFT;
+        seen |= 1U << axis;
+        int named = options->kind_count ? options->kinds[i % options->kind_count] : BIGFFT_DFT;
+        if (named != BIGFFT_NO_TRANSFORM)
+            kind[axis] = named == BIGFFT_DFT ? BF_COMPLEX_DFT : BF_DCT1 + named - BIGFFT_DCT1;
+        last_dft = named == BIGFFT_DFT ? &kind[axis] : last_dft;
     }
-    if (options->real && axis != dimensions - 1)
-        return bf_fail(BF_UNSUPPORTED,
-                       "a real transform halves the axis that is named last, which must be the "
-                       "array's last, %d, not %d",
-                       dimensions - 1, axis);
-    if (options->real)
-        kind[axis] = BF_REAL_DFT;
+    if (options->real && last_dft)
+        *last_dft = BF_REAL_DFT;
+    shape->stays_real = options->real && !last_dft;
+    if (!status && bf_only_moves(shape) && options->scale != 1)
+        return bf_fail(BF_INVALID, "a plan that transforms no axis takes no scale");
+    return status;
+}
+
+static bf_status choose_modes(const bigfft_options *options, int first, int dimensions,
+                              bf_shape *shape)
+{
+    if (options->mode_dimensions && options->mode_dimensions != dimensions)
+        return bf_fail(BF_INVALID, "the modes need a count for each of %d axes", dimensions);
+    for (int d = 0; d < options->mode_dimensions; d++) {
+        int64_t modes = options->modes[d], length = shape->length[first + d];
+        if (modes < 1 || modes > length)
+            return bf_fail(BF_INVALID,
+                           "axis %d can keep from 1 to %" PRId64 " modes, not %" PRId64
+                           "; the shape is that of the padded grid",
+                           d, length, modes);
+        if (modes < length && shape->kind[first + d] == BF_NO_TRANSFORM)
+            return bf_fail(BF_INVALID,
+                           "axis %d is not transformed, so it keeps all %" PRId64 " modes", d,
+                           length);
+        if (modes < length && shape->kind[first + d] >= BF_R2HC)
+            return bf_fail(BF_UNSUPPORTED,
+                           "axis %d has a halfcomplex or Hartley transform, which keeps all modes",
+                           d);
+        shape->modes[first + d] = modes < length ? modes : 0;
+    }
     return BF_OK;
 }
 
 bf_status bf_check_shape(int dimensions, const int64_t *lengths, const bigfft_options *options,
                          bf_shape *shape)
 {
-    bool batched = options->batch > 1;
+    bool batched = options->batch > 1, has_fields = options->fields > 1;
+    int most = BIGFFT_MAX_DIMENSIONS - batched - has_fields;
     if (dimensions < 1 || !lengths)
         return bf_fail(BF_INVALID, "the shape needs at least one dimension");
     if (options->batch < 1)
         return bf_fail(BF_INVALID, "a batch has at least one transform, not %" PRId64,
                        options->batch);
-    if (dimensions > BIGFFT_MAX_DIMENSIONS - batched)
-        return bf_fail(BF_UNSUPPORTED, "transforms have at most %d dimensions%s, not %d",
-                       BIGFFT_MAX_DIMENSIONS - batched, batched ? " beside a batch" : "",
+    if (options->fields < 1)
+        return bf_fail(BF_INVALID, "a plan has at least one field, not %d", options->fields);
+    if (dimensions > most)
+        return bf_fail(BF_UNSUPPORTED, "transforms have at most %d dimensions%s%s, not %d", most,
+                       batched ? " beside a batch" : "", has_fields ? " if there are fields" : "",
                        dimensions);
-    *shape = (bf_shape){.axes = batched + dimensions, .length = {options->batch}};
-    memcpy(shape->length + batched, lengths, (size_t)dimensions * sizeof *lengths);
-    bf_status status = choose_axes(options, dimensions, shape);
+    int first = bf_first_box_axis(options) + batched;
+    *shape = (bf_shape){.axes = has_fields + batched + dimensions};
+    shape->length[options->interleaved ? shape->axes - 1 : 0] = options->fields;
+    shape->length[first - batched] = options->batch;
+    memcpy(shape->length + first, lengths, (size_t)dimensions * sizeof *lengths);
+    bf_status status = choose_axes(options, first, dimensions, shape);
+    if (!status)
+        status = choose_modes(options, first, dimensions, shape);
     return status ? status : check_lengths(shape);
 }
 
@@ -95,14 +150,17 @@ static bf_status check_layouts(const bigfft_options *options)
     if (options->wrong_side)
         return bf_fail(BF_INVALID, "a side must be BIGFFT_INPUT or BIGFFT_OUTPUT");
     for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT; side++) {
-        if (options->layout[side] < BIGFFT_BLOCK || options->layout[side] > BIGFFT_TRANSPOSED)
-            return bf_fail(BF_INVALID,
-                           "a layout must be BIGFFT_BLOCK, BIGFFT_CYCLIC or BIGFFT_TRANSPOSED");
+        if (options->layout[side] < BIGFFT_BLOCK || options->layout[side] > BIGFFT_PENCIL)
+            return bf_fail(
+                BF_INVALID,
+                "a layout must be BIGFFT_BLOCK, BIGFFT_CYCLIC, BIGFFT_TRANSPOSED or BIGFFT_PENCIL");
         if (options->share[side] < -1)
             return bf_fail(BF_INVALID,
                            "a share must be 0 or more elements, or -1 for the usual one");
         if (options->share[side] >= 0 && options->layout[side] == BIGFFT_CYCLIC)
             return bf_fail(BF_INVALID, "the cyclic layout fixes the shares; set none for it");
+        if (options->share[side] >= 0 && options->layout[side] == BIGFFT_PENCIL)
+            return bf_fail(BF_INVALID, "the pencil layout takes a grid or boxes, not shares");
         if (options->box_dimensions[side] &&
             (options->share[side] >= 0 || options->layout[side] != BIGFFT_BLOCK))
             return bf_fail(BF_INVALID, "a side with a box has the block layout, and no share");

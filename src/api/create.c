@@ -26,14 +26,15 @@ static bf_status check_consensus(const bigfft_plan *plan)
                            resources->tuning);
     for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT; side++)
         hash = BF_HASH_NUMBERS(hash, options->layout[side], options->share[side] < 0,
-                               options->box_dimensions[side]);
+                               options->box_dimensions[side], options->ghost_dimensions[side],
+                               options->fields, options->interleaved);
     if (bf_same_everywhere(resources->team.comm, &hash, sizeof hash))
         return BF_OK;
-    return bf_fail(
-        BF_INVALID,
-        "the ranks ask for different transforms; give them the same shape, axes, "
-        "batch, kind, precision, direction, scale, layouts, placement, sharing, algorithm, "
-        "tolerance, tuning and planning time, and boxes or shares on all or none");
+    return bf_fail(BF_INVALID,
+                   "the ranks ask for different transforms; give them the same shape, axes, batch, "
+                   "fields, modes, grid, memory order, padding, kind, precision, direction, scale, "
+                   "layouts, placement, overwriting, sharing, algorithm, tolerance, tuning and "
+                   "planning time, and boxes, shares or ghost cells on all or none");
 }
 
 static bf_status take_processors(bigfft_plan *plan, bool *exclusive)
@@ -42,14 +43,15 @@ static bf_status take_processors(bigfft_plan *plan, bool *exclusive)
     bf_status status = bf_agree(resources->team.comm, bf_topology_load(&resources->topology));
     if (!status) {
         bf_thread_choice choice =
-            bf_choose_threads(&resources->team, &resources->topology, plan->options.threads);
+            bf_choose_threads(&resources->team, &resources->topology, plan->options.threads,
+                              plan->options.ignore_thread_level);
         resources->threads = choice.threads;
         resources->cache_bytes = bf_topology_cache_bytes(&resources->topology);
         bf_level3_cache level3 = bf_topology_level3(&resources->topology);
         resources->level3_bytes = level3.bytes_of_each;
         resources->level3_threads = (int)bf_ceil_div((int64_t)level3.processors * choice.threads,
                                                      hwloc_bitmap_weight(resources->topology.mask));
-        *exclusive = choice.exclusive;
+        *exclusive = choice.exclusive && !plan->options.shares_processors;
         if (choice.warning[0])
             bf_warn(&plan->options, "%s", choice.warning);
     }
@@ -91,6 +93,9 @@ static bf_status build(bigfft_plan *plan, int dimensions, const int64_t *shape,
 {
     MPI_Comm comm = plan->resources.team.comm;
     bf_status status = bf_agree(comm, bf_describe_problem(plan, dimensions, shape, options));
+    if (!status && bf_is_serial(comm) && plan->algorithm != &bf_pipeline)
+        status = bf_fail(BF_UNSUPPORTED, "the baseline %s needs MPI; use bigfft_plan_create",
+                         plan->algorithm->name);
     if (!status)
         status = check_consensus(plan);
     if (!status)
@@ -115,14 +120,10 @@ static bf_status build(bigfft_plan *plan, int dimensions, const int64_t *shape,
     return status;
 }
 
-int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *shape,
-                       const bigfft_options *options, bigfft_plan **plan)
+static bf_status create(MPI_Comm comm, int dimensions, const int64_t *shape,
+                        const bigfft_options *options, bigfft_plan **plan)
 {
-    if (plan)
-        *plan = NULL;
-    bf_status status = bf_check_communicator(comm);
-    if (status)
-        return status;
+    bf_status status = BF_OK;
     bigfft_plan *made = calloc(1, sizeof *made);
     if (!plan)
         status = bf_fail(BF_INVALID, "the pointer to the plan is null");
@@ -133,11 +134,31 @@ int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *shape,
         return status;
     }
     made->resources.team = bf_team_create(comm);
+    made->resources.team.memory_limit = options ? options->memory_limit : 0;
     if ((status = build(made, dimensions, shape, options)))
         bigfft_plan_destroy(made);
     else
         *plan = made;
     return status;
+}
+
+int bigfft_plan_create(MPI_Comm comm, int dimensions, const int64_t *shape,
+                       const bigfft_options *options, bigfft_plan **plan)
+{
+    if (plan)
+        *plan = NULL;
+    bf_status status = bf_check_communicator(comm);
+    if (status)
+        return status;
+    return create(comm, dimensions, shape, options, plan);
+}
+
+int bigfft_plan_create_serial(int dimensions, const int64_t *shape, const bigfft_options *options,
+                              bigfft_plan **plan)
+{
+    if (plan)
+        *plan = NULL;
+    return create(MPI_COMM_NULL, dimensions, shape, options, plan);
 }
 
 int bigfft_plan_create_f(MPI_Fint comm, int dimensions, const int64_t *shape,

@@ -33,6 +33,23 @@ static bf_status choose_algorithm(bigfft_plan *plan)
     return plan->state ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate a plan");
 }
 
+/* A baseline refuses in its outline what it cannot do. But it chooses its shares itself, and the
+ * problem does not show that shares or a layout were asked for if they equal the block layout. */
+static bf_status check_baseline_layouts(const bigfft_plan *plan)
+{
+    const bigfft_options *options = &plan->options;
+    bool transposes = plan->algorithm == &bf_fftw_mpi && plan->problem.shape.axes > 1;
+    for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT && plan->algorithm != &bf_pipeline;
+         side++) {
+        int layout = options->layout[side];
+        if ((layout != BIGFFT_BLOCK && !(transposes && layout == BIGFFT_TRANSPOSED)) ||
+            options->share[side] >= 0 || options->box_dimensions[side])
+            return bf_fail(BF_UNSUPPORTED, "the baseline %s has only its own block layout%s",
+                           plan->algorithm->name, transposes ? " and the transposed one" : "");
+    }
+    return BF_OK;
+}
+
 static void report_progress(void *context, double fraction)
 {
     const bigfft_options *options = context;
@@ -78,12 +95,8 @@ bf_status bf_describe_problem(bigfft_plan *plan, int dimensions, const int64_t *
                                      bf_transform_points(&checked))) ||
         (status = bf_kernels_find(options->kernels, &plan->resources.kernels)) ||
         (status = bf_check_accel(&plan->options, &plan->resources.accel)) ||
-        (status = choose_algorithm(plan)))
+        (status = choose_algorithm(plan)) || (status = check_baseline_layouts(plan)))
         return status;
-    if (plan->algorithm != &bf_pipeline && (options->real || options->precision != BIGFFT_DOUBLE))
-        return bf_fail(BF_UNSUPPORTED,
-                       "the baseline %s takes complex doubles only; use the pipeline",
-                       plan->algorithm->name);
     return bf_describe_layouts(plan);
 }
 

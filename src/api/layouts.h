@@ -20,4 +20,8 @@ bf_status bf_take_own_shares(bf_problem *problem, bf_side side, int64_t *borders
 bf_status bf_take_own_boxes(bf_problem *problem, bf_side side, const bf_range *boxes, int rank,
                             int64_t *borders);
 
+/* `ghosts` has every rank's ghost cells, as a distribution keeps them, and must last as long as the
+ * problem. Take the shares or the boxes first. */
+void bf_take_ghost_cells(bf_problem *problem, bf_side side, const bf_range *ghosts);
+
 #endif

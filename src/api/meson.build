@@ -4,6 +4,7 @@ api_sources = files(
   'describe.c',
   'execute.c',
   'layouts.c',
+  'local_part.c',
   'options.c',
   'predict.c',
   'query.c',

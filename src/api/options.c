@@ -1,5 +1,7 @@
 #include "src/api/options.h"
 
+#include "core/arith.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +12,7 @@ bigfft_options *bigfft_options_create(void)
     if (options)
         *options = (bigfft_options){.direction = BIGFFT_FORWARD,
                                     .batch = 1,
+                                    .fields = 1,
                                     .axis_count = -1,
                                     .share = {-1, -1},
                                     .shared_memory = true,
@@ -28,6 +31,15 @@ void bigfft_options_destroy(bigfft_options *options)
     free(options);
 }
 
+/* Copies as many items as a list of the options has room for. Returns the count to keep, which is
+ * -1 for a list that is missing. */
+static int copy_list(void *to, const void *from, int count, size_t item_bytes)
+{
+    if (count > 0 && from)
+        memcpy(to, from, item_bytes * (size_t)bf_min(count, BIGFFT_MAX_DIMENSIONS));
+    return count && !from ? -1 : count;
+}
+
 void bigfft_set_direction(bigfft_options *options, int direction)
 {
     if (options)
@@ -40,10 +52,28 @@ void bigfft_set_precision(bigfft_options *options, int precision)
         options->precision = precision;
 }
 
+void bigfft_set_convolution_mode(bigfft_options *options, int mode)
+{
+    if (options)
+        options->convolution_mode = mode;
+}
+
+void bigfft_set_correlate(bigfft_options *options, int correlates)
+{
+    if (options)
+        options->correlate = correlates;
+}
+
 void bigfft_set_real(bigfft_options *options, int real)
 {
     if (options)
         options->real = real;
+}
+
+void bigfft_set_padded_rows(bigfft_options *options, int padded)
+{
+    if (options)
+        options->padded_rows = padded;
 }
 
 void bigfft_set_batch(bigfft_options *options, int64_t count)
@@ -57,8 +87,35 @@ void bigfft_set_axes(bigfft_options *options, int count, const int *axes)
     if (!options)
         return;
     options->axis_count = !axes ? -1 : count < 0 ? 0 : count;
-    for (int i = 0; i < options->axis_count && i < BIGFFT_MAX_DIMENSIONS; i++)
-        options->axes[i] = axes[i];
+    copy_list(options->axes, axes, count, sizeof *axes);
+}
+
+void bigfft_set_kinds(bigfft_options *options, int count, const int *kinds)
+{
+    if (options)
+        options->kind_count = copy_list(options->kinds, kinds, kinds ? count : 0, sizeof *kinds);
+}
+
+void bigfft_set_fields(bigfft_options *options, int count, int interleaved)
+{
+    if (options) {
+        options->fields = count;
+        options->interleaved = interleaved;
+    }
+}
+
+void bigfft_set_modes(bigfft_options *options, int dimensions, const int64_t *modes)
+{
+    if (options)
+        options->mode_dimensions = copy_list(options->modes, modes, dimensions, sizeof *modes);
+}
+
+void bigfft_set_grid(bigfft_options *options, int rows, int columns)
+{
+    if (options) {
+        options->grid[0] = rows;
+        options->grid[1] = columns;
+    }
 }
 
 void bigfft_set_scale(bigfft_options *options, double scale)
@@ -104,17 +161,38 @@ void bigfft_set_box(bigfft_options *options, int side, int dimensions, const int
 {
     if (!has_side(options, side))
         return;
-    options->box_dimensions[side] = dimensions && !(start && count) ? -1 : dimensions;
-    for (int d = 0; d < options->box_dimensions[side] && d < BIGFFT_MAX_DIMENSIONS; d++) {
-        options->box_start[side][d] = start[d];
-        options->box_count[side][d] = count[d];
-    }
+    options->box_dimensions[side] =
+        (int)bf_min(copy_list(options->box_start[side], start, dimensions, sizeof *start),
+                    copy_list(options->box_count[side], count, dimensions, sizeof *count));
+}
+
+void bigfft_set_memory_order(bigfft_options *options, int side, int dimensions, const int *order)
+{
+    if (has_side(options, side))
+        options->order_dimensions[side] =
+            copy_list(options->order[side], order, dimensions, sizeof *order);
+}
+
+void bigfft_set_ghost_cells(bigfft_options *options, int side, int dimensions,
+                            const int64_t *before, const int64_t *after)
+{
+    if (!has_side(options, side))
+        return;
+    options->ghost_dimensions[side] =
+        (int)bf_min(copy_list(options->ghosts_before[side], before, dimensions, sizeof *before),
+                    copy_list(options->ghosts_after[side], after, dimensions, sizeof *after));
 }
 
 void bigfft_set_shared_memory(bigfft_options *options, int allowed)
 {
     if (options)
         options->shared_memory = allowed;
+}
+
+void bigfft_set_ignore_thread_level(bigfft_options *options, int ignores)
+{
+    if (options)
+        options->ignore_thread_level = ignores;
 }
 
 void bigfft_set_threads(bigfft_options *options, int threads)

@@ -20,7 +20,7 @@ struct bigfft_plan {
     char *text;
     bf_phases phases;
     int64_t *borders; /* the borders between the ranks' shares, if the caller set them */
-    bf_range *boxes;  /* the boxes of all ranks, if the caller set them */
+    bf_range *boxes;  /* the boxes and the ghost cells of all ranks, if the caller set them */
 };
 
 #endif

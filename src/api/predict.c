@@ -60,8 +60,10 @@ static bf_status predict(bigfft_plan *plan, const bigfft_machine *machine, int d
         return bf_fail(BF_UNSUPPORTED, "there is no model of the baseline %s; predict the pipeline",
                        plan->algorithm->name);
     if (options->share[BIGFFT_INPUT] >= 0 || options->share[BIGFFT_OUTPUT] >= 0 ||
-        options->box_dimensions[BIGFFT_INPUT] || options->box_dimensions[BIGFFT_OUTPUT])
-        return bf_fail(BF_UNSUPPORTED, "a prediction takes the usual shares; set none");
+        options->box_dimensions[BIGFFT_INPUT] || options->box_dimensions[BIGFFT_OUTPUT] ||
+        options->ghost_dimensions[BIGFFT_INPUT] || options->ghost_dimensions[BIGFFT_OUTPUT])
+        return bf_fail(BF_UNSUPPORTED,
+                       "a prediction takes the usual shares, and no ghost cells; set none");
     plan->resources.threads = machine->threads;
     plan->resources.cache_bytes = machine->cache_bytes;
     plan->resources.level3_bytes = LEVEL3_OVER_LEVEL2 * machine->cache_bytes;

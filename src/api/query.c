@@ -1,6 +1,7 @@
 /* The public queries about the library and about a plan. */
 #include "src/api/query.h"
 
+#include "core/factors.h"
 #include "src/api/plan.h"
 
 const char *bigfft_version(void)
@@ -13,46 +14,9 @@ const char *bigfft_error_message(void)
     return bf_message();
 }
 
-static const bf_layout *layout_of(const bigfft_plan *plan, int side)
+int64_t bigfft_next_fast_length(int64_t length)
 {
-    return &plan->footprint.layout[side == BIGFFT_INPUT ? BF_SOURCE : BF_TARGET];
-}
-
-int64_t bigfft_local_count(const bigfft_plan *plan, int side)
-{
-    return bf_length(
-        bf_array_range(&layout_of(plan, side)->distribution, plan->resources.team.rank));
-}
-
-int64_t bigfft_global_index(const bigfft_plan *plan, int side, int64_t local)
-{
-    return bf_layout_index(layout_of(plan, side), plan->resources.team.rank, local);
-}
-
-int64_t bigfft_index_run(const bigfft_plan *plan, int side, int64_t local, int64_t *step)
-{
-    return bf_layout_run(layout_of(plan, side), plan->resources.team.rank, local, step);
-}
-
-int bigfft_locate(const bigfft_plan *plan, int side, int64_t index, int64_t *local)
-{
-    if (index < 0 || index >= layout_of(plan, side)->distribution.total)
-        return -1;
-    return bf_layout_locate(layout_of(plan, side), index, local);
-}
-
-int bigfft_local_box(const bigfft_plan *plan, int side, int64_t *start, int64_t *count)
-{
-    const bf_layout *layout = layout_of(plan, side);
-    bf_box box;
-    if (layout->digits.axes != plan->problem.shape.axes ||
-        !bf_layout_box(layout, plan->resources.team.rank, &box))
-        return 0;
-    for (int a = 0; a < box.axes; a++) {
-        start[a] = box.axis[a].index.begin;
-        count[a] = bf_length(box.axis[a].index);
-    }
-    return box.axes;
+    return length < 1 || length > bf_pow2(BIGFFT_MAX_LOG2N) ? -1 : bf_next_fast_length(length);
 }
 
 int64_t bigfft_workspace_bytes(const bigfft_plan *plan)
@@ -230,4 +194,14 @@ const char *bigfft_phase_name(const bigfft_plan *plan, int phase)
 double bigfft_phase_seconds(const bigfft_plan *plan, int phase)
 {
     return phase >= 0 && phase < plan->phases.count ? plan->phases.seconds[phase] : 0;
+}
+
+const bf_problem *bf_problem_of_plan(const bigfft_plan *plan)
+{
+    return &plan->problem;
+}
+
+bf_status bf_check_free_memory(const bigfft_plan *plan, int64_t bytes)
+{
+    return bf_team_check_memory(&plan->resources.team, bytes);
 }

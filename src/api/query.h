@@ -3,6 +3,8 @@
 #define BF_API_QUERY_H
 
 #include "bigfft.h"
+#include "core/problem.h"
+#include "core/status.h"
 
 #include <stdbool.h>
 
@@ -11,5 +13,10 @@ double bf_wire_part(const bigfft_plan *plan);
 
 /* The work of the DFTs that the latest execution offered to devices, or that those have `taken`. */
 double bf_device_work(const bigfft_plan *plan, bool taken);
+
+const bf_problem *bf_problem_of_plan(const bigfft_plan *plan);
+
+/* Collective on the plan's ranks. Refuses if they cannot each allocate so many more bytes. */
+bf_status bf_check_free_memory(const bigfft_plan *plan, int64_t bytes);
 
 #endif

@@ -64,7 +64,8 @@ int bigfft_survey(MPI_Comm comm, const bigfft_options *options, receiver *receiv
     if (!(status = bf_agree(team.comm, status)))
         status = bf_match_devices(&team, &topology, request.choice, true, &list, &claim);
     if (!status) {
-        bf_thread_choice choice = bf_choose_threads(&team, &topology, options->threads);
+        bf_thread_choice choice =
+            bf_choose_threads(&team, &topology, options->threads, options->ignore_thread_level);
         if (choice.warning[0])
             bf_warn(options, "%s", choice.warning);
         warn_of_overlooked_driver(&list, options);

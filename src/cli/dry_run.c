@@ -1,6 +1,7 @@
 #include "src/cli/dry_run.h"
 
 #include "core/arith.h"
+#include "src/cli/fast_length.h"
 #include "src/cli/library.h"
 #include "src/cli/machine.h"
 #include "src/cli/table.h"
@@ -29,6 +30,7 @@ static bf_status predict_placement(const bf_settings *settings, const bf_machine
     bigfft_machine nodes = with_threads(machine, ranks, settings->threads);
     bigfft_set_algorithm(bigfft_job_options(settings->job), algorithm);
     bigfft_set_in_place(bigfft_job_options(settings->job), in_place);
+    bigfft_job_set_memory(settings->job, (int64_t)machine->value[BF_MEMORY_BYTES]);
     json_t *records;
     bf_status status = bf_from_library(bigfft_job_predict(&nodes, settings->job));
     if (status || (status = bf_read_report(settings->job, &records)))
@@ -130,12 +132,14 @@ static bf_status describe_machine(const bf_settings *settings, bf_machine *machi
     return status;
 }
 
-/* The ranks that were asked for, or those that fill the nodes, or else the launcher's. GPUs alone
- * stand for one node. */
+/* The ranks that were asked for, or those that fill the nodes or the grid, or else the launcher's.
+ * GPUs alone stand for one node. */
 static bf_status count_ranks(const bf_settings *settings, const bf_machine *machine, int *ranks)
 {
     int64_t each = (int64_t)machine->value[BF_RANKS_PER_NODE], nodes = settings->nodes;
-    if (!nodes && !settings->ranks && *ranks == 1 && settings->gpus_per_node > 0)
+    if (settings->grid_ranks)
+        *ranks = settings->grid_ranks;
+    else if (!nodes && !settings->ranks && *ranks == 1 && settings->gpus_per_node > 0)
         nodes = 1;
     int64_t count = settings->ranks ? settings->ranks : nodes ? nodes * each : *ranks;
     if (count > BIGFFT_MAX_PREDICTED_RANKS)
@@ -155,6 +159,7 @@ static bf_status print(const bf_settings *settings, json_t *record)
     if (!records)
         return bf_fail(BF_NO_MEMORY, "cannot allocate the report");
     warn(settings, record);
+    bf_suggest_fast_length(records, settings->reads_files);
     if (!settings->json)
         bf_print_prediction(record);
     bf_status status = bf_print_json_lines(settings->json ? records : NULL);
@@ -171,6 +176,8 @@ bf_status bf_dry_run(const bf_settings *settings, int copies)
     if (!status && !(status = count_ranks(settings, &machine, &ranks)))
         status = predict(settings, &machine, ranks, &record);
     if (!status) {
+        /* A grid fits only one rank count, so the search for the fewest nodes goes without it. */
+        bigfft_set_grid(bigfft_job_options(settings->job), 0, 0);
         json_int_t fewest = fewest_nodes(settings, &machine, bf_array_bytes(record));
         json_object_update_new(record, json_pack("{so so so}", "min_nodes",
                                                  fewest ? json_integer(fewest) : json_null(),

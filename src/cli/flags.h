@@ -7,7 +7,13 @@
 
 #include <stdio.h>
 
-typedef enum { BF_TRANSFORM, BF_LIST_DEVICES, BF_CALIBRATE, BF_FILTER_IMAGE } bf_command;
+typedef enum {
+    BF_TRANSFORM,
+    BF_LIST_DEVICES,
+    BF_CALIBRATE,
+    BF_FILTER_IMAGE,
+    BF_CONVOLVE
+} bf_command;
 
 /* The flags come in groups, on whose order settings.c relies. */
 enum {
@@ -16,22 +22,30 @@ enum {
     SIZE,
     SHAPE,
     AXES,
+    KIND,
     BATCH,
     INPUT,
     OUTPUT,
+    OUTPUT_DIR,
+    OUTPUT_FORMAT,
     DTYPE,
     CHANNEL,
+    PAD,
+    POWER,
     INVERSE,
     REAL,
     PRECISION,
     /* The method. */
     LAYOUT,
+    GRID,
     ALGORITHM,
     COMPARE,
     TUNE,
     PLAN_TIME,
     IN_PLACE,
     OUT_OF_PLACE,
+    MEMORY,
+    SCRATCH,
     THREADS,
     KERNELS,
     NO_SHARED_MEMORY,
@@ -44,20 +58,23 @@ enum {
     SCHEDULE,
     ACCEL_SHARE,
     ACCEL_TIMEOUT,
-    /* Verification, timing and the filter. */
+    /* Verification, timing, the filter and the convolution. */
     VERIFY,
     TOLERANCE,
     REPEAT,
     HIGHPASS,
     LOWPASS,
+    BANDPASS,
     SPECTRUM,
+    KERNEL,
+    MODE,
+    CORRELATE,
     /* The dry run. */
     DRY_RUN,
     RANKS,
     NODES,
     RANKS_PER_NODE,
     GPUS_PER_NODE,
-    MEMORY,
     LINK_GBIT,
     MACHINE,
     /* What is printed. */
@@ -72,8 +89,9 @@ const char *bf_flag_name(int flag);
 void bf_flags_print_help(FILE *stream);
 
 /* `given` gets each flag's last value, or "" for a flag without one. A flag that names a file
- * must not be repeated with another. */
-bf_status bf_flags_collect(int argc, char **argv, const char *given[FLAGS]);
+ * must not be repeated with another. `files`, which has room for `argc` words, gets those that are
+ * no flags or follow "--", and then a null. They need --output-dir. */
+bf_status bf_flags_collect(int argc, char **argv, const char *given[FLAGS], const char **files);
 
 /* Refuses flags that contradict each other or the subcommand. */
 bf_status bf_flags_check(const char *const given[FLAGS], bf_command command);

@@ -25,3 +25,14 @@ bf_launch bf_launch_of_this_process(void)
                                environment_number(launchers[i].rank)};
     return (bf_launch){1, 0};
 }
+
+/* Lone processes would also remove their session folder under each other. Without that folder, the
+ * `sm` component of MPI-IO's shared file pointers would complain when a file is striped. */
+void bf_prepare_lone_start(void)
+{
+    if (bf_launch_of_this_process().copies > 1)
+        return;
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+    setenv("OMPI_MCA_sharedfp", "^sm", 0);
+}

@@ -8,4 +8,7 @@ typedef struct {
 
 bf_launch bf_launch_of_this_process(void);
 
+/* Called before MPI starts. Tells Open MPI that a lone process needs no daemon. */
+void bf_prepare_lone_start(void);
+
 #endif

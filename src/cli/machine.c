@@ -20,7 +20,7 @@ static const struct {
     [BF_CORES] = {"cores", 64, 1, BIGFFT_MAX_PREDICTED_RANKS, true},
     [BF_MEMORY_BYTES] = {"memory_bytes", 0, 1, 0x1p60, true},
     [BF_CACHE_BYTES] = {"cache_bytes", 0x1p20, 0x1p10, 0x1p30, true},
-    [BF_BASE_BYTES] = {"base_bytes", 0x1p25, 0, 0x1p40, true},
+    [BF_BASE_BYTES] = {"base_bytes", BF_ASSUMED_RESIDENT_BYTES, 0, 0x1p40, true},
     [BF_DRIVER_BYTES] = {"driver_bytes", 0, 0, 0x1p40, true},
     [BF_PASS_GBYTE] = {"pass_gbyte", 100, 1e-6, 1e9, false},
     [BF_COPY_GBYTE] = {"copy_gbyte", 100, 1e-6, 1e9, false},

@@ -5,6 +5,8 @@
 #include "src/cli/console.h"
 #include "src/cli/devices.h"
 #include "src/cli/dry_run.h"
+#include "src/cli/fast_length.h"
+#include "src/cli/file_table.h"
 #include "src/cli/launcher.h"
 #include "src/cli/library.h"
 #include "src/cli/table.h"
@@ -12,9 +14,20 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { EXIT_WRONG = 1, EXIT_USAGE = 2, EXIT_RESOURCES = 3 };
+enum { EXIT_WRONG = 1, EXIT_USAGE = 2, EXIT_RESOURCES = 3, EXIT_STOPPED = 75 };
+
+static double process_started; /* by clock_seconds */
+
+/* MPI_Wtime would miss the time that MPI takes to start. */
+static double clock_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
 
 static bf_status inform(const bf_settings *settings)
 {
@@ -35,24 +48,32 @@ static bf_status print_report(const bf_settings *settings, bool written)
     json_array_foreach (records, i, record)
         if (!settings->verbose)
             json_object_del(record, "plan");
-    if (!settings->json)
+    bf_set_in_all(records, "total_seconds", clock_seconds() - process_started);
+    if (settings->command == BF_TRANSFORM)
+        bf_suggest_fast_length(records, settings->reads_files);
+    if (!settings->json && settings->many_files)
+        bf_print_file_table(records, settings->verbose);
+    else if (!settings->json)
         bf_print_table(records, settings, written);
     status = bf_print_json_lines(settings->json ? records : NULL);
     json_decref(records);
     return status;
 }
 
-/* A job that fails its verification has a report too, and sets `wrong`. */
+/* A job has a report too if some of many files fail, or if its verification fails, which sets
+ * `wrong`. */
 static bf_status run_job(const bf_settings *settings, int rank, bool *wrong)
 {
     bf_console console = bf_console_start(MPI_COMM_WORLD);
     bigfft_options *options = bigfft_job_options(settings->job);
     bigfft_set_callback(options, bf_console_callback, &console);
     bf_use_cache(options, settings->measures);
-    bigfft_job_set_signals(settings->job, BIGFFT_CLEAN_UP);
+    bigfft_job_set_signals(settings->job, BIGFFT_CLEAN_UP | BIGFFT_SAVE_ON_SIGNAL);
+    bigfft_job_set_memory(settings->job, (int64_t)settings->memory_bytes);
     bigfft_job_set_energy(settings->job, 1);
     int outcome = bigfft_job_run(MPI_COMM_WORLD, settings->job);
-    if (outcome != BIGFFT_OK && outcome != BIGFFT_VERIFICATION_FAILED)
+    bf_console_clear(&console);
+    if (!bigfft_job_report(settings->job))
         return bf_from_library(outcome);
     bf_status status =
         bf_agree(MPI_COMM_WORLD, rank == 0 ? print_report(settings, outcome == BIGFFT_OK) : BF_OK);
@@ -81,6 +102,8 @@ static int exit_code(bf_status status, int rank, bool wrong)
         fprintf(stderr, "bigfft: %s\n", bf_message());
     if (status == BF_INVALID || status == BF_UNSUPPORTED)
         return EXIT_USAGE;
+    if (status == BF_STOPPED)
+        return EXIT_STOPPED;
     return wrong ? EXIT_WRONG : status ? EXIT_RESOURCES : EXIT_SUCCESS;
 }
 
@@ -103,6 +126,9 @@ static int run_command(bf_settings *settings, int argc, char **argv)
     int level, rank, ranks;
     bool wrong = false;
     bf_signal_handlers handlers;
+    bf_prepare_lone_start();
+    if (launch.copies == 1) /* it spares Open MPI the search for a fabric */
+        setenv("OMPI_MCA_pml", "ob1", 0);
     bf_save_handlers(&handlers);
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
     bf_restore_handlers(&handlers);
@@ -120,8 +146,10 @@ static int run_command(bf_settings *settings, int argc, char **argv)
     }
     int code = exit_code(status, rank, wrong);
     /* Once one rank has failed, Slurm sends the others SIGTERM, whose exit code would hide ours. */
-    if (code)
+    if (code) {
         signal(SIGTERM, SIG_IGN);
+        signal(SIGUSR1, SIG_IGN);
+    }
     MPI_Finalize();
     return code;
 }
@@ -144,6 +172,7 @@ static void on_early_exit(void)
 
 int main(int argc, char **argv)
 {
+    process_started = clock_seconds();
     unfinished = getpid();
     atexit(on_early_exit);
     bf_settings settings;

@@ -13,9 +13,11 @@
 
 enum { MAX_REPEAT = 1000000 };
 
-/* The precisions and the layouts are in the order of the library's values for them. */
+/* The precisions, the kinds and the layouts are in the order of the library's values for them. */
 static const char *const precision_names[] = {"double", "single", NULL};
-static const char *const layout_names[] = {"block", "cyclic", "transposed", NULL};
+static const char *const kind_names[] = {"dft",  "dct1", "dct2", "dct3", "dct4",
+                                         "dst1", "dst2", "dst3", "dst4", NULL};
+static const char *const layout_names[] = {"block", "cyclic", "transposed", "pencil", NULL};
 static const char *const algorithm_names[] = {"auto", "pipeline", "soi", "sixstep", "fftw", NULL};
 
 static bf_status parse_integer(int flag, const char *text, int64_t least, int64_t most,
@@ -105,6 +107,36 @@ static bf_status parse_choice(int flag, const char *text, size_t length, const c
                    text);
 }
 
+/* The job checks that there is one kind, or one for each transformed axis. */
+static bf_status parse_kinds(bigfft_options *options, const char *list)
+{
+    int kinds[BIGFFT_MAX_DIMENSIONS];
+    const char *item = list;
+    for (int count = 0; count < BIGFFT_MAX_DIMENSIONS; item++) {
+        size_t length = strcspn(item, ",");
+        bf_status status = parse_choice(KIND, item, length, kind_names, &kinds[count++]);
+        item += length;
+        if (status || !*item) {
+            bigfft_set_kinds(options, count, kinds);
+            return status;
+        }
+    }
+    return bf_fail(BF_INVALID, "--kind takes up to %d kinds, not '%s'", BIGFFT_MAX_DIMENSIONS,
+                   list);
+}
+
+/* Planning checks the grid against the rank count. */
+static bf_status parse_grid(bf_settings *settings, const char *text)
+{
+    int64_t grid[BIGFFT_MAX_DIMENSIONS];
+    if (parse_list(text, "xX", 1, INT32_MAX, grid) != 2 || grid[0] * grid[1] > INT32_MAX)
+        return bf_fail(BF_INVALID,
+                       "--grid takes the rows and columns of the ranks, as 4x8, not '%s'", text);
+    bigfft_set_grid(bigfft_job_options(settings->job), (int)grid[0], (int)grid[1]);
+    settings->grid_ranks = (int)(grid[0] * grid[1]);
+    return BF_OK;
+}
+
 /* Reads a size in powers of 1024, as Slurm does, or returns -1. The unit is required, because a
  * bare number means megabytes to Slurm, and a user might mean bytes. */
 static double parse_size(const char *text)
@@ -171,13 +203,6 @@ static bf_status parse_accel_flag(bigfft_options *options, int flag, const char 
 
 static bf_status parse_machine_flag(bf_settings *settings, int flag, const char *text)
 {
-    if (flag == MEMORY) {
-        settings->memory_bytes = parse_size(text);
-        if (settings->memory_bytes < 1 || settings->memory_bytes > 0x1p60)
-            return bf_fail(BF_INVALID,
-                           "--memory takes a size with K, M, G, T or P, as 256G, not '%s'", text);
-        return BF_OK;
-    }
     if (flag == LINK_GBIT) {
         settings->link_gbit = parse_real(text);
         if (settings->link_gbit < 1e-6 || settings->link_gbit > 1e9)
@@ -216,6 +241,8 @@ static bf_status parse_problem_flag(bf_settings *settings, int flag, const char 
         return parse_shape(settings->job, text);
     case AXES:
         return parse_axes(options, text);
+    case KIND:
+        return parse_kinds(options, text);
     case BATCH:
         status = parse_integer(flag, text, 1, bf_pow2(BIGFFT_MAX_LOG2N), &number);
         bigfft_set_batch(options, number);
@@ -227,6 +254,13 @@ static bf_status parse_problem_flag(bf_settings *settings, int flag, const char 
         status = parse_integer(flag, text, 0, INT32_MAX, &number);
         bigfft_job_set_channel(settings->job, number);
         return status;
+    case PAD:
+        bigfft_job_set_pad(settings->job, text);
+        return parse_choice(flag, text, strlen(text), (const char *[]){"zero", "mean", NULL},
+                            &(int){0});
+    case POWER:
+        bigfft_job_set_power(settings->job, 1);
+        return BF_OK;
     case INVERSE:
         bigfft_set_direction(options, BIGFFT_INVERSE);
         return BF_OK;
@@ -281,6 +315,8 @@ static bf_status parse_method_flag(bf_settings *settings, int flag, const char *
         status = parse_choice(flag, text, strlen(text), layout_names, &choice);
         bigfft_set_layout(options, BIGFFT_OUTPUT, choice);
         return status;
+    case GRID:
+        return parse_grid(settings, text);
     case ALGORITHM:
         status = parse_choice(flag, text, strlen(text), algorithm_names, &choice);
         settings->algorithm = algorithm_names[choice];
@@ -304,6 +340,15 @@ static bf_status parse_method_flag(bf_settings *settings, int flag, const char *
         bigfft_set_in_place(options, flag == IN_PLACE);
         bigfft_job_set_in_place_fallback(settings->job, 0);
         return BF_OK;
+    case MEMORY:
+        settings->memory_bytes = parse_size(text);
+        if (settings->memory_bytes < 1 || settings->memory_bytes > 0x1p60)
+            return bf_fail(BF_INVALID,
+                           "--memory takes a size with K, M, G, T or P, as 256G, not '%s'", text);
+        return BF_OK;
+    case SCRATCH:
+        bigfft_job_set_scratch(settings->job, text);
+        return BF_OK;
     case THREADS:
         status = parse_integer(flag, text, 1, BIGFFT_MAX_THREADS, &number);
         settings->threads = (int)number;
@@ -316,6 +361,18 @@ static bf_status parse_method_flag(bf_settings *settings, int flag, const char *
         bigfft_set_shared_memory(options, 0);
         return BF_OK;
     }
+}
+
+static bf_status parse_band(bf_settings *settings, const char *text)
+{
+    char *comma;
+    double inner = strtod(text, &comma), outer = *comma == ',' ? parse_real(comma + 1) : -1;
+    if (comma == text || !(inner >= 0 && inner < outer))
+        return bf_fail(BF_INVALID,
+                       "--bandpass takes two radii in bins, the smaller first, as 4,12, not '%s'",
+                       text);
+    bigfft_job_set_bandpass(settings->job, inner, outer, settings->spectrum);
+    return BF_OK;
 }
 
 /* The flags that say what the job does beside the transform. */
@@ -346,6 +403,19 @@ static bf_status parse_job_flag(bf_settings *settings, int flag, const char *tex
             return bf_fail(BF_INVALID, "--%s takes a radius of 0 or more bins, not '%s'",
                            bf_flag_name(flag), text);
         bigfft_job_set_filter(settings->job, flag == HIGHPASS, number, settings->spectrum);
+        return BF_OK;
+    case BANDPASS:
+        return parse_band(settings, text);
+    case KERNEL:
+        bigfft_job_set_kernel(settings->job, text);
+        return BF_OK;
+    case MODE:
+        status = parse_choice(flag, text, strlen(text),
+                              (const char *[]){"full", "same", "valid", "circular", NULL}, &choice);
+        bigfft_set_convolution_mode(bigfft_job_options(settings->job), choice);
+        return status;
+    case CORRELATE:
+        bigfft_set_correlate(bigfft_job_options(settings->job), 1);
         return BF_OK;
     default:
         return BF_OK;
@@ -379,9 +449,12 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
     bf_command command = strcmp(word, "devices") == 0     ? BF_LIST_DEVICES
                          : strcmp(word, "calibrate") == 0 ? BF_CALIBRATE
                          : strcmp(word, "filter") == 0    ? BF_FILTER_IMAGE
+                         : strcmp(word, "convolve") == 0  ? BF_CONVOLVE
                                                           : BF_TRANSFORM;
     int skipped = command != BF_TRANSFORM;
-    bf_status status = bf_flags_collect(argc - skipped, argv + skipped, given);
+    const char **files = calloc((size_t)argc + 1, sizeof *files);
+    bf_status status = files ? bf_flags_collect(argc - skipped, argv + skipped, given, files)
+                             : bf_fail(BF_NO_MEMORY, "cannot allocate the list of files");
     *settings = (bf_settings){.command = command,
                               .help = given[HELP],
                               .version = given[VERSION],
@@ -390,6 +463,8 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
                               .json = given[JSON],
                               .verbose = given[VERBOSE],
                               .compare = given[COMPARE],
+                              .reads_files = given[INPUT] || given[OUTPUT_DIR],
+                              .many_files = given[OUTPUT_DIR],
                               .output = given[OUTPUT],
                               .spectrum = given[SPECTRUM],
                               .algorithm = "auto",
@@ -399,7 +474,13 @@ bf_status bf_settings_parse(bf_settings *settings, int argc, char **argv)
                               .accel = given[ACCEL]               ? given[ACCEL]
                                        : asks_for_matrices(given) ? "opencl"
                                                                   : "auto"};
+    for (int i = 0; !status && files[i]; i++)
+        bigfft_job_add_input(settings->job, files[i]);
+    free(files);
+    bigfft_job_set_output_dir(settings->job, given[OUTPUT_DIR], given[OUTPUT_FORMAT]);
     bigfft_set_accel(bigfft_job_options(settings->job), settings->accel);
+    if (given[GRID] && !given[LAYOUT])
+        bigfft_set_layout(bigfft_job_options(settings->job), BIGFFT_OUTPUT, BIGFFT_PENCIL);
     if (command == BF_FILTER_IMAGE) /* a filter that only writes the spectrum has no radius */
         bigfft_job_set_filter(settings->job, 0, 0, settings->spectrum);
     bf_describe_unused_flags(given, command, settings->unused_flags);

@@ -18,7 +18,7 @@ typedef struct {
     bool measures;   /* whether planning will measure, and so has something for the cache */
 
     /* How the report is printed, and the files that it names. */
-    bool json, verbose, compare;
+    bool json, verbose, compare, reads_files, many_files;
     const char *output, *spectrum;
 
     /* A dry run varies these two, as a real run does when memory is short. */
@@ -27,7 +27,7 @@ typedef struct {
 
     /* The machine of a dry run. A number that was not given is 0. */
     const char *machine;
-    int ranks, nodes, ranks_per_node;
+    int ranks, nodes, ranks_per_node, grid_ranks;
     int gpus_per_node; /* -1 if not given */
     double memory_bytes, link_gbit;
 

@@ -23,6 +23,12 @@ double bf_array_bytes(const json_t *record)
            bf_number(record, "n");
 }
 
+static void print_lengths(const char *before, const json_t *lengths)
+{
+    for (size_t a = 0; a < json_array_size(lengths); a++)
+        printf("%s%lld", a ? " x " : before, json_integer_value(json_array_get(lengths, a)));
+}
+
 /* Says where the transform's axes lie in the array, unless they are all of its axes, or the rows of
  * a 2-D array. */
 static void print_axes(const json_t *record)
@@ -36,8 +42,27 @@ static void print_axes(const json_t *record)
     printf(" along ax%cs ", count == 1 ? 'i' : 'e');
     for (size_t a = 0; a < count; a++)
         printf("%s%lld", a ? "," : "", json_integer_value(json_array_get(axes, a)));
-    for (size_t a = 0; a < dimensions; a++)
-        printf("%s%lld", a ? " x " : " of ", json_integer_value(json_array_get(lengths, a)));
+    print_lengths(" of ", lengths);
+}
+
+/* Names the kind of each transformed axis, unless all have DFTs. */
+static void print_kinds(const json_t *record)
+{
+    const json_t *kinds = json_object_get(record, "kind");
+    bool only_dfts = true;
+    for (size_t a = 0; a < json_array_size(kinds); a++)
+        only_dfts &= strcmp(json_string_value(json_array_get(kinds, a)), "dft") == 0;
+    for (size_t a = 0; a < json_array_size(kinds) && !only_dfts; a++)
+        printf("%s%s", a ? " x " : ", ", json_string_value(json_array_get(kinds, a)));
+}
+
+static void print_layout(const json_t *record)
+{
+    const json_t *grid = json_object_get(record, "grid");
+    json_int_t columns = json_integer_value(json_array_get(grid, 1));
+    printf("%s layout", bf_text(record, "layout"));
+    if (columns > 1 || strcmp(bf_text(record, "layout"), "pencil") == 0)
+        printf(", %lld x %lld grid", json_integer_value(json_array_get(grid, 0)), columns);
 }
 
 static void print_problem(const json_t *first)
@@ -57,15 +82,30 @@ static void print_problem(const json_t *first)
     printf(" %s %ss (%s)", bf_is_true(first, "real") ? "real" : "complex",
            bf_text(first, "precision"), bf_format_bytes(bf_array_bytes(first)).text);
     print_axes(first);
-    printf(", %s, %s layout\n", bf_is_true(first, "in_place") ? "in place" : "out of place",
-           bf_text(first, "layout"));
+    print_kinds(first);
+    printf(", %s, ", bf_is_true(first, "in_place") ? "in place" : "out of place");
+    print_layout(first);
+    putchar('\n');
     print_count(first, "ranks", "rank", " of ");
     print_count(first, "threads", "thread", " on ");
     print_count(first, "nodes", "node", ", ");
 }
 
+static void print_convolution(const json_t *convolution)
+{
+    printf("%s %s", bf_text(convolution, "mode"),
+           bf_is_true(convolution, "correlate") ? "correlation" : "convolution");
+    print_lengths(" of ", json_object_get(convolution, "input_shape"));
+    print_lengths(" with ", json_object_get(convolution, "kernel_shape"));
+    print_lengths(" to ", json_object_get(convolution, "output_shape"));
+    printf(" %s points, by the method %s:\n", bf_is_true(convolution, "real") ? "real" : "complex",
+           bf_text(convolution, "method"));
+}
+
 static void print_heading(const json_t *first)
 {
+    if (json_object_get(first, "convolution"))
+        print_convolution(json_object_get(first, "convolution"));
     print_problem(first);
     printf("%s kernels, peak memory %s a rank\n", bf_text(first, "kernels"),
            bf_format_bytes(bf_number(first, "peak_bytes_per_rank")).text);
@@ -149,6 +189,19 @@ static void print_details(const json_t *record)
     printf("  %-10s %10.4f s, not timed\n", "verifying", bf_number(record, "verify_seconds"));
 }
 
+static void print_file_times(const json_t *record)
+{
+    if (bf_is_true(record, "out_of_core"))
+        puts("\nThe file was transformed out of core, so these seconds include reading and "
+             "writing.");
+    if (bf_number(record, "resumed") > 0)
+        printf("The job resumed with %.0f%% of the work done.\n",
+               100 * bf_number(record, "resumed"));
+    printf("Reading took %.3g s, writing %.3g s, and the whole process %.3g s.\n",
+           bf_number(record, "read_seconds"), bf_number(record, "write_seconds"),
+           bf_number(record, "total_seconds"));
+}
+
 void bf_print_table(const json_t *records, const bf_settings *settings, bool written)
 {
     const json_t *first = json_array_get(records, 0);
@@ -172,6 +225,8 @@ void bf_print_table(const json_t *records, const bf_settings *settings, bool wri
     if (cut_short)
         puts("An algorithm whose planning was cut short is slower than it can be; for a fair "
              "ratio use --plan-time inf.");
+    if (json_object_get(first, "out_of_core"))
+        print_file_times(first);
     print_energy(records);
     if (written && settings->output)
         printf("\nWrote %s\n", settings->output);
@@ -216,6 +271,11 @@ void bf_print_prediction(const json_t *record)
            size_of(record, "peak_bytes_per_rank").text, size_of(record, "peak_bytes_per_node").text,
            size_of(machine, "memory_bytes").text,
            bf_is_true(record, "fits") ? "fits" : "does not fit");
+    if (bf_is_true(record, "out_of_core"))
+        puts("           so the file is transformed out of core, which adds the time of the disks");
+    if (bf_number(record, "disk_bytes") > 0)
+        printf("  disk     %s, of which the scratch file takes %s\n",
+               size_of(record, "disk_bytes").text, size_of(record, "scratch_bytes").text);
     double fewest = bf_number(record, "min_nodes");
     bool awkward = !bf_is_true(record, "fits") && fewest < bf_number(record, "nodes");
     if (fewest > 0)

@@ -22,6 +22,18 @@ static bool has_effect(int flag, bf_command command, bool dry_run)
     return !(dry_run && beyond_the_model[flag]);
 }
 
+/* Returns null unless a transform has a flag without the other that it works on. */
+static const char *describe_lone_flag(const char *const given[FLAGS])
+{
+    if (given[PAD] && !given[LOG2N] && !given[SIZE] && !given[SHAPE])
+        return "--pad has no effect without --size or --shape";
+    if (given[POWER] && !given[OUTPUT] && !given[OUTPUT_DIR] && !given[DRY_RUN])
+        return "--power has no effect without --output";
+    if (given[SCRATCH] && !given[INPUT] && !given[OUTPUT_DIR])
+        return "--scratch has no effect without --input";
+    return NULL;
+}
+
 void bf_describe_unused_flags(const char *const given[FLAGS], bf_command command,
                               char warning[BF_UNUSED_FLAGS_BYTES])
 {
@@ -35,4 +47,6 @@ void bf_describe_unused_flags(const char *const given[FLAGS], bf_command command
             snprintf(warning + used, BF_UNUSED_FLAGS_BYTES - used, "%s --%s", used ? "," : opening,
                      bf_flag_name(flag));
     }
+    if (!*warning && command == BF_TRANSFORM && describe_lone_flag(given))
+        snprintf(warning, BF_UNUSED_FLAGS_BYTES, "%s", describe_lone_flag(given));
 }

@@ -5,8 +5,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char unpack[] = "unpack it";
+static const char upgrade[] = "convert it to netCDF-4 with nccopy -k nc4";
 static const char convert[] = "save its samples as a .npy file";
 
 static unsigned little_endian_16(const unsigned char *bytes)
@@ -60,9 +62,9 @@ static const struct {
     {"compressed by xz", unpack, SIGNATURE("\3757zXZ\0\0"), {0}, NULL},
     {"a 7z archive", unpack, SIGNATURE("7z\xbc\xaf\x27\x1c\0"), {0}, NULL},
     {"an HDF4 file", convert, SIGNATURE("\x0e\x03\x13\x01"), {".hdf", ".h4", ".hdf4"}, NULL},
-    {"a netCDF file", convert, SIGNATURE("CDF\1????\0\0\0\x0a"), {0}, NULL},
-    {"a netCDF file", convert, SIGNATURE("CDF\2????\0\0\0\x0a"), {0}, NULL},
-    {"a netCDF file", convert, SIGNATURE("CDF\5????????\0\0\0\x0a"), {0}, NULL},
+    {"a classic netCDF file", upgrade, SIGNATURE("CDF\1????\0\0\0\x0a"), {0}, NULL},
+    {"a classic netCDF file", upgrade, SIGNATURE("CDF\2????\0\0\0\x0a"), {0}, NULL},
+    {"a classic netCDF file", upgrade, SIGNATURE("CDF\5????????\0\0\0\x0a"), {0}, NULL},
     {"a FITS file", convert, SIGNATURE("SIMPLE  = "), {0}, NULL},
     {"an ASDF file", convert, SIGNATURE("#ASDF 1."), {0}, NULL},
     {"a MATLAB file", convert, SIGNATURE("MATLAB ?.? MAT-file"), {0}, NULL},
@@ -97,10 +99,11 @@ bool bf_is_tar(const char *head, size_t count)
 }
 
 /* HDF5's signature is at byte 0, or after a user's block of 512, 1024, 2048 ... bytes. */
-static bool is_hdf5(const char *head, size_t count)
+bool bf_is_hdf5_file(int descriptor, int64_t bytes)
 {
-    for (size_t at = 0; at + 8 <= count; at = at ? 2 * at : 512)
-        if (memcmp(head + at, "\x89HDF\r\n\x1a\n", 8) == 0)
+    char found[8];
+    for (int64_t at = 0; at + 8 <= bytes; at = at ? 2 * at : 512)
+        if (pread(descriptor, found, 8, at) == 8 && memcmp(found, "\x89HDF\r\n\x1a\n", 8) == 0)
             return true;
     return false;
 }
@@ -131,9 +134,6 @@ bf_status bf_refuse_container(const char *path, const char *head, size_t count, 
                        "'%s' is a tar archive; unpack it, or name it *.sigmf if it holds a SigMF "
                        "recording",
                        path);
-    if (is_hdf5(head, count))
-        return bf_fail(BF_INVALID, "'%s' is an HDF5 file, as netCDF-4 files are; %s", path,
-                       convert);
     for (int i = 0; i < BF_COUNT(formats); i++)
         if (has_signature(i, head, count) && (!declared_raw || is_certain(i, path, head, count)))
             return bf_fail(BF_INVALID, "'%s' is %s; %s", path, formats[i].what, formats[i].remedy);

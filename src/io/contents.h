@@ -17,6 +17,7 @@ typedef enum {
     BF_SIGMF,
     BF_RAW,
     BF_PGM,
+    BF_HDF5,
     BF_UNKNOWN_FORMAT
 } bf_format;
 
@@ -31,6 +32,15 @@ typedef struct {
     int64_t offset;    /* the bytes in the file before the first element */
     int64_t channels;  /* the number of arrays whose elements are interleaved in the file */
     int white;         /* the largest grey level of a PGM image */
+    /* Of the time domain, in hertz, and 0 if unknown: the rate of the samples, and the frequency to
+     * which a radio was tuned. */
+    double sample_rate, frequency;
+    /* These two describe an output. With `squared_parts`, it has the squared magnitudes of elements
+     * of so many parts. */
+    bool spectrum;
+    int squared_parts;
+    bool starts_on_page; /* whether an output's header is padded, so that short runs can be written
+                            directly */
 } bf_contents;
 
 static inline int64_t bf_contents_elements(const bf_contents *contents)
@@ -55,13 +65,21 @@ static inline int64_t bf_kind_bytes(bf_element_kind kind)
 /* The last dot of a file's name and what follows it; empty where there is no dot. */
 const char *bf_extension(const char *path);
 
-/* Both functions ignore whether the extension is in upper or lower case. */
+/* Both functions ignore whether the extension is in upper or lower case. A name that gives a
+ * dataset is that of an HDF5 file, whatever its extension. */
 bool bf_has_extension(const char *path, const char *extension);
 bf_format bf_format_of(const char *path);
+
+/* Splits a name such as "f.h5:/group/x" into the file's path, and the dataset's, which it returns.
+ * For the name of a plain file it returns null. A path that is too long becomes empty. */
+const char *bf_split_dataset(const char *name, char path[PATH_MAX]);
 
 /* Gives the path another extension, in lower or upper case according to which file exists. If both
  * exist, it takes the letter case of the path's own extension, and if neither does, that given. */
 bf_status bf_sibling(const char *path, const char *extension, char sibling[PATH_MAX]);
+
+/* Whether both paths lead to one existing file. */
+bool bf_same_inode(const char *path, const char *other);
 
 /* Whether replacing the file at one path replaces that at the other, which need not exist. That is
  * so through symbolic links, but not for two hard links, which a replacement separates. */

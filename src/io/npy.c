@@ -179,17 +179,18 @@ bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_co
     return BF_OK;
 }
 
-void bf_npy_format(char header[BF_NPY_WRITTEN_HEADER], const bf_contents *contents)
+void bf_npy_format(char *header, const bf_contents *contents)
 {
     char shape[48] = ""; /* BF_MAX_AXES lengths whose product is at most 2^48 need 37 bytes */
     for (int a = 0; a < contents->dimensions; a++)
         snprintf(shape + strlen(shape), sizeof shape - strlen(shape), "%s%" PRId64 "%s",
                  a ? ", " : "", contents->length[a], contents->dimensions == 1 ? "," : "");
+    int size = (int)contents->offset;
     int length =
-        snprintf(header, BF_NPY_WRITTEN_HEADER,
+        snprintf(header, (size_t)size,
                  "%s%c%c%c%c{'descr': '<%c%d', 'fortran_order': False, 'shape': (%s), }", magic, 1,
-                 0, BF_NPY_WRITTEN_HEADER - 10, 0, contents->type.parts == 2 ? 'c' : 'f',
+                 0, (size - 10) % 256, (size - 10) / 256, contents->type.parts == 2 ? 'c' : 'f',
                  (int)bf_type_bytes(contents->type), shape);
-    memset(header + length, ' ', (size_t)(BF_NPY_WRITTEN_HEADER - length));
-    header[BF_NPY_WRITTEN_HEADER - 1] = '\n';
+    memset(header + length, ' ', (size_t)(size - length));
+    header[size - 1] = '\n';
 }

@@ -12,6 +12,7 @@
 enum {
     BF_NPY_MAX_HEADER = 65536 + 12, /* the longest header that version 1 can have */
     BF_NPY_WRITTEN_HEADER = 128,
+    BF_NPY_PADDED_HEADER = 4096, /* lets the data start on a page */
 };
 
 bool bf_npy_has_magic(const char *head, size_t count);
@@ -20,7 +21,8 @@ bool bf_npy_has_magic(const char *head, size_t count);
  * no subject, so that the caller can put the file's name before it. */
 bf_status bf_npy_parse(const char *head, size_t count, int64_t file_bytes, bf_contents *contents);
 
-/* Writes the header for an array of little-endian floating-point numbers in C order. */
-void bf_npy_format(char header[BF_NPY_WRITTEN_HEADER], const bf_contents *contents);
+/* Writes the header for an array of little-endian floating-point numbers in C order. Its
+ * length is the contents' offset. */
+void bf_npy_format(char *header, const bf_contents *contents);
 
 #endif

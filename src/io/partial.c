@@ -15,16 +15,19 @@
 #include <unistd.h>
 
 static struct {
-    char path[PATH_MAX + 32];
+    char path[BF_PARTIAL_PATH_BYTES];
     char target[PATH_MAX]; /* the output's path, with symbolic links followed */
     bool made_writable;    /* the owner's write permission was added, for the other ranks */
     atomic_bool exists;
 } files[BF_PARTIAL_FILES];
 
+static char fixed_tag[BF_PARTIAL_TAG_BYTES]; /* empty while the names are random */
+static atomic_bool keeps_data;
+
 static void unlink_files(void)
 {
     for (int which = 0; which < BF_PARTIAL_FILES; which++) {
-        if (files[which].exists)
+        if (files[which].exists && !(which == BF_DATA_FILE && keeps_data))
             unlink(files[which].path);
         files[which].exists = false;
     }
@@ -42,6 +45,31 @@ void bf_partial_remove(void)
 {
     unlink_files();
     bf_fatal_unwatch();
+    bf_partial_use_tag("");
+}
+
+void bf_partial_use_tag(const char *tag)
+{
+    snprintf(fixed_tag, sizeof fixed_tag, "%s", tag);
+    keeps_data = *tag;
+}
+
+void bf_partial_name(bf_partial which, const char *target, const char *tag,
+                     char hidden[BF_PARTIAL_PATH_BYTES])
+{
+    int length = snprintf(hidden, BF_PARTIAL_PATH_BYTES, "%.*s.bigfft-partial-%s",
+                          (int)(bf_base_name(target) - target), target, *tag ? tag : "XXXXXX");
+    if (*tag)
+        snprintf(hidden + length, (size_t)(BF_PARTIAL_PATH_BYTES - length), "%d", (int)which);
+}
+
+/* A file that already has a fixed name is left from a run that was killed. */
+static int create_hidden(char *hidden, mode_t mode)
+{
+    if (!*fixed_tag)
+        return bf_create_unique(hidden, mode);
+    unlink(hidden);
+    return open(hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 }
 
 static bf_status unwritable(const char *path, int error)
@@ -87,12 +115,11 @@ bf_status bf_partial_create(bf_partial which, const char *path, int64_t bytes, i
     bf_status status = check_target(which, path, &replaces);
     if (status)
         return status;
-    memcpy(hidden, target, PATH_MAX);
-    snprintf(hidden + (bf_base_name(target) - target), 32, ".bigfft-partial-XXXXXX");
+    bf_partial_name(which, target, fixed_tag, hidden);
     files[which].made_writable = false;
     bf_fatal_watch(unlink_files);
     bf_fatal_hold(); /* no signal may come between creating the file and noting that it exists */
-    *descriptor = bf_create_unique(hidden, replaces ? 0600 : 0666);
+    *descriptor = create_hidden(hidden, replaces ? 0600 : 0666);
     files[which].exists = *descriptor >= 0;
     if (files[which].exists)
         *descriptor = bf_stripe(hidden, *descriptor, bytes);
@@ -103,6 +130,37 @@ bf_status bf_partial_create(bf_partial which, const char *path, int64_t bytes, i
     if (replaces && (status = keep_access(which, path, *descriptor)))
         close(*descriptor);
     return status;
+}
+
+bf_status bf_partial_reopen(const char *path, int *descriptor)
+{
+    bool replaces;
+    bf_status status = check_target(BF_DATA_FILE, path, &replaces);
+    if (status)
+        return status;
+    bf_partial_name(BF_DATA_FILE, files[BF_DATA_FILE].target, fixed_tag, files[BF_DATA_FILE].path);
+    files[BF_DATA_FILE].made_writable = false;
+    if ((*descriptor = open(files[BF_DATA_FILE].path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW)) < 0)
+        return unwritable(path, errno);
+    guard(BF_DATA_FILE);
+    if (replaces && (status = keep_access(BF_DATA_FILE, path, *descriptor)))
+        close(*descriptor);
+    return status;
+}
+
+const char *bf_partial_path(bf_partial which)
+{
+    return files[which].path;
+}
+
+/* A file that takes its place must not pass for it in a later run, so the names become random.
+ * Saved work stays until the job has succeeded, since that file may yet fail. */
+void bf_partial_discard(bf_partial which)
+{
+    if (!keeps_data)
+        unlink(files[which].path);
+    bf_partial_use_tag("");
+    files[which].exists = false;
 }
 
 bf_status bf_partial_join(MPI_Comm comm, bf_partial joined, const char *path, int *descriptor)

@@ -1,13 +1,14 @@
 #include "src/io/presto.h"
 
+#include "src/io/presto_inf.h"
+
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-static const char length_key[] = "Number of bins in the time series";
 
 /* Reads a whole .inf file into `text`, for free(). The text is null if the file does not exist. */
 static bf_status read_inf(const char *path, char **text)
@@ -30,20 +31,10 @@ static bf_status read_inf(const char *path, char **text)
                    path);
 }
 
-/* The lines of a .inf file read "key (remark) = value". Returns null if no line has this key. */
-static const char *value_of(const char *text, const char *key)
-{
-    const char *line = strcasestr(text, key);
-    const char *sign = line ? line + strcspn(line, "=\r\n") : NULL;
-    return sign && *sign == '=' ? sign + 1 + strspn(sign + 1, " \t") : NULL;
-}
-
 static bf_status check_length(const char *inf, const char *text, const char *path, int64_t samples)
 {
-    const char *value = value_of(text, length_key);
-    char *end = NULL;
-    double stated = value ? strtod(value, &end) : 0;
-    if (end == value)
+    double stated = bf_inf_samples(text);
+    if (isnan(stated))
         return bf_fail(
             BF_INVALID,
             "'%s' does not state the 'Number of bins in the time series'; mend or remove it", inf);
@@ -58,7 +49,7 @@ static bf_status check_length(const char *inf, const char *text, const char *pat
 bool bf_presto_is_inf(const char *path)
 {
     char *text;
-    bool is_inf = !read_inf(path, &text) && text && value_of(text, length_key);
+    bool is_inf = !read_inf(path, &text) && text && !isnan(bf_inf_samples(text));
     free(text);
     return is_inf;
 }
@@ -73,39 +64,36 @@ bf_status bf_presto_describe(const char *path, int64_t bytes, bf_contents *conte
     if (!status && !(status = bf_sibling(path, ".inf", inf)) && !(status = read_inf(inf, &text)) &&
         text)
         status = check_length(inf, text, path, bytes / (int64_t)sizeof(float));
+    if (text && bf_inf_sample_seconds(text) > 0)
+        contents->sample_rate = 1 / bf_inf_sample_seconds(text);
     free(text);
     return status;
 }
 
-/* Copies the input's .inf text, with the output's name in place of the input's. PRESTO's programs
- * find the other files of a time series by that name. */
-static bf_status copy_inf(const char *input, const char *output, char **text)
+/* Copies the input's .inf text, with the output's length and name in place of the input's. PRESTO's
+ * programs find the other files of a time series by that name. */
+static bf_status copy_inf(const char *input, const char *output, int64_t samples, char **text)
 {
     char from[PATH_MAX], to[PATH_MAX], *original = NULL;
-    struct stat one, other;
     bf_status status;
     *text = NULL;
-    if ((status = bf_sibling(input, ".inf", from)) || (status = bf_sibling(output, ".inf", to)))
+    if ((status = bf_sibling(input, ".inf", from)) || (status = bf_sibling(output, ".inf", to)) ||
+        (status = read_inf(from, &original)) || !original)
         return status;
-    if (stat(from, &one) == 0 && stat(to, &other) == 0 && one.st_dev == other.st_dev &&
-        one.st_ino == other.st_ino)
-        return BF_OK;
-    if ((status = read_inf(from, &original)) || !original)
-        return status;
-    const char *name = value_of(original, "Data file name without suffix");
+    bool shared = bf_same_inode(from, to);
+    bool same_length = bf_inf_samples(original) == (double)samples;
     char *stem = (char *)bf_base_name(to);
     stem[strlen(stem) - strlen(".inf")] = '\0';
     for (char *c = stem; (c = strpbrk(c, "\r\n"));)
         *c = '?';
-    if (!name) {
-        *text = original;
-        return BF_OK;
-    }
-    if (asprintf(text, "%.*s%s%s", (int)(name - original), original, stem,
-                 name + strcspn(name, "\r\n")) < 0) {
-        *text = NULL;
+    const bf_inf_series series = {stem, samples, bf_format_of(input) == BF_PRESTO_FFT};
+    if (shared && !same_length && !bf_same_target(input, output))
+        status = bf_fail(BF_INVALID,
+                         "'%s' cannot describe both '%s' and the %" PRId64
+                         " samples of '%s'; give the output another name or folder",
+                         from, input, samples, output);
+    else if (!(shared && same_length) && !(*text = bf_inf_rewrite(original, series)))
         status = bf_fail(BF_NO_MEMORY, "cannot allocate the text of '%s'", from);
-    }
     free(original);
     return status;
 }
@@ -120,7 +108,8 @@ bf_status bf_presto_inf_for(const char *input, const char *output, const bf_cont
     bf_status status;
     *text = NULL;
     if ((status = bf_sibling(output, ".inf", inf)) ||
-        (input && (status = copy_inf(input, output, text))) || (status = read_inf(inf, &older)))
+        (input && (status = copy_inf(input, output, samples, text))) ||
+        (status = read_inf(inf, &older)))
         return status;
     if (older && !*text && check_length(inf, older, output, samples))
         status = bf_fail(BF_INVALID,

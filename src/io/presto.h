@@ -13,8 +13,9 @@ bool bf_presto_is_inf(const char *path);
 bf_status bf_presto_describe(const char *path, int64_t bytes, bf_contents *contents);
 
 /* Gives `text`, for free(), the .inf file that an output is to get, which is the input's with the
- * name changed. The text is null if `input` is null, has no .inf, or shares its .inf with the
- * output. In those cases, this fails if the output has an older .inf that states another length. */
+ * output's name and length. The text is null if `input` is null, has no .inf, or shares its .inf
+ * with the output. In those cases, this fails if the output's present .inf states another length.
+ */
 bf_status bf_presto_inf_for(const char *input, const char *output, const bf_contents *contents,
                             char **text);
 

@@ -116,6 +116,19 @@ static bf_status find_type(const char *meta, const json_t *global, bf_contents *
     return BF_OK;
 }
 
+/* A recording has a frequency only if all of its captures have the same. */
+static void find_rate_and_frequency(const json_t *root, bf_contents *contents)
+{
+    const json_t *captures = json_object_get(root, "captures"), *capture;
+    const json_t *global = json_object_get(root, "global");
+    size_t index;
+    contents->sample_rate = json_number_value(json_object_get(global, "core:sample_rate"));
+    json_array_foreach (captures, index, capture) {
+        double frequency = json_number_value(json_object_get(capture, "core:frequency"));
+        contents->frequency = index == 0 || frequency == contents->frequency ? frequency : 0;
+    }
+}
+
 bf_status bf_sigmf_parse(FILE *file, const char *meta, bf_contents *contents,
                          bf_sigmf_dataset *dataset)
 {
@@ -125,6 +138,7 @@ bf_status bf_sigmf_parse(FILE *file, const char *meta, bf_contents *contents,
     if (!status && !(status = check_extensions(meta, global)) &&
         !(status = find_type(meta, global, contents)))
         status = find_samples(meta, root, contents, dataset);
+    find_rate_and_frequency(root, contents);
     json_decref(root);
     return status;
 }
@@ -175,13 +189,28 @@ bf_status bf_sigmf_find_dataset(const char *meta, bf_sigmf_dataset *dataset)
     return status;
 }
 
-char *bf_sigmf_format(bf_type type)
+/* SigMF has no key for data that is not samples, so the description says it. */
+static const char *describe(const bf_contents *contents)
+{
+    if (!contents->spectrum)
+        return contents->squared_parts ? "Squared magnitudes of samples." : NULL;
+    return contents->squared_parts
+               ? "A power spectrum, from bin 0 on. A sample rate is that of the time domain."
+               : "A spectrum, from bin 0 on. A sample rate is that of the time domain.";
+}
+
+char *bf_sigmf_format(const bf_contents *contents)
 {
     char name[24];
+    bf_type type = contents->type;
     snprintf(name, sizeof name, "%cf%d_le", type.parts == 2 ? 'c' : 'r', 8 * type.bytes);
-    json_t *root = json_pack("{s{ss ss ss} s[{si}] s[]}", "global", "core:datatype", name,
-                             "core:version", "1.0.0", "core:recorder", "bigfft", "captures",
-                             "core:sample_start", 0, "annotations");
+    json_t *rate = contents->sample_rate > 0 ? json_real(contents->sample_rate) : NULL;
+    json_t *frequency = contents->frequency != 0 ? json_real(contents->frequency) : NULL;
+    json_t *root =
+        json_pack("{s{ss ss ss so* ss*} s[{si so*}] s[]}", "global", "core:datatype", name,
+                  "core:version", "1.0.0", "core:recorder", "bigfft", "core:sample_rate", rate,
+                  "core:description", describe(contents), "captures", "core:sample_start", 0,
+                  "core:frequency", frequency, "annotations");
     char *text = json_dumps(root, JSON_INDENT(2));
     json_decref(root);
     return text;

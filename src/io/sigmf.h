@@ -17,8 +17,9 @@ typedef struct {
     int64_t trailing_bytes; /* the bytes in the dataset after the last sample */
 } bf_sigmf_dataset;
 
-/* Parses an open .sigmf-meta file, whose name is `meta`. It sets the contents' type, channels and
- * offset. It sets the dataset's path only if the metadata has the key core:dataset. */
+/* Parses an open .sigmf-meta file, whose name is `meta`. It sets the contents' type, channels,
+ * offset, sample rate and frequency. It sets the dataset's path only if the metadata has the key
+ * core:dataset. */
 bf_status bf_sigmf_parse(FILE *file, const char *meta, bf_contents *contents,
                          bf_sigmf_dataset *dataset);
 
@@ -37,6 +38,6 @@ bf_status bf_sigmf_describe(const char *path, bf_contents *contents, char data[P
 bf_status bf_sigmf_find_dataset(const char *meta, bf_sigmf_dataset *dataset);
 
 /* Returns the JSON metadata of an output recording, for free(), or null when memory runs out. */
-char *bf_sigmf_format(bf_type type);
+char *bf_sigmf_format(const bf_contents *contents);
 
 #endif

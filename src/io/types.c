@@ -1,6 +1,7 @@
 #include "src/io/types.h"
 
 #include "core/arith.h"
+#include "core/sweep.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -84,24 +85,23 @@ static double from_half(uint16_t bits)
     return bits >> 15 ? -size : size;
 }
 
+/* The numbers come in rows without gaps, whose loop the compiler can vectorise. */
 #define DECODE(stored, convert)                                                                    \
-    for (int64_t i = 0; i < count; i++) {                                                          \
-        stored re, im = 0;                                                                         \
-        memcpy(&re, bytes + i * stride, sizeof re);                                                \
-        if (type.parts == 2)                                                                       \
-            memcpy(&im, bytes + i * stride + sizeof re, sizeof im);                                \
-        pairs[2 * i] = convert(re);                                                                \
-        pairs[2 * i + 1] = convert(im);                                                            \
+    for (int64_t row = 0; row < count; row++) {                                                    \
+        _Pragma("omp simd") for (int64_t i = 0; i < width; i++)                                    \
+        {                                                                                          \
+            stored number;                                                                         \
+            memcpy(&number, bytes + row * stride + i * sizeof number, sizeof number);              \
+            numbers[row * width + i] = convert(number);                                            \
+        }                                                                                          \
     }                                                                                              \
     break
 
 #define CODE(kind, bytes) ((kind)*32 + (bytes))
 
-void bf_decode(bf_type type, char *bytes, int64_t stride, int64_t count, double *pairs)
+BF_SWEEP static void decode_rows(bf_type type, const char *bytes, int64_t stride, int64_t count,
+                                 int64_t width, double *numbers)
 {
-    for (int64_t i = 0; type.big_endian && i < count; i++)
-        for (int part = 0; part < type.parts; part++)
-            swap_bytes(bytes + i * stride + part * type.bytes, type.bytes);
     /* clang-format off */
     switch (CODE(type.kind, type.bytes)) {
     case CODE('b', 1): DECODE(uint8_t, (bool));
@@ -119,4 +119,15 @@ void bf_decode(bf_type type, char *bytes, int64_t stride, int64_t count, double 
     default: DECODE(long double, (double));
     }
     /* clang-format on */
+}
+
+void bf_decode(bf_type type, char *bytes, int64_t stride, int64_t count, double *numbers)
+{
+    for (int64_t i = 0; type.big_endian && i < count; i++)
+        for (int part = 0; part < type.parts; part++)
+            swap_bytes(bytes + i * stride + part * type.bytes, type.bytes);
+    if (stride == bf_type_bytes(type))
+        decode_rows(type, bytes, 0, 1, count * type.parts, numbers);
+    else
+        decode_rows(type, bytes, stride, count, type.parts, numbers);
 }

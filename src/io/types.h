@@ -22,8 +22,8 @@ static inline int64_t bf_type_bytes(bf_type type)
 bool bf_type_from_numpy(const char *name, bf_type *type);
 bool bf_type_from_sigmf(const char *name, bf_type *type);
 
-/* Converts `count` elements, which lie `stride` bytes apart, to complex doubles. Big-endian
- * elements are byte-swapped in place. */
-void bf_decode(bf_type type, char *bytes, int64_t stride, int64_t count, double *pairs);
+/* Converts `count` elements, which lie `stride` bytes apart, to a double for each of their
+ * parts. Big-endian elements are byte-swapped in place. */
+void bf_decode(bf_type type, char *bytes, int64_t stride, int64_t count, double *numbers);
 
 #endif

@@ -11,27 +11,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Collective. The time that has passed since `start` on the slowest rank. */
-static double slowest_since(const bf_run *run, double start)
-{
-    double seconds = MPI_Wtime() - start;
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, run->comm);
-    return seconds;
-}
-
 static bf_status make_plan(const bf_benchmark_case *self, const bf_run *run, bool undoes,
                            bigfft_plan **plan)
 {
     bf_problem problem = undoes ? bf_reversed_problem(&run->problem) : run->problem;
-    bigfft_options options = bf_plan_options(run->job, &problem, self->algorithm, undoes);
+    int devices = bf_asks_for_devices(run->job);
+    MPI_Allreduce(MPI_IN_PLACE, &devices, 1, MPI_INT, MPI_LOR, run->comm);
+    bigfft_options options = bf_plan_options(run->job, &problem, self->algorithm, undoes, devices);
     bigfft_set_callback(&options, bf_take_event, run->events);
     int skipped = bf_batch_axes(run->job);
     bool keeps_handlers = run->job->signals;
     bf_signal_handlers handlers;
     if (keeps_handlers)
         bf_save_handlers(&handlers);
-    int status = bigfft_plan_create(run->comm, problem.shape.axes - skipped,
-                                    problem.shape.length + skipped, &options, plan);
+    int axes = problem.shape.axes - skipped, status;
+    const int64_t *length = problem.shape.length + skipped;
+    if (self->circular) {
+        status =
+            bf_circular_plan(self->circular, run->comm, axes, length, options, options.direction);
+        *plan = problem.inverse ? self->circular->inverse : self->circular->forward;
+    } else {
+        status = bigfft_plan_create(run->comm, axes, length, &options, plan);
+    }
     if (keeps_handlers)
         bf_restore_handlers(&handlers);
     return (bf_status)status;
@@ -54,7 +55,7 @@ bf_status bf_case_plan(bf_benchmark_case *self, const bf_run *run)
     double start = MPI_Wtime();
     if (!status)
         status = make_plan(self, run, false, &self->plan);
-    self->plan_seconds = slowest_since(run, start);
+    self->plan_seconds = bf_slowest_since(run, start);
     if (status)
         bf_case_release(self);
     else
@@ -118,15 +119,15 @@ static bf_array_view view_of(const bf_run *run, const bf_benchmark_case *self, i
     const bigfft_plan *plan = undoes ? self->reverse_plan : self->plan;
     bool in_input_array = (side == BIGFFT_INPUT) != undoes;
     bool spectrum = in_input_array == run->problem.inverse;
-    int layout = bf_layout_of_algorithm(run->job, self->algorithm);
+    int64_t count = bigfft_local_count(plan, side);
     return (bf_array_view){.run = run,
                            .plan = plan,
                            .side = side,
                            .spectrum = spectrum,
-                           .layout = bf_layout_of_domain(layout, spectrum),
+                           .padded = count && bigfft_local_offset(plan, side, count - 1) >= count,
                            .kind = bf_kind_of_domain(&run->problem, spectrum),
                            .data = in_input_array ? self->input : self->output,
-                           .count = bigfft_local_count(plan, side)};
+                           .count = count};
 }
 
 bf_status bf_case_load(bf_benchmark_case *self, const bf_run *run, const char *label)
@@ -134,7 +135,9 @@ bf_status bf_case_load(bf_benchmark_case *self, const bf_run *run, const char *l
     bf_array_view input = view_of(run, self, BIGFFT_INPUT, false);
     bf_begin_work(run->events, "%s, %s: %s the data", self->algorithm, label,
                   run->input ? "reading" : "generating");
+    double start = MPI_Wtime();
     bf_status status = bf_for_source_chunks(&input, true, bf_read_source, NULL);
+    self->read_seconds = bf_slowest_since(run, start);
     if (status || !run->input)
         return status;
     return bf_input_check_range(run->input, run->comm, run->problem.precision);
@@ -147,7 +150,7 @@ bf_status bf_case_run(bf_benchmark_case *self, const bf_run *run, const char *la
     if (before) {
         double start = MPI_Wtime();
         *before = bf_probe(&input);
-        self->verify_seconds = slowest_since(run, start);
+        self->verify_seconds = bf_slowest_since(run, start);
     }
     bf_begin_work(run->events, "%s, %s: transforming", self->algorithm, label);
     double joules = bf_meter_read(run->meter);
@@ -155,7 +158,7 @@ bf_status bf_case_run(bf_benchmark_case *self, const bf_run *run, const char *la
     double start = MPI_Wtime();
     bf_status status = (bf_status)bigfft_execute(self->plan, self->input, self->output);
     MPI_Barrier(run->comm);
-    cost->seconds = slowest_since(run, start);
+    cost->seconds = bf_slowest_since(run, start);
     cost->joules = bf_meter_read(run->meter) - joules;
     return status;
 }
@@ -181,15 +184,21 @@ static bf_rounding rounding_of(const bf_benchmark_case *self, const bf_run *run)
                                                              : BF_BUTTERFLIES_ONLY;
 }
 
+static void compare_probes(bf_benchmark_case *self, const bf_run *run, const bf_probes *before,
+                           const bf_probes *after)
+{
+    self->errors = bf_compare_probes(&run->problem, before, after);
+    if (run->problem.tolerance == 0)
+        self->error_limit =
+            bf_default_error_limit(&run->problem, rounding_of(self, run), before, after);
+}
+
 static bf_status check(bf_benchmark_case *self, const bf_run *run, const bf_probes *before)
 {
     bf_array_view output = view_of(run, self, BIGFFT_OUTPUT, false);
     bf_begin_work(run->events, "%s: verifying", self->algorithm);
     bf_probes after = bf_probe(&output);
-    self->errors = bf_compare_probes(&run->problem, before, &after);
-    if (run->problem.tolerance == 0)
-        self->error_limit =
-            bf_default_error_limit(&run->problem, rounding_of(self, run), before, &after);
+    compare_probes(self, run, before, &after);
     if (!self->reverse_plan)
         return BF_OK;
     int exponent = bf_round_trip_exponent(&run->problem, &after);
@@ -220,24 +229,41 @@ static bf_status judge(bf_benchmark_case *self, const bf_run *run, const bf_prob
     return BF_OK;
 }
 
-bf_status bf_case_conclude(bf_benchmark_case *self, const bf_run *run, const bf_probes *before,
-                           const bf_output *output)
+static void start_unchecked(bf_benchmark_case *self, const bf_run *run)
 {
     double tolerance = run->problem.tolerance;
     self->error_limit = tolerance > 0 ? tolerance
                                       : bf_rounding_error(run->problem.precision,
                                                           bf_transform_points(&run->problem.shape));
     self->errors = BF_UNCHECKED;
+}
+
+bf_status bf_case_judge(bf_benchmark_case *self, const bf_run *run, const bf_probes *before,
+                        const bf_probes *after)
+{
+    start_unchecked(self, run);
+    if (run->job->verify == BF_VERIFY_NONE)
+        return BF_OK;
+    compare_probes(self, run, before, after);
+    return judge(self, run, before);
+}
+
+bf_status bf_case_conclude(bf_benchmark_case *self, const bf_run *run, const bf_probes *before,
+                           const bf_output *output)
+{
+    start_unchecked(self, run);
     bf_status status = BF_OK;
     if (output) {
         bf_array_view result = view_of(run, self, BIGFFT_OUTPUT, false);
         bf_begin_work(run->events, "writing the output");
+        double start = MPI_Wtime();
         status = bf_write_array(&result, output);
+        self->write_seconds = bf_slowest_since(run, start);
     }
     if (status || !before)
         return status;
     double start = MPI_Wtime();
     status = check(self, run, before);
-    self->verify_seconds += slowest_since(run, start);
+    self->verify_seconds += bf_slowest_since(run, start);
     return status ? status : judge(self, run, before);
 }

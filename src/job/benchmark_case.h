@@ -3,6 +3,7 @@
 #ifndef BF_BENCHMARK_CASE_H
 #define BF_BENCHMARK_CASE_H
 
+#include "src/convolution/circular.h"
 #include "src/io/output.h"
 #include "src/job/verify.h"
 
@@ -20,15 +21,23 @@ typedef struct {
     bf_verdict verdict;
     char reason[BF_MESSAGE_BYTES]; /* why the case failed or was skipped */
 
+    /* If the transform is part of a circular convolution, that makes and owns the plan. */
+    bf_circular *circular;
     bigfft_plan *plan;
-    bigfft_plan *reverse_plan;      /* for the round trip; null if there is none */
-    const bigfft_plan *second_plan; /* a filter's inverse transform, which is reported with this */
+    bigfft_plan *reverse_plan; /* for the round trip; null if there is none */
+    const bigfft_plan
+        *second_plan; /* a convolution's inverse transform, which is reported with this */
     void *input, *output;
     bool owns_arrays;
 
     int runs;
     double *seconds; /* of each timed run */
-    double plan_seconds, verify_seconds;
+    double plan_seconds, verify_seconds, read_seconds, write_seconds;
+    /* Of a job out of core: the fraction of the work that earlier runs have done, and the keys of
+     * the record that differ from those of a panel's plan. The keys are null for a job in memory.
+     */
+    double resumed;
+    struct json_t *out_of_core;
     /* These are sums over the timed runs. All but the cost are this rank's. */
     double phase_seconds[BF_REPORTED_PHASES];
     double offered_work, device_work; /* what was offered to devices, and what they did */
@@ -62,6 +71,10 @@ void bf_case_add_run(bf_benchmark_case *self, const bigfft_plan *plan, bf_cost c
  * that is null, and sets the verdict. A round trip overwrites the arrays. */
 bf_status bf_case_conclude(bf_benchmark_case *self, const bf_run *run, const bf_probes *before,
                            const bf_output *output);
+
+/* Sets the verdict from the probes of the input and the output, if the job verifies. */
+bf_status bf_case_judge(bf_benchmark_case *self, const bf_run *run, const bf_probes *before,
+                        const bf_probes *after);
 
 /* Frees the case's plans and arrays. */
 void bf_case_release(bf_benchmark_case *self);

@@ -1,11 +1,14 @@
-/* The public calls that run a job. They set up the process around the driver in transform.c or
- * filter.c, and leave it as they found it. */
+/* The public calls that run a job. They set up the process around the driver in transform.c,
+ * filter.c or convolve.c, and leave it as they found it. */
 #include "mpi/agree.h"
 #include "src/api/checks.h"
 #include "src/io/fatal.h"
 #include "src/io/interrupt.h"
+#include "src/job/convolve.h"
 #include "src/job/filter.h"
+#include "src/job/many_files.h"
 #include "src/job/prediction.h"
+#include "src/job/report.h"
 #include "src/job/transform.h"
 
 #include <locale.h>
@@ -42,12 +45,18 @@ static bf_status run_checked_job(MPI_Comm comm, bigfft_job *job, bool *wrong)
     bf_events events = {.callback = job->options->callback, .context = job->options->context};
     bf_meter meter = {.comm = comm, .idle_watts = NAN};
     bf_run run = {.job = job, .comm = comm, .events = &events, .meter = &meter, .transforms = 1};
+    run.memory = bf_share_memory(comm, job->memory, &events);
+    job->options->memory_limit = run.memory.limit;
     bf_fatal_allow_handlers(job->signals & BIGFFT_CLEAN_UP);
     if (job->signals & BIGFFT_STOP_ON_INTERRUPT)
         bf_interrupt_watch();
-    bf_status status = job->filter.wanted ? bf_run_filter(&run, &job->report, wrong)
-                                          : bf_run_transform(&run, &job->report, wrong);
+    double started = MPI_Wtime();
+    bf_status status = bf_has_many_files(job) ? bf_run_many_files(&run, &job->report, wrong)
+                       : job->kernel          ? bf_run_convolution(&run, &job->report, wrong)
+                       : job->filter.wanted   ? bf_run_filter(&run, &job->report, wrong)
+                                              : bf_run_transform(&run, &job->report, wrong);
     bf_meter_close(&meter);
+    bf_add_total_seconds(comm, MPI_Wtime() - started, &job->report);
     return status;
 }
 
@@ -67,7 +76,7 @@ int bigfft_job_run(MPI_Comm comm, bigfft_job *job)
     bool starts = !(status = bf_agree(own, status)) && !(status = bf_check_same_job(job, own));
     if (starts)
         status = run_checked_job(own, job, &wrong);
-    if (status && !wrong)
+    if (status && !wrong && !(starts && bf_has_many_files(job)))
         forget_report(job);
     MPI_Comm_free(&own);
     restore_locale(callers);

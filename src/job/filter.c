@@ -1,12 +1,12 @@
-/* The forward and the inverse transform are complex and in place, and each rank has whole rows.
- * Both are verified, and the report shows them as one run. */
+/* The filter is a circular convolution whose kernel is given by its frequency response. Both
+ * transforms are complex and in place. Each is verified, and the report shows them as one run. */
 #include "src/job/filter.h"
 
 #include "core/element.h"
 #include "mpi/agree.h"
+#include "src/job/grey_levels.h"
 #include "src/job/report.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,9 +18,10 @@ typedef struct {
     bf_output output[2];
     bf_output *image, *spectrum; /* each points into `output`, or is null if it is not wanted */
     bf_run run[DIRECTIONS];
-    bf_benchmark_case cases[DIRECTIONS];
-    double seconds; /* the time of both transforms together */
-    bf_range rows;  /* the image's rows that this rank has */
+    bf_circular circular;
+    bf_benchmark_case cases[DIRECTIONS]; /* they run its plans on its array */
+    double seconds;                      /* the time of both transforms together */
+    bf_range rows; /* this rank's rows of the image, and of a spectrum in natural order */
 } filter;
 
 static bf_status open_output(filter *self, bf_partial which, const char *path, int parts, int white)
@@ -28,7 +29,8 @@ static bf_status open_output(filter *self, bf_partial which, const char *path, i
     bf_contents contents = bf_output_contents(&self->run->problem, bf_format_of(path));
     contents.type.parts = parts;
     contents.white = white;
-    if (contents.format != BF_NPY && (contents.format != BF_PGM || parts == 2))
+    if (contents.format != BF_NPY && contents.format != BF_HDF5 &&
+        (contents.format != BF_PGM || parts == 2))
         return bf_fail(BF_INVALID, "cannot write %s to '%s'; name a *.npy%s file",
                        parts == 2 ? "complex numbers" : "an image", path,
                        parts == 2 ? "" : " or *.pgm");
@@ -40,10 +42,8 @@ static bf_status open_output(filter *self, bf_partial which, const char *path, i
 static bf_status open_image(filter *self)
 {
     const bf_contents *input = &self->input.contents;
-    int white = input->white                                        ? input->white
-                : input->type.kind == 'u' && input->type.bytes == 2 ? 65535
-                                                                    : 255;
-    return open_output(self, BF_DATA_FILE, self->run->job->output, input->type.parts, white);
+    return open_output(self, BF_DATA_FILE, self->run->job->output, input->type.parts,
+                       bf_white_of(input));
 }
 
 static bf_status open_files(filter *self)
@@ -58,7 +58,8 @@ static bf_status open_files(filter *self)
     status = bf_problem_of_job(job, &self->input.contents, &run->problem);
     if (!status && (shape->axes != 2 || bf_transformed_axes(shape) != 2 || bf_is_real(shape)))
         status =
-            bf_fail(BF_INVALID, "'%s' is not an image; name a PGM or a 2-D .npy file", job->input);
+            bf_fail(BF_INVALID, "'%s' is not an image; name a PGM, or a 2-D .npy file or dataset",
+                    job->input);
     if (!(status = bf_agree(run->comm, status)) && job->filter.spectrum)
         status = open_output(self, BF_SPECTRUM_FILE, job->filter.spectrum, 1, 255);
     return status || !job->output ? status : open_image(self);
@@ -74,16 +75,15 @@ static bf_status prepare(filter *self)
     self->run[INVERSE].problem = bf_reversed_problem(&self->run[FORWARD].problem);
     if (self->image)
         status = bf_case_plan(&self->cases[INVERSE], &self->run[INVERSE]);
-    for (int direction = 0; direction < DIRECTIONS && self->cases[direction].plan && !status;
-         direction++)
-        status = bf_case_allocate(&self->cases[direction], &self->run[direction], self->cases);
-    if (status)
+    if (status || (status = bf_circular_allocate(&self->circular, false)))
         return status;
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        self->cases[direction].input = self->cases[direction].output = self->circular.samples;
     const bigfft_plan *plan = self->cases[FORWARD].plan;
     int64_t columns = self->run->problem.shape.length[1],
-            first = bigfft_global_index(plan, BIGFFT_OUTPUT, 0);
+            first = bigfft_global_index(plan, BIGFFT_INPUT, 0);
     self->rows =
-        (bf_range){first / columns, (first + bigfft_local_count(plan, BIGFFT_OUTPUT)) / columns};
+        (bf_range){first / columns, (first + bigfft_local_count(plan, BIGFFT_INPUT)) / columns};
     bf_flush_warnings(self->run->events, self->run->comm);
     return BF_OK;
 }
@@ -136,51 +136,14 @@ static bf_status write_spectrum(filter *self)
     return bf_agree(run->comm, status);
 }
 
-/* A low-pass keeps the bins at the radius and a high-pass does not, so the results of the two add
- * up to the image. */
-static void cut_spectrum(const filter *self)
+/* The frequency response of a job's filter. A low-pass keeps the bins at the radius and a high-pass
+ * does not, so the results of the two add up to the image. */
+static double gain_at(const int64_t *wavenumber, const void *context)
 {
-    const bf_run *run = self->run;
-    int64_t rows = run->problem.shape.length[0], columns = run->problem.shape.length[1];
-    double radius = run->job->filter.radius;
-#pragma omp parallel for num_threads(run->threads)
-    for (int64_t r = self->rows.begin; r < self->rows.end; r++) {
-        int64_t down = bf_min(r, rows - r);
-        for (int64_t c = 0; c < columns; c++) {
-            int64_t along = bf_min(c, columns - c);
-            bool is_low = (double)(down * down + along * along) <= radius * radius;
-            if (is_low == run->job->filter.highpass)
-                bf_set_element(self->cases->output, (r - self->rows.begin) * columns + c,
-                               run->problem.precision, (bf_complex){0, 0});
-        }
-    }
-}
-
-/* Collective. Warns if rounding to the image's grey levels will lose much of the result. */
-static void warn_of_lost_levels(const filter *self, int64_t pixels)
-{
-    const bf_run *run = self->run;
-    int white = self->image->contents.white;
-    int64_t clipped = 0, bright = 0, all = bf_transform_points(&run->problem.shape);
-    for (int64_t i = 0; i < pixels; i++) {
-        double value = bf_real_at(self->cases->output, i, run->problem.precision);
-        clipped += value < -0.5 || value > white + 0.5;
-        bright += value > 1.5;
-    }
-    MPI_Allreduce(MPI_IN_PLACE, &clipped, 1, MPI_INT64_T, MPI_SUM, run->comm);
-    MPI_Allreduce(MPI_IN_PLACE, &bright, 1, MPI_INT64_T, MPI_SUM, run->comm);
-    char text[BF_WARNING_BYTES] = "";
-    if (clipped > all / 20)
-        snprintf(
-            text, sizeof text,
-            "%.0f%% of the pixels lie outside 0 to %d, and are clipped; a .npy file keeps them",
-            100.0 * (double)clipped / (double)all, white);
-    else if (!bright && white > 1)
-        snprintf(text, sizeof text,
-                 "no pixel is over 1 of %d, so the image is black; a .npy file keeps fractions",
-                 white);
-    if (text[0])
-        bf_take_event(BIGFFT_WARNING, text, 0, run->events);
+    const bigfft_job *job = context;
+    double square = (double)(wavenumber[0] * wavenumber[0] + wavenumber[1] * wavenumber[1]);
+    bool is_low = square <= job->filter.radius * job->filter.radius;
+    return is_low != job->filter.highpass && square <= job->filter.outer * job->filter.outer;
 }
 
 /* A real image gets only the real parts, which are packed together in place. */
@@ -193,7 +156,7 @@ static bf_status write_image(filter *self)
     for (int64_t i = 0; self->input.contents.type.parts == 1 && i < bf_length(pixels); i++)
         bf_set_real(image, i, precision, bf_real_at(image, 2 * i, precision));
     if (self->image->contents.format == BF_PGM)
-        warn_of_lost_levels(self, bf_length(pixels));
+        bf_warn_of_lost_levels(run, &self->image->contents, image, bf_length(pixels));
     return bf_agree(run->comm, bf_output_write(self->image, pixels, precision, image));
 }
 
@@ -212,20 +175,34 @@ static bf_status report_as_one_run(filter *self, char **report)
     return bf_make_report(self->run, both, 1, report);
 }
 
+static bf_status publish(filter *self)
+{
+    return bf_output_publish(self->output, self->outputs);
+}
+
+static bf_status timed_as_writing(filter *self, bf_status (*step)(filter *self))
+{
+    double start = MPI_Wtime();
+    bf_status status = step(self);
+    self->cases[FORWARD].write_seconds += bf_slowest_since(self->run, start);
+    return status;
+}
+
 static bf_status filter_image(filter *self, char **report, bool *wrong)
 {
     bf_status status;
     if ((status = open_files(self)) || (status = prepare(self)) ||
-        (status = transform(self, FORWARD)) || (self->spectrum && (status = write_spectrum(self))))
+        (status = transform(self, FORWARD)) ||
+        (self->spectrum && (status = timed_as_writing(self, write_spectrum))))
         return status;
     if (self->image) {
-        cut_spectrum(self);
-        if ((status = transform(self, INVERSE)) || (status = write_image(self)))
+        bf_circular_apply_response(&self->circular, gain_at, self->run->job);
+        if ((status = transform(self, INVERSE)) || (status = timed_as_writing(self, write_image)))
             return status;
     }
     bf_flush_warnings(self->run->events, self->run->comm);
     bool passed = self->cases[FORWARD].verdict == BF_PASSED;
-    if ((passed && (status = bf_output_publish(self->output, self->outputs))) ||
+    if ((passed && (status = timed_as_writing(self, publish))) ||
         (status = report_as_one_run(self, report)) || passed)
         return status;
     *wrong = true;
@@ -239,11 +216,12 @@ bf_status bf_run_filter(const bf_run *run, char **report, bool *wrong)
     filter self = {
         .cases = {{.algorithm = algorithm}, {.algorithm = algorithm, .errors = BF_UNCHECKED}}};
     self.run[FORWARD] = *run;
+    self.circular.natural_order = run->job->filter.spectrum;
+    self.cases[FORWARD].circular = self.cases[INVERSE].circular = &self.circular;
     if (run->job->measures_energy)
         bf_meter_open(run->meter, run->comm);
     bf_status status = filter_image(&self, report, wrong);
-    bf_case_release(&self.cases[INVERSE]);
-    bf_case_release(&self.cases[FORWARD]);
+    bf_circular_release(&self.circular);
     for (int i = 0; i < self.outputs; i++)
         bf_output_close(&self.output[i]);
     bf_input_close(&self.input);

@@ -1,5 +1,5 @@
-/* Drives a job that filters an image: it transforms the image, sets the bins on one side of a
- * radius to zero, and transforms back. */
+/* Drives a job that filters an image: it transforms the image, sets the bins outside a range of
+ * radii to zero, and transforms back. */
 #ifndef BF_FILTER_H
 #define BF_FILTER_H
 

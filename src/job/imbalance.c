@@ -24,13 +24,13 @@ static json_t *time_over_ranks(const bf_run *run, double seconds)
 }
 
 /* The slowest node is the one with the most compute time. The others show that time as waiting. */
-json_t *bf_describe_imbalance(const bf_run *run, const bf_benchmark_case *benchmark)
+json_t *bf_describe_phases(const bf_run *run, const bf_phases *own)
 {
     json_t *phases = json_object(), *by_phase = json_object();
     double working = 0;
-    for (int p = 0; p < bigfft_phase_count(benchmark->plan) && p < BF_REPORTED_PHASES; p++) {
-        const char *name = bigfft_phase_name(benchmark->plan, p);
-        double seconds = benchmark->phase_seconds[p] / benchmark->runs;
+    for (int p = 0; p < own->count; p++) {
+        const char *name = own->name[p];
+        double seconds = own->seconds[p];
         json_t *times = time_over_ranks(run, seconds);
         json_object_set(phases, name, json_object_get(times, "max"));
         json_object_set_new(by_phase, name, times);
@@ -39,4 +39,13 @@ json_t *bf_describe_imbalance(const bf_run *run, const bf_benchmark_case *benchm
     json_t *work = time_over_ranks(run, working);
     return json_pack("{so so sO so}", "phases", phases, "phase_spread", by_phase, "slowest_node",
                      json_object_get(work, "node"), "work_spread", work);
+}
+
+json_t *bf_describe_imbalance(const bf_run *run, const bf_benchmark_case *benchmark)
+{
+    bf_phases means = {0};
+    for (int p = 0; p < bigfft_phase_count(benchmark->plan) && p < BF_REPORTED_PHASES; p++)
+        bf_phases_add(&means, bigfft_phase_name(benchmark->plan, p),
+                      benchmark->phase_seconds[p] / benchmark->runs);
+    return bf_describe_phases(run, &means);
 }

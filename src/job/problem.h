@@ -20,18 +20,30 @@ bf_status bf_check_output(const bigfft_job *job, const bf_problem *problem);
 
 bf_format bf_output_format(const bigfft_job *job);
 
-static inline int bf_transformed_axes(const bf_shape *shape)
+static inline int bf_axes_of_kind(const bf_shape *shape, bf_axis_kind kind)
 {
     int count = 0;
     for (int a = 0; a < shape->axes; a++)
-        count += shape->kind[a] != BF_NO_TRANSFORM;
+        count += shape->kind[a] == kind;
     return count;
+}
+
+static inline int bf_transformed_axes(const bf_shape *shape)
+{
+    return shape->axes - bf_axes_of_kind(shape, BF_NO_TRANSFORM);
+}
+
+static inline bool bf_has_cosine_or_sine(const bf_shape *shape)
+{
+    return bf_transformed_axes(shape) >
+           bf_axes_of_kind(shape, BF_COMPLEX_DFT) + bf_axes_of_kind(shape, BF_REAL_DFT);
 }
 
 /* The kind of the elements in the spectrum, or in the time domain. */
 static inline bf_element_kind bf_kind_of_domain(const bf_problem *problem, bool spectrum)
 {
-    return (bf_element_kind){problem->precision, bf_is_real(&problem->shape) && !spectrum ? 1 : 2};
+    bool real = spectrum ? problem->shape.stays_real : bf_is_real(&problem->shape);
+    return (bf_element_kind){problem->precision, real ? 1 : 2};
 }
 
 #endif

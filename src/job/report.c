@@ -12,7 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 enum { MOST_NAME_BYTES = 2048 }; /* of a device */
 
@@ -37,25 +36,30 @@ double bf_teraflop(const bf_shape *shape)
 }
 
 /* The keys "n" and "shape" describe one transform, and "batch" counts the transforms. The key
- * "axes" says where the transform's axes are in "array_shape". */
+ * "axes" says where the transform's axes are in "array_shape", and "kind" what each of them has. */
 static json_t *describe_shape(const bf_shape *shape)
 {
-    json_t *lengths = json_array(), *axes = json_array(), *all_lengths = json_array();
+    static const char *const kind_names[BF_AXIS_KINDS] = {
+        [BF_COMPLEX_DFT] = "dft", [BF_REAL_DFT] = "dft", [BF_DCT1] = "dct1", [BF_DCT2] = "dct2",
+        [BF_DCT3] = "dct3",       [BF_DCT4] = "dct4",    [BF_DST1] = "dst1", [BF_DST2] = "dst2",
+        [BF_DST3] = "dst3",       [BF_DST4] = "dst4"};
+    json_t *lengths = json_array(), *axes = json_array(), *kinds = json_array();
     for (int a = 0; a < shape->axes; a++) {
-        json_array_append_new(all_lengths, json_integer(shape->length[a]));
         if (shape->kind[a] != BF_NO_TRANSFORM) {
             json_array_append_new(lengths, json_integer(shape->length[a]));
             json_array_append_new(axes, json_integer(a));
+            json_array_append_new(kinds, json_string(kind_names[shape->kind[a]]));
         }
     }
-    return json_pack("{sI so sI so so sb}", "n", (json_int_t)bf_transform_points(shape), "shape",
+    return json_pack("{sI so sI so so so sb}", "n", (json_int_t)bf_transform_points(shape), "shape",
                      lengths, "batch", (json_int_t)bf_transform_count(shape), "array_shape",
-                     all_lengths, "axes", axes, "real", bf_is_real(shape));
+                     bf_integer_list(shape->axes, shape->length), "axes", axes, "kind", kinds,
+                     "real", bf_is_real(shape));
 }
 
 json_t *bf_describe_run(const bf_problem *problem, const bf_run_facts *facts)
 {
-    static const char *const layouts[] = {"block", "cyclic", "transposed"};
+    static const char *const layouts[] = {"block", "cyclic", "transposed", "pencil"};
     const char *direction = facts->transforms_back ? "forward and inverse"
                             : problem->inverse     ? "inverse"
                                                    : "forward";
@@ -63,11 +67,15 @@ json_t *bf_describe_run(const bf_problem *problem, const bf_run_facts *facts)
         json_pack("{si ss ss ss? ss}", "schema", BF_SCHEMA, "version", bigfft_version(), "status",
                   facts->status, "reason", facts->reason, "algorithm", facts->algorithm);
     json_object_update_new(record, describe_shape(&problem->shape));
+    int rows = facts->ranks, columns = 1;
+    if (facts->plan)
+        bigfft_plan_grid(facts->plan, &rows, &columns);
     json_object_update_new(
-        record, json_pack("{ss ss ss sb si si si}", "direction", direction, "precision",
-                          problem->precision == BF_SINGLE ? "single" : "double", "layout",
-                          layouts[facts->layout], "in_place", problem->in_place, "ranks",
-                          facts->ranks, "nodes", facts->nodes, "threads", facts->threads));
+        record,
+        json_pack("{ss ss ss s[ii] sb si si si}", "direction", direction, "precision",
+                  problem->precision == BF_SINGLE ? "single" : "double", "layout",
+                  layouts[facts->layout], "grid", rows, columns, "in_place", problem->in_place,
+                  "ranks", facts->ranks, "nodes", facts->nodes, "threads", facts->threads));
     return record;
 }
 
@@ -79,10 +87,14 @@ static json_t *describe_case(const bf_run *run, const bf_benchmark_case *benchma
     bf_run_facts facts = {.status = statuses[benchmark->verdict],
                           .reason = benchmark->reason[0] ? benchmark->reason : NULL,
                           .algorithm = benchmark->algorithm,
-                          .layout = bf_layout_of_algorithm(run->job, benchmark->algorithm),
-                          .transforms_back = run->transforms == 2,
+                          .layout =
+                              bf_layout_of_algorithm(run->job, &run->problem, benchmark->algorithm),
+                          .plan = benchmark->plan,
+                          .transforms_back = run->transforms > 1,
                           .nodes = bigfft_plan_nodes(any_plan),
                           .threads = (int)largest(run, bigfft_plan_threads(any_plan))};
+    if (benchmark->circular && benchmark->circular->transposed)
+        facts.layout = BIGFFT_TRANSPOSED;
     MPI_Comm_size(run->comm, &facts.ranks);
     return bf_describe_run(&run->problem, &facts);
 }
@@ -98,13 +110,14 @@ static json_t *describe_speed(const bf_run *run, const bf_benchmark_case *benchm
     for (int i = 0; i < benchmark->runs; i++)
         json_array_append_new(all, json_real(benchmark->seconds[i]));
     double seconds = bf_median(benchmark->seconds, benchmark->runs);
-    return json_pack(
-        "{sf sf so so sf sb ss ss sf}", "seconds", seconds, "seconds_best", benchmark->seconds[0],
-        "seconds_all", all, "tflops", measured(teraflop_of_run(run) / seconds), "plan_seconds",
-        benchmark->plan_seconds, "plan_cut_short", bigfft_plan_cut_short(benchmark->plan),
-        "kernels", bigfft_plan_kernels(benchmark->plan), "choice",
-        bigfft_plan_choice(benchmark->plan), "oversampling",
-        bigfft_plan_oversampling(benchmark->plan));
+    return json_pack("{sf sf so so sf sb ss ss sf}", "seconds", seconds, "seconds_best",
+                     benchmark->seconds[0], "seconds_all", all, "tflops",
+                     measured((1 - benchmark->resumed) * teraflop_of_run(run) / seconds),
+                     "plan_seconds", benchmark->plan_seconds, "plan_cut_short",
+                     bigfft_plan_cut_short(benchmark->plan), "kernels",
+                     bigfft_plan_kernels(benchmark->plan), "choice",
+                     bigfft_plan_choice(benchmark->plan), "oversampling",
+                     bigfft_plan_oversampling(benchmark->plan));
 }
 
 static json_t *describe_checks(const bf_run *run, const bf_benchmark_case *benchmark)
@@ -119,15 +132,13 @@ static json_t *describe_checks(const bf_run *run, const bf_benchmark_case *bench
                      measured(errors->round_trip), "verify_seconds", benchmark->verify_seconds);
 }
 
-/* This process's peak resident size. Pages that it shares with other ranks count only in
- * proportion, so that they are counted once in a sum over the node. */
+/* This process's peak resident size, with shared pages counted as in bf_resident_bytes. The peak
+ * that getrusage gives would include that of the program that started this one. */
 static int64_t peak_bytes(void)
 {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    int64_t resident = bf_read_number("/proc/self", "status", "RssShmem:", 0);
-    int64_t own = bf_read_number("/proc/self", "smaps_rollup", "Pss_Shmem:", resident);
-    return (usage.ru_maxrss - resident + own) * BF_KIB;
+    int64_t peak = bf_read_number("/proc/self", "status", "VmHWM:", 0);
+    int64_t present = bf_read_number("/proc/self", "status", "VmRSS:", 0);
+    return (peak - present) * BF_KIB + bf_resident_bytes();
 }
 
 static json_t *count_or_null(json_int_t count)
@@ -212,8 +223,15 @@ static json_t *describe_energy(const bf_run *run, const bf_benchmark_case *bench
                      measured(1e3 * teraflop_of_run(run) / joules), "energy_sources", sources);
 }
 
-static json_t *make_record(const bf_run *run, const bf_benchmark_case *benchmark,
-                           const bigfft_plan *any_plan)
+static json_t *describe_files(const bf_benchmark_case *benchmark)
+{
+    return json_pack("{sf sf sb sf}", "read_seconds", benchmark->read_seconds, "write_seconds",
+                     benchmark->write_seconds, "out_of_core", benchmark->out_of_core != NULL,
+                     "resumed", benchmark->resumed);
+}
+
+json_t *bf_make_record(const bf_run *run, const bf_benchmark_case *benchmark,
+                       const bigfft_plan *any_plan)
 {
     json_t *record = describe_case(run, benchmark, any_plan);
     if (benchmark->verdict == BF_SKIPPED)
@@ -225,6 +243,9 @@ static json_t *make_record(const bf_run *run, const bf_benchmark_case *benchmark
     json_object_update_new(record, describe_devices(run, benchmark));
     json_object_update_new(record, describe_energy(run, benchmark));
     json_object_set_new(record, "plan", json_string(bigfft_plan_text(benchmark->plan)));
+    if (run->input || run->job->output)
+        json_object_update_new(record, describe_files(benchmark));
+    json_object_update(record, benchmark->out_of_core);
     return record;
 }
 
@@ -235,11 +256,24 @@ bf_status bf_format_report(json_t *records, int count, char **report)
     return *report ? BF_OK : bf_fail(BF_NO_MEMORY, "cannot allocate the report");
 }
 
+void bf_add_total_seconds(MPI_Comm comm, double seconds, char **report)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, comm);
+    json_t *records = *report ? json_loads(*report, 0, NULL) : NULL;
+    bf_set_in_all(records, "total_seconds", seconds);
+    char *text = json_dumps(records, 0);
+    json_decref(records);
+    if (text) {
+        free(*report);
+        *report = text;
+    }
+}
+
 bf_status bf_make_report(const bf_run *run, const bf_benchmark_case *cases, int count,
                          char **report)
 {
     json_t *records = json_array();
     for (int i = 0; i < count; i++)
-        json_array_append_new(records, make_record(run, &cases[i], cases[0].plan));
+        json_array_append_new(records, bf_make_record(run, &cases[i], cases[0].plan));
     return bf_agree(run->comm, bf_format_report(records, count, report));
 }

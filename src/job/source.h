@@ -7,8 +7,8 @@
 #include "src/io/output.h"
 #include "src/job/view.h"
 
-/* Called with a chunk of this rank's array. `elements` are numbered in the file's order if the data
- * is a file, and by local position if it is random numbers. */
+/* Called with a chunk of this rank's array, without gaps. `elements` are numbered in the file's
+ * order if the data is a file, and by local position if it is random numbers. */
 typedef bf_status bf_chunk_function(const bf_array_view *array, bf_range elements, void *data,
                                     void *context);
 

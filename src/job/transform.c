@@ -1,6 +1,9 @@
 #include "src/job/transform.h"
 
 #include "mpi/agree.h"
+#include "src/job/files.h"
+#include "src/job/kept_plans.h"
+#include "src/job/out_of_core.h"
 #include "src/job/report.h"
 
 #include <math.h>
@@ -16,12 +19,13 @@ typedef struct {
     bf_run run;
     bf_input input;
     bf_output output;
+    bf_saved_work work;
     int count;
     /* The first case is the job's own algorithm. It writes the output, and is never skipped. */
     bf_benchmark_case cases[BF_MAX_CASES];
 } driver;
 
-static bf_status open_files(driver *self)
+static bf_status open_input(driver *self)
 {
     bf_run *run = &self->run;
     const bigfft_job *job = run->job;
@@ -32,11 +36,7 @@ static bf_status open_files(driver *self)
             return status;
     }
     status = bf_problem_of_job(job, job->input ? &self->input.contents : NULL, &run->problem);
-    status = bf_agree(run->comm, status ? status : bf_check_output(job, &run->problem));
-    if (status || !job->output)
-        return status;
-    return bf_output_create(&self->output, run->comm, BF_DATA_FILE, job->output,
-                            bf_output_contents(&run->problem, bf_output_format(job)), run->input);
+    return bf_agree(run->comm, status ? status : bf_check_output(job, &run->problem));
 }
 
 static void skip(bf_benchmark_case *benchmark)
@@ -54,6 +54,9 @@ static bf_status plan_and_allocate(driver *self)
     const bigfft_job *job = run->job;
     bf_benchmark_case *first = self->cases, *end = first + 1;
     *first = (bf_benchmark_case){.algorithm = job->options->algorithm};
+    self->count = 1;
+    if (bf_take_kept_plans(&self->run, first))
+        return BF_OK;
     bf_status status = bf_case_plan(first, run);
     /* The algorithm "auto" may have turned out to be one of those that are compared with it. */
     for (int i = 0; i < job->comparisons; i++)
@@ -89,7 +92,7 @@ static bf_status prepare(driver *self)
     bf_flush_warnings(run->events, run->comm);
     if (run->job->measures_energy)
         bf_meter_open(run->meter, run->comm);
-    return BF_OK;
+    return bf_pad_input(run);
 }
 
 /* Runs each case once without timing it, and chooses the number of timed runs. A file that is
@@ -147,6 +150,53 @@ static bf_status measure(driver *self)
     return status;
 }
 
+/* The output is created before the plans, which may take long, so that its faults show at once. */
+static bf_status start_in_memory(driver *self)
+{
+    const bf_run *run = &self->run;
+    const char *path = run->job->output;
+    bf_status status = path ? bf_output_create(&self->output, run->comm, BF_DATA_FILE, path,
+                                               bf_result_contents(run, false), run->input)
+                            : BF_OK;
+    return status ? status : prepare(self);
+}
+
+/* A job goes out of core if it has saved work to resume, or does not fit in memory. */
+static bf_status transform(driver *self)
+{
+    bf_run *run = &self->run;
+    const char *obstacle = run->input ? bf_obstacle_to_out_of_core(run->job) : NULL;
+    bool may_leave = run->input && !obstacle;
+    bf_status status = may_leave ? bf_find_saved_work(&self->work, run) : BF_OK;
+    if (status)
+        return status;
+    if (!may_leave ||
+        (!self->work.journal.done && !bf_exceeds_memory(run->comm, &run->memory, &run->problem))) {
+        if (!(status = start_in_memory(self)))
+            return measure(self);
+        if (status == BF_NO_MEMORY && obstacle)
+            return bf_fail(status, "%s; without %s, a file is transformed out of core",
+                           bf_message(), obstacle);
+        if (status != BF_NO_MEMORY || !may_leave)
+            return status;
+        bf_case_release(self->cases);
+        bf_output_close(&self->output);
+    }
+    if (run->kept)
+        bf_release_kept_plans(run->kept);
+    run->kept = NULL;
+    self->count = 1;
+    return bf_transform_out_of_core(run, &self->work, &self->output, self->cases);
+}
+
+static bf_status publish(driver *self)
+{
+    double start = MPI_Wtime();
+    bf_status status = bf_output_publish(&self->output, 1);
+    self->cases->write_seconds += bf_slowest_since(&self->run, start);
+    return status;
+}
+
 static bf_status conclude(driver *self, char **report, bool *wrong)
 {
     const bf_run *run = &self->run;
@@ -154,7 +204,8 @@ static bf_status conclude(driver *self, char **report, bool *wrong)
     for (int i = self->count - 1; i >= 0; i--)
         if (self->cases[i].verdict == BF_WRONG)
             failed = &self->cases[i];
-    bf_status status = run->job->output && !failed ? bf_output_publish(&self->output, 1) : BF_OK;
+    bf_status status = run->job->output && !failed ? publish(self) : BF_OK;
+    self->work.is_finished = !status;
     if (!status)
         status = bf_make_report(run, self->cases, self->count, report);
     *wrong = failed && !status;
@@ -170,13 +221,16 @@ bf_status bf_run_transform(const bf_run *run, char **report, bool *wrong)
 {
     driver self = {.run = *run};
     bf_status status;
-    if (!(status = open_files(&self)) && !(status = prepare(&self)) && !(status = measure(&self)))
+    if (!(status = open_input(&self)) && !(status = transform(&self)))
         status = conclude(&self, report, wrong);
+    bf_keep_plans(&self.run, self.cases, status);
     for (int i = 0; i < self.count; i++) {
         bf_case_release(&self.cases[i]);
         free(self.cases[i].seconds);
     }
+    json_decref(self.cases->out_of_core);
     bf_output_close(&self.output);
+    status = bf_leave_saved_work(&self.work, status);
     bf_input_close(&self.input);
     return status;
 }

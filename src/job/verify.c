@@ -5,6 +5,7 @@
 #include "core/median.h"
 #include "core/sweep.h"
 #include "mpi/agree.h"
+#include "src/job/basis.h"
 #include "src/job/source.h"
 
 #include <float.h>
@@ -30,7 +31,8 @@ static limits limits_of(const bf_problem *problem)
 static double least_limit(const bf_problem *problem, bf_rounding rounding)
 {
     int64_t points = bf_transform_points(&problem->shape);
-    bool plain = rounding == BF_BUTTERFLIES_ONLY && bf_is_smooth(points);
+    bool plain = rounding == BF_BUTTERFLIES_ONLY && bf_is_smooth(points) &&
+                 !bf_has_cosine_or_sine(&problem->shape);
     return (plain ? 1 : 2) * bf_epsilon(problem->precision) * (7 + log2((double)points) / 12);
 }
 
@@ -58,10 +60,13 @@ double bf_default_error_limit(const bf_problem *problem, bf_rounding rounding,
     return fmin(tolerance, fmax(ordinary * tolerance, least_limit(problem, rounding)));
 }
 
-/* No partial sum of a transform of N points exceeds sqrt(N) times the input's norm. */
+/* No partial sum of a DFT of N points exceeds sqrt(N) times the input's norm. Each cosine or sine
+ * axis doubles that, as it does the round trip's factor. */
 bool bf_may_overflow(const bf_problem *problem, const bf_probes *input)
 {
-    return input->norm * sqrtl(bf_transform_points(&problem->shape)) > limits_of(problem).most / 4;
+    long double growth =
+        bf_round_trip_factor(&problem->shape) / sqrtl(bf_transform_points(&problem->shape));
+    return input->norm * growth > limits_of(problem).most / 4;
 }
 
 double bf_worst_error(const bf_errors *errors)
@@ -96,12 +101,14 @@ static double probe_error(const bf_problem *problem, const long double complex *
     return fmax(median, errors[BF_PROBES - 1] / sqrt((double)bf_transform_points(&problem->shape)));
 }
 
-/* The output's norm, by Parseval's theorem. An input below the least normal number counts as that
- * large, since the sums of its elements are rounded to the same absolute precision. */
+/* The output's norm, by Parseval's theorem, apart from the edges of cosine and sine axes. An input
+ * below the least normal number counts as that large, since the sums of its elements are rounded to
+ * the same absolute precision. */
 static long double expected_norm(const bf_problem *problem, const bf_probes *input)
 {
-    return root_mean_square(problem, input->norm) * bf_transform_points(&problem->shape) *
-           problem->scale;
+    long double points = bf_transform_points(&problem->shape);
+    return root_mean_square(problem, input->norm) *
+           sqrtl(points * bf_round_trip_factor(&problem->shape)) * problem->scale;
 }
 
 /* The norm by which the errors of samples recovered from the output are divided. It is the input's
@@ -113,18 +120,19 @@ static long double recoverable_norm(const bf_problem *problem, const bf_probes *
 }
 
 /* An inverse real transform ignores a part of the edge bins, so they cannot be summed back from its
- * output. Rows of one or two samples have no other bins, and their check of samples is left out. */
+ * output. A halved axis of one or two samples has no other bins, and its check of samples is left
+ * out. */
 bf_errors bf_compare_probes(const bf_problem *problem, const bf_probes *input,
                             const bf_probes *output)
 {
-    long double scale = problem->scale, points = bf_transform_points(&problem->shape);
-    bool only_edges = bf_is_real(&problem->shape) && problem->inverse &&
-                      problem->shape.length[problem->shape.axes - 1] <= 2;
+    long double scale = problem->scale, factor = bf_round_trip_factor(&problem->shape);
+    int halved = bf_real_axis(&problem->shape);
+    bool only_edges = halved >= 0 && problem->inverse && problem->shape.length[halved] <= 2;
     return (bf_errors){.bins = probe_error(problem, input->sum, scale, output->value,
                                            expected_norm(problem, input)),
                        .samples = only_edges
                                       ? -1
-                                      : probe_error(problem, output->sum, 1 / (scale * points),
+                                      : probe_error(problem, output->sum, 1 / (scale * factor),
                                                     input->value, recoverable_norm(problem, input)),
                        .round_trip = -1,
                        .hpcc_residual = -1};
@@ -140,13 +148,15 @@ int bf_round_trip_exponent(const bf_problem *problem, const bf_probes *output)
     return abs(exponent) > ilogb(limits_of(problem).most) / 2 ? -exponent : 0;
 }
 
+/* Any padding between the rows is scaled too, which does no harm. */
 void bf_rescale(const bf_array_view *array, int exponent)
 {
-    if (exponent == 0)
+    if (exponent == 0 || array->count == 0)
         return;
+    int64_t elements = bigfft_local_offset(array->plan, array->side, array->count - 1) + 1;
     bf_precision precision = array->kind.precision;
 #pragma omp parallel for num_threads(array->run->threads) schedule(static)
-    for (int64_t real = 0; real < array->count * array->kind.parts; real++)
+    for (int64_t real = 0; real < elements * array->kind.parts; real++)
         bf_set_real(array->data, real, precision,
                     ldexp(bf_real_at(array->data, real, precision), exponent));
 }
@@ -188,29 +198,34 @@ typedef struct {
     double sum, largest; /* the sum and the largest of this rank's squared differences */
 } comparison;
 
-/* The coordinate on the last axis of an element, which is numbered as in a bf_chunk_function. */
-static int64_t last_coordinate(const bf_array_view *array, int64_t element)
+/* What a step along an axis adds to the number that a bf_chunk_function gets for an element of a
+ * file, or to the global index of a random number. */
+static int64_t source_stride(const bf_array_view *array, int axis)
 {
-    const bf_shape *shape = &array->run->problem.shape;
-    int64_t length = bf_view_length(array, shape->axes - 1);
-    if (!array->run->input)
-        return bigfft_global_index(array->plan, array->side, element) % length;
-    if (array->run->input->contents.column_major)
-        return element / (bf_shape_elements(shape, array->spectrum) / length);
-    return element % length;
+    bool column_major = array->run->input && array->run->input->contents.column_major;
+    int64_t stride = 1;
+    for (int a = 0; a < array->run->problem.shape.axes; a++)
+        stride *= (column_major ? a < axis : a > axis) ? bf_view_length(array, a) : 1;
+    return stride;
 }
 
 /* An inverse real transform ignores the part of the edge bins that is not Hermitian, so a round
- * trip cannot return that part. This copies it from the returned data into the original. In 1-D it
- * is the imaginary part. In more dimensions it cannot be told from one element, so the edges are
+ * trip cannot return that part. This copies it from the returned data into the original. With one
+ * DFT axis it is the imaginary part. With more it cannot be told from one element, so the edges are
  * left out altogether, and only the probes check them. */
 static void ignore_edges(const bf_array_view *array, bf_range elements, const void *returned,
                          void *original)
 {
+    const bf_shape *shape = &array->run->problem.shape;
     bf_precision precision = array->kind.precision;
-    int first_part = bf_transformed_axes(&array->run->problem.shape) == 1;
+    int halved = bf_real_axis(shape), first_part = bf_axes_of_kind(shape, BF_COMPLEX_DFT) == 0;
+    bf_edges edges = bf_edges_of_axis(shape, halved, true);
+    int64_t stride = source_stride(array, halved), bins = bf_view_length(array, halved);
     for (int64_t i = 0; i < bf_length(elements); i++) {
-        if (!bf_is_edge(array, last_coordinate(array, elements.begin + i)))
+        int64_t index = elements.begin + i;
+        if (!array->run->input)
+            index = bigfft_global_index(array->plan, array->side, index);
+        if (!bf_is_edge(edges, (stride > 1 ? index / stride : index) % bins))
             continue;
         for (int64_t real = 2 * i + first_part; real < 2 * i + 2; real++)
             bf_set_real(original, real, precision, bf_real_at(returned, real, precision));
@@ -260,7 +275,8 @@ bf_status bf_compare_round_trip(const bf_array_view *returned, const bf_probes *
     MPI_Allreduce(MPI_IN_PLACE, &self.largest, 1, MPI_DOUBLE, MPI_MAX, run->comm);
 
     double points = (double)bf_transform_points(&problem->shape);
-    double hpcc_unit = bf_epsilon(problem->precision) / 2 * log(fmax(points, 2));
+    double hpcc_unit =
+        bf_epsilon(problem->precision) / 2 * log(fmax(bf_round_trip_factor(&problem->shape), 2));
     errors->round_trip =
         or_infinite(sqrt((bf_is_half_spectrum(returned) ? 2 : 1) * self.sum / points));
     if (!run->input)

@@ -47,6 +47,8 @@ static inline void check_indices(const bigfft_plan *plan, int side)
         for (int64_t i = 0; i < run; i += 1 + run / 64) {
             int64_t index = bigfft_global_index(plan, side, start + i);
             wrong += index != bigfft_global_index(plan, side, start) + i * step ||
+                     bigfft_local_offset(plan, side, start + i) !=
+                         bigfft_local_offset(plan, side, start) + i ||
                      bigfft_locate(plan, side, index, &found) != rank || found != start + i;
         }
     }

@@ -3,9 +3,9 @@
 #define TESTS_ORACLE_H
 
 #include "core/element.h"
+#include "src/api/plan.h"
 #include "tests/check_mpi.h"
 
-#include <bigfft.h>
 #include <fftw3.h>
 #include <math.h>
 #include <sys/mman.h>
@@ -29,6 +29,10 @@ typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): tests rely
     int outer_axes;
     const int64_t *outer;
     unsigned untransformed; /* bit a is set if axis a is not transformed */
+    /* If set, the reals of the whole input and output, for a test that has an oracle of its own;
+     * and the reals in an element of each. */
+    int reals[2], parts[2];
+    bool side_arrays; /* each array comes from bigfft_alloc_side */
 } trial;
 
 static inline int length_of(trial t)
@@ -38,6 +42,8 @@ static inline int length_of(trial t)
 
 static inline int reals_in_element(trial t, int side)
 {
+    if (t.parts[side])
+        return t.parts[side];
     return t.real && (side == BIGFFT_INPUT) == (t.direction == BIGFFT_FORWARD) ? 1 : 2;
 }
 
@@ -48,6 +54,8 @@ static inline int row_length(trial t, int side)
 
 static inline int reals_on(trial t, int side)
 {
+    if (t.reals[side])
+        return t.reals[side];
     return (t.rows ? t.rows : 1) * row_length(t, side) * reals_in_element(t, side);
 }
 
@@ -139,6 +147,13 @@ static inline int64_t global_real(const bigfft_plan *plan, trial t, int side, in
     return parts * bigfft_global_index(plan, side, i / parts) + i % parts;
 }
 
+/* Returns where this rank's real number i lies in its array. */
+static inline int64_t place_of_real(const bigfft_plan *plan, trial t, int side, int64_t i)
+{
+    int parts = reals_in_element(t, side);
+    return parts * bigfft_local_offset(plan, side, i / parts) + i % parts;
+}
+
 static inline int64_t local_reals(const bigfft_plan *plan, trial t, int side)
 {
     return reals_in_element(t, side) * bigfft_local_count(plan, side);
@@ -157,6 +172,11 @@ enum { GUARD_PATTERN = 0xa5 };
 static inline test_array take_array(bigfft_plan *plan, trial t, int side)
 {
     test_array array = {.bytes = (size_t)bigfft_array_bytes(plan)};
+    if (t.side_arrays) {
+        array.bytes = (size_t)bigfft_side_bytes(plan, side);
+        assert_int_equal(bigfft_alloc_side(plan, side, (void **)&array.data), BIGFFT_OK);
+        return array;
+    }
     if (!t.own_arrays) {
         assert_int_equal(bigfft_alloc(plan, (void **)&array.data), BIGFFT_OK);
         return array;
@@ -167,7 +187,7 @@ static inline test_array take_array(bigfft_plan *plan, trial t, int side)
     /* The baselines need their whole array on both sides, aligned to 16 bytes. */
     size_t gap = (size_t)(t.own_arrays - 1) * (baseline ? 16 : real);
     if (!t.in_place && !baseline)
-        array.bytes = (size_t)local_reals(plan, t, side) * real;
+        array.bytes = (size_t)plan->footprint.used_bytes[side];
     array.page_bytes = (array.bytes + gap) / page * page + page;
     array.pages =
         mmap(NULL, array.page_bytes + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -197,6 +217,29 @@ typedef struct {
     double rms, worst;
 } deviation;
 
+/* Overwrites the elements of one side with the bytes of a NaN. */
+static inline void erase_elements(const bigfft_plan *plan, trial t, int side, char *data)
+{
+    size_t real = t.single ? 4 : 8;
+    for (int64_t i = 0; i < local_reals(plan, t, side); i++)
+        memset(data + (size_t)place_of_real(plan, t, side, i) * real, 0xff, real);
+}
+
+/* An array with ghost cells starts as NaNs, and must have nothing else outside its elements. */
+static inline void check_ghost_cells(const bigfft_plan *plan, trial t, int side, char *data)
+{
+    if (!plan->footprint.layout[side].distribution.ghosts)
+        return;
+    erase_elements(plan, t, side, data);
+    if (t.in_place)
+        erase_elements(plan, t, !side, data);
+    int64_t changed = 0;
+    for (int64_t i = 0; i < plan->footprint.used_bytes[side]; i++)
+        changed += (unsigned char)data[i] != 0xff;
+    if (changed)
+        fail_msg("ghost cells have changed, by this plan:\n%s", bigfft_plan_text(plan));
+}
+
 /* Executes the plan twice, and returns the error of the second execution. The first transforms
  * NaNs, so that the plan's buffers hold nothing that could pass for a result, and the output starts
  * as NaNs too. Out of place, it also checks that the input is unchanged, unless
@@ -210,15 +253,16 @@ static inline deviation deviation_of(MPI_Comm comm, bigfft_plan *plan, trial t, 
     double amplitude = t.amplitude ? t.amplitude : 1;
     int64_t reals = local_reals(plan, t, BIGFFT_INPUT), changed = 0;
     for (int run = 0; run < 2; run++) {
+        memset(x, 0xff, input.bytes);
         memset(y, 0xff, output.bytes);
         for (int64_t i = 0; i < reals; i++)
-            bf_set_real(x, i, precision,
+            bf_set_real(x, place_of_real(plan, t, BIGFFT_INPUT, i), precision,
                         run ? amplitude * sample(t, global_real(plan, t, BIGFFT_INPUT, i)) : NAN);
         if (bigfft_execute(plan, x, y))
             fail_msg("%s", bigfft_error_message());
     }
     for (int64_t i = 0; !t.in_place && !t.overwrites_input && i < reals; i++)
-        changed += bf_real_at(x, i, precision) !=
+        changed += bf_real_at(x, place_of_real(plan, t, BIGFFT_INPUT, i), precision) !=
                    amplitude * sample(t, global_real(plan, t, BIGFFT_INPUT, i));
     if (changed)
         fail_msg("the input of %d x %d has changed, by this plan:\n%s", t.rows, length_of(t),
@@ -229,7 +273,9 @@ static inline deviation deviation_of(MPI_Comm comm, bigfft_plan *plan, trial t, 
     for (int64_t i = 0; i < reals; i++) {
         long double expected =
             t.scale * ((const long double *)exact)[global_real(plan, t, BIGFFT_OUTPUT, i)];
-        double difference = fabs((double)(bf_real_at(y, i, precision) / amplitude - expected));
+        double difference = fabs((
+            double)(bf_real_at(y, place_of_real(plan, t, BIGFFT_OUTPUT, i), precision) / amplitude -
+                    expected));
         difference = isnan(difference) ? INFINITY : difference;
         worst = fmax(worst, difference);
         sums[0] += difference * difference;
@@ -238,6 +284,8 @@ static inline deviation deviation_of(MPI_Comm comm, bigfft_plan *plan, trial t, 
     MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_DOUBLE, MPI_SUM, comm);
     MPI_Allreduce(MPI_IN_PLACE, &worst, 1, MPI_DOUBLE, MPI_MAX, comm);
     assert_true(sums[2] == reals_on(t, BIGFFT_OUTPUT));
+    check_ghost_cells(plan, t, BIGFFT_INPUT, x);
+    check_ghost_cells(plan, t, BIGFFT_OUTPUT, y);
     if (!t.in_place)
         return_array(plan, output);
     return_array(plan, input);

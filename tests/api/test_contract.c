@@ -51,6 +51,30 @@ static void so_does_a_null_pointer_for_an_array(void **state)
     bigfft_plan_destroy(plan);
 }
 
+static void stop_on_rank_1(int event, const char *text, double fraction, void *plan)
+{
+    if (event == BIGFFT_PROGRESS && rank == 1)
+        bigfft_stop(*(bigfft_plan **)plan);
+}
+
+static void one_rank_stops_the_transform_of_all(void **state)
+{
+    bigfft_plan *plan, *to_stop = NULL;
+    const trial t = {.bits = 16, .direction = BIGFFT_FORWARD};
+    bigfft_set_callback(*state, stop_on_rank_1, (void *)&to_stop);
+    to_stop = plan = plan_trial(MPI_COMM_WORLD, *state, t);
+    void *x, *y;
+    assert_int_equal(bigfft_alloc(plan, &x), BIGFFT_OK);
+    assert_int_equal(bigfft_alloc(plan, &y), BIGFFT_OK);
+    assert_int_equal(bigfft_execute(plan, x, y), BIGFFT_FAILED);
+    assert_contains(bigfft_error_message(), "stopped");
+    to_stop = NULL;
+    assert_int_equal(bigfft_execute(plan, x, y), BIGFFT_OK);
+    bigfft_free(plan, x);
+    bigfft_free(plan, y);
+    bigfft_plan_destroy(plan);
+}
+
 static void a_scale_must_fit_the_precision(void **state)
 {
     bigfft_set_precision(*state, BIGFFT_SINGLE);
@@ -82,7 +106,7 @@ static void ranks_that_disagree_are_refused(void **state)
 static void bad_layouts_and_shares_are_refused(void **state)
 {
     bigfft_set_share(*state, BIGFFT_OUTPUT, rank ? 20 : -1);
-    assert_refused(*state, 64, BIGFFT_INVALID, "shares on all or none");
+    assert_refused(*state, 64, BIGFFT_INVALID, "on all or none");
     bigfft_set_share(*state, BIGFFT_OUTPUT, 20);
     assert_refused(*state, 64, BIGFFT_INVALID, "output add up to 60");
     bigfft_set_share(*state, BIGFFT_OUTPUT, INT64_MAX);
@@ -95,7 +119,7 @@ static void bad_layouts_and_shares_are_refused(void **state)
     bigfft_set_layout(*state, BIGFFT_INPUT, BIGFFT_TRANSPOSED);
     bigfft_set_layout(*state, BIGFFT_OUTPUT, BIGFFT_TRANSPOSED);
     assert_refused(*state, 64, BIGFFT_UNSUPPORTED, "only one side");
-    bigfft_set_layout(*state, BIGFFT_OUTPUT, 3);
+    bigfft_set_layout(*state, BIGFFT_OUTPUT, BIGFFT_PENCIL + 1);
     assert_refused(*state, 64, BIGFFT_INVALID, "a layout must be");
     bigfft_set_layout(*state, 2, BIGFFT_BLOCK);
     assert_refused(*state, 64, BIGFFT_INVALID, "a side must be");
@@ -359,6 +383,7 @@ int main(int argc, char **argv)
         TEST(bad_lengths_are_refused),
         TEST(one_ranks_mistake_reaches_all),
         TEST(so_does_a_null_pointer_for_an_array),
+        TEST(one_rank_stops_the_transform_of_all),
         TEST(a_scale_must_fit_the_precision),
         TEST(planning_a_convolution_reports_no_transform),
         TEST(ranks_that_disagree_are_refused),

@@ -155,7 +155,6 @@ static void wrong_axes_are_refused(void **state)
     assert_refused(with_axes(1, (int[]){3}, 0), 3, BIGFFT_INVALID, "there is no axis 3");
     assert_refused(with_axes(1, (int[]){-4}, 0), 3, BIGFFT_INVALID, "there is no axis -4");
     assert_refused(with_axes(2, (int[]){2, -1}, 0), 3, BIGFFT_INVALID, "axis 2 is named twice");
-    assert_refused(with_axes(2, (int[]){2, 0}, 1), 3, BIGFFT_UNSUPPORTED, "halves the axis");
     if (ranks > 1)
         assert_refused(with_axes(1, (int[]){rank % 2}, 0), 3, BIGFFT_INVALID,
                        "different transforms");

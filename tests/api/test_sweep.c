@@ -5,6 +5,7 @@
 #include "sixstep/plan/plan.h"
 #include "src/api/plan.h"
 #include "src/api/stream.h"
+#include "tests/api/case_oracle.h"
 #include "tests/api/layouts.h"
 #include "tests/api/strict_pass_device.h"
 #include "tests/random_cases.h"
@@ -19,7 +20,7 @@ int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Com
 
 /* ---- Which steps the cases reach ---- */
 
-enum { MOST_KINDS = 80 };
+enum { MOST_KINDS = 100 };
 
 typedef struct {
     char name[64];
@@ -49,8 +50,26 @@ static const char *form_of_offer(const bf_plan *plan, const bf_step *step)
     return step->is_long ? ", whole long pass" : ", whole pass";
 }
 
+static const char *form_of_box_pass(const bf_step *step)
+{
+    const bf_pass *pass = &step->pass;
+    if (step->offered || step->is_long)
+        return step->offered ? ", boxes, offered" : ", boxes, long";
+    if (pass->swaps || step->awaits_round)
+        return pass->swaps ? ", boxes, swapped rows" : ", boxes, a round behind";
+    if (step->partition.backwards || pass->components)
+        return pass->components ? ", boxes, components" : ", boxes, backwards";
+    if (bf_is_cosine_or_sine(pass->line_kind))
+        return ", boxes, cosine or sine";
+    if (pass->modes)
+        return pass->line_kind == BF_REAL_DFT ? ", boxes, real" : ", boxes, some modes";
+    return bf_is_in(&step->buffer[BF_SOURCE], BF_SCRATCH_SPACE) ? ", boxes, in planes" : ", boxes";
+}
+
 static const char *form_of_pass(const bf_plan *plan, const bf_step *step)
 {
+    if (bf_is_on_boxes(step))
+        return form_of_box_pass(step);
     if (step->offered)
         return form_of_offer(plan, step);
     if (step->is_long)
@@ -67,7 +86,10 @@ static const char *form_of_array(const bf_plan *plan, const bf_distribution *arr
     if (array->owners == 1)
         return ", within one memory";
     if (array->kind != BF_CONTIGUOUS)
-        return array->kind == BF_CYCLIC ? ", cyclic" : ", caller's boxes";
+        return array->kind == BF_CYCLIC ? ", cyclic"
+               : array->boxes           ? ", caller's boxes"
+               : array->columns > 1     ? ", pencils"
+                                        : ", slabs";
     if (array->borders)
         return ", caller's shares";
     return plan->strategy.group > 1 ? ", between nodes" : ", between ranks";
@@ -160,7 +182,8 @@ static void check_file_transfers(bigfft_plan *plan, const random_case *c, trial 
     file.buffer = (bf_file_buffer){draw(2), true, transfer_indices, &file};
     assert_int_equal(bf_stream_array(plan, file.side, array.data, &file.buffer), BF_OK);
     for (int64_t i = 0; i < bigfft_local_count(plan, file.side); i++)
-        file.wrong += bf_real_at(array.data, parts * i, c->single ? BF_SINGLE : BF_DOUBLE) !=
+        file.wrong += bf_real_at(array.data, place_of_real(plan, t, file.side, parts * i),
+                                 c->single ? BF_SINGLE : BF_DOUBLE) !=
                       (double)bigfft_global_index(plan, file.side, i);
     file.buffer = (bf_file_buffer){draw(2), false, transfer_indices, &file};
     assert_int_equal(bf_stream_array(plan, file.side, array.data, &file.buffer), BF_OK);
@@ -223,17 +246,21 @@ static defect draw_defect(bigfft_options *options)
 
 static void draw_own_part(const random_case *c, int side, bigfft_options *options)
 {
-    int axes = c->outer_axes + 1;
-    int64_t counts[ranks], start[axes], count[axes];
-    bf_range boxes[ranks][axes];
+    int axes = c->outer_axes + 1, dimensions = box_dimensions(c);
+    int64_t counts[ranks], start[axes], count[axes], before[axes], after[axes];
+    bf_range boxes[ranks][axes], ghosts[ranks][axes];
     draw_shares(c, side, ranks, counts);
     draw_boxes(c, side, ranks, boxes[0]);
-    for (int a = 0; a < axes; a++) {
-        start[a] = boxes[rank][a].begin;
-        count[a] = bf_length(boxes[rank][a]);
+    draw_ghosts(c, ranks, ghosts[0]);
+    for (int d = 0, a = first_box_axis(c); d < dimensions; d++, a++) {
+        start[d] = boxes[rank][a].begin;
+        count[d] = bf_length(boxes[rank][a]);
+        before[d] = ghosts[rank][a].begin;
+        after[d] = ghosts[rank][a].end;
     }
     bigfft_set_share(options, side, c->shares[side] == OWN_SHARES ? counts[rank] : -1);
-    bigfft_set_box(options, side, c->shares[side] == OWN_BOXES ? axes : 0, start, count);
+    bigfft_set_box(options, side, c->shares[side] == OWN_BOXES ? dimensions : 0, start, count);
+    bigfft_set_ghost_cells(options, side, c->has_ghosts[side] ? dimensions : 0, before, after);
 }
 
 static bigfft_options *draw_options(const random_case *c, mock_devices *mocks)
@@ -258,19 +285,10 @@ static bigfft_options *draw_options(const random_case *c, mock_devices *mocks)
 
 static trial draw_trial(const random_case *c)
 {
-    int64_t lengths[BIGFFT_MAX_DIMENSIONS];
-    trial t = {.direction = c->inverse ? BIGFFT_INVERSE : BIGFFT_FORWARD,
-               .in_place = c->in_place,
-               .length = (int)c->length,
-               .rows = (int)(c->outer_axes ? lengths_of_case(c, -1, lengths) / c->length : 0),
-               .outer_axes = c->outer_axes,
-               .outer = c->outer,
-               .untransformed = c->untransformed,
-               .overwrites_input = c->overwrites_input,
-               .real = c->real,
-               .single = c->single};
-    t.scale = draw(2) ? 1 : 0.3;
+    trial t = trial_of_case(c);
+    t.scale = draw(2) || c->only_moves ? 1 : 0.3;
     t.own_arrays = draw(3) ? 0 : 1 + (int)draw(4);
+    t.side_arrays = !t.own_arrays && draw(2);
     return t;
 }
 
@@ -287,10 +305,11 @@ static void every_accepted_case_is_right_in_every_element(void **state)
         bigfft_plan *plan;
         ranks_a_node = 1 + (int)draw(ranks);
         int64_t shape[BIGFFT_MAX_DIMENSIONS];
-        lengths_of_case(&c, -1, shape);
         bigfft_set_scale(options, t.scale);
-        int status = bigfft_plan_create(MPI_COMM_WORLD, c.outer_axes + !c.batched,
-                                        shape + c.batched, options, &plan);
+        int dimensions = shape_of_case(&c, shape);
+        int status = ranks == 1 && number % 2
+                         ? bigfft_plan_create_serial(dimensions, shape, options, &plan)
+                         : bigfft_plan_create(MPI_COMM_WORLD, dimensions, shape, options, &plan);
         bigfft_options_destroy(options);
         if (status == BIGFFT_UNSUPPORTED)
             continue;
@@ -301,7 +320,7 @@ static void every_accepted_case_is_right_in_every_element(void **state)
             assert_int_equal(bigfft_device_failures(plan), 0);
         mocks.fixed.defect = mocks.programmable.defect = later;
         mocks.fixed.sound_calls = mocks.programmable.sound_calls = draw(1 << draw(8));
-        void *exact = exact_output(MPI_COMM_WORLD, t);
+        void *exact = exact_output_of_case(&c, t);
         deviation found = deviation_of(MPI_COMM_WORLD, plan, t, exact);
         double limit = fmax(c.tolerance, t.single ? 1e-6 : 2e-15);
         if (!(found.rms <= limit && found.worst <= 8 * limit))

@@ -85,7 +85,7 @@ ssize_t pwrite(int descriptor, const void *data, size_t count, off_t offset)
     if (fault_is("nfs"))
         show_lock(descriptor, offset, count);
     int cut = is_rank_1() && (fault_is("full") || fault_is("terminate-writing"));
-    if (cut && calls++) {
+    if ((cut || fault_is("full-after-one-write")) && calls++) {
         errno = ENOSPC;
         return -1;
     }
@@ -231,4 +231,11 @@ int bigfft_execute(bigfft_plan *plan, void *input, void *output)
     if (fault_is("exit")) /* as OpenMP's library does when it cannot create a thread */
         exit(EXIT_FAILURE);
     return status;
+}
+
+/* Under "memory", the node's free memory is read from the file meminfo in the working folder. */
+FILE *fopen(const char *path, const char *mode)
+{
+    __typeof__(fopen) *real = dlsym(RTLD_NEXT, "fopen64");
+    return real(fault_is("memory") && strcmp(path, "/proc/meminfo") == 0 ? "meminfo" : path, mode);
 }

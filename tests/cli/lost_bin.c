@@ -24,6 +24,7 @@ int bigfft_execute(bigfft_plan *plan, void *input, void *output)
     size_t bytes = number_in("ELEMENT_BYTES");
     if (plan == damaged &&
         bigfft_locate(plan, BIGFFT_OUTPUT, (int64_t)number_in("LOST"), &local) == rank)
-        memset((char *)output + (size_t)local * bytes, 0, bytes);
+        memset((char *)output + (size_t)bigfft_local_offset(plan, BIGFFT_OUTPUT, local) * bytes, 0,
+               bytes);
     return status;
 }

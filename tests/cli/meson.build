@@ -1,8 +1,11 @@
-preloaded += ['cli/faults', 'cli/lost_bin', 'cli/serial_plan', 'cli/starve']
+preloaded += ['cli/fast_clock', 'cli/faults', 'cli/lost_bin', 'cli/serial_plan', 'cli/starve']
 command_tests += [
   'cli/test_report',
+  'cli/test_progress',
   'cli/test_kinds',
   'cli/test_dimensions',
+  'cli/test_scipy',
+  'cli/test_solvers',
   'cli/test_verification',
   'cli/test_wisdom',
   'cli/test_from_fftw',
@@ -14,5 +17,23 @@ command_tests += [
   'cli/test_dry_run',
   'cli/test_ofdm',
   'fortran/test_example',
+  'python/test_convolution',
+  'python/test_numpy',
   'python/test_package',
+  'python/test_process',
+  'python/test_scipy_backend',
+  'python/test_solvers',
+  'examples/test_pictures',
+  'examples/test_solvers',
 ]
+test(
+  'cli/test_time_left',
+  executable(
+    'test_time_left',
+    'test_time_left.c',
+    '../../src/cli/progress.c',
+    c_args: test_flags,
+    dependencies: [cmocka, maths],
+    include_directories: includes,
+  ),
+)

@@ -91,6 +91,9 @@ def test_arrays_keep_their_kind_and_their_negative_values(bigfft, tmp_path, kind
         (b"\x89PNG\r\n", "", "magic"),
         (b"P5 1 1 255 x", "--spectrum s.png", "*.pgm"),
         (b"P5 1 1 255 x", "--highpass 1", "exclude"),
+        (b"P5 1 1 255 x", "--bandpass 1,2", "excludes"),
+        (b"P5 1 1 255 x", "--bandpass 2,1", "smaller first"),
+        (b"P5 1 1 255 x", "--bandpass 2", "two radii"),
         (b"P5 1 1 255 x", "--inverse", "takes no --inverse"),
     ],
 )
@@ -99,6 +102,24 @@ def test_bad_input_is_refused_and_nothing_is_written(bigfft, tmp_path, data, fla
     flags = "--input", "x.pgm", "--output", "y.pgm", "--lowpass", 1, *flags.split()
     bigfft("filter", *flags).assert_refused(2, cause)
     assert [path.name for path in tmp_path.iterdir()] == ["x.pgm"]
+
+
+@pytest.mark.parametrize(
+    ("shape", "ranks", "layout"),
+    [
+        ((30, 41), None, "block"),
+        ((45, 31), 3, "transposed"),
+        ((33, 1), 2, "transposed"),
+        ((1, 33), 2, "transposed"),
+        ((21, 2), 3, "transposed"),
+    ],
+)
+def test_a_band_pass_keeps_a_ring(bigfft, tmp_path, shape, ranks, layout):
+    np.save(tmp_path / "x.npy", x := noise(shape))
+    flags = "--input", "x.npy", "--output", "y.npy", "--bandpass", "5,10"
+    assert bigfft("filter", *flags, "--json", ranks=ranks).record["layout"] == layout
+    expected = filtered(x, 10, False) - filtered(x, 5, False)
+    assert error(np.load(tmp_path / "y.npy"), expected) < 1e-14
 
 
 def test_a_wrong_transform_writes_no_image(bigfft, tmp_path):

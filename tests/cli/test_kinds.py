@@ -36,7 +36,13 @@ def test_generated_data_verifies_and_is_reported(bigfft, flags, ranks, shape):
 
 
 @pytest.mark.parametrize(
-    "flags", ["--size 60000 --real", "--size 200 --batch 300", "--shape 300x200 --real --inverse"]
+    "flags",
+    [
+        "--size 60000 --real",
+        "--size 200 --batch 300",
+        "--shape 300x200 --real --inverse",
+        "--shape 30x40x50 --kind dct2",
+    ],
 )
 @pytest.mark.parametrize("fault", ["swap", "element"])
 def test_the_probes_catch_damage_in_every_kind(bigfft, flags, fault):

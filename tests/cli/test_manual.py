@@ -16,7 +16,12 @@ def test_every_flag_is_documented(bigfft, page):
 
 @pytest.mark.parametrize(
     ("words", "offered"),
-    [("fil", "filter"), ("--log2n 4 --accel-a", "--accel-arithmetic"), ("--algorithm so", "soi")],
+    [
+        ("fil", "filter"),
+        ("--log2n 4 --accel-a", "--accel-arithmetic"),
+        ("--algorithm so", "soi"),
+        ("--kind df", "dft"),
+    ],
 )
 def test_bash_completes(launch, program, words, offered):
     script = (

@@ -1,4 +1,5 @@
 #include "core/distribution.h"
+#include "core/factors.h"
 #include "core/headroom.h"
 #include "core/roots.h"
 #include "core/topology.h"
@@ -30,6 +31,20 @@ static void root_tables_hold_past_32_bits(void **state)
             assert_at_most(hypotl(1.0L + d.re - cosl(angle), d.im - sinl(angle)), 3e-16);
         }
         bf_roots_release(&roots);
+    }
+}
+
+static void fast_lengths_are_near_and_stay_as_they_are(void **state)
+{
+    const int64_t cases[][2] = {
+        {1, 1},       {3, 4},       {21, 24},           {65, 72},
+        {1000, 1000}, {1001, 1008}, {1000003, 1003520}, {67108863, 67108864}};
+    for (int i = 0; i < BF_COUNT(cases); i++)
+        assert_int_equal(bf_next_fast_length(cases[i][0]), cases[i][1]);
+    for (int64_t n = 1024; n <= bf_pow2(48); n = bf_next_fast_length(n) + 1) {
+        int64_t fast = bf_next_fast_length(n);
+        assert_true(fast >= n && 100 * fast < 107 * n && fast % 8 == 0 && bf_is_smooth(fast));
+        assert_int_equal(bf_next_fast_length(fast), fast);
     }
 }
 
@@ -85,6 +100,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(roots_are_exact_on_the_axes),
         cmocka_unit_test(root_tables_hold_past_32_bits),
+        cmocka_unit_test(fast_lengths_are_near_and_stay_as_they_are),
         cmocka_unit_test(shares_tile_the_array_and_overhang_by_one_row_at_most),
         cmocka_unit_test(headroom_follows_the_tightest_ancestor_in_cgroup_v2),
         cmocka_unit_test(headroom_reads_cgroup_v1_as_a_container_sees_it),

@@ -24,5 +24,15 @@ program file_job
     if (bigfft_transform_file(MPI_COMM_WORLD, 'y.npy', ' ') /= BIGFFT_OK) error stop
     if (bigfft_transform_file(MPI_COMM_WORLD, 'gone.npy', '') /= BIGFFT_INVALID) error stop
     print '(a)', bigfft_error_message()
+
+    job = bigfft_job_create('', '')
+    call bigfft_job_add_input(job, 'y.npy ')
+    call bigfft_job_add_input(job, 'back.npy')
+    call bigfft_job_set_output_dir(job, 'powers ', 'raw')
+    call bigfft_job_set_shape(job, 2, [8_c_int64_t, 9_c_int64_t])
+    call bigfft_job_set_pad(job, 'zero ')
+    call bigfft_job_set_power(job, 1)
+    if (bigfft_job_run(MPI_COMM_WORLD, job) /= BIGFFT_OK) error stop
+    call bigfft_job_destroy(job)
     call MPI_Finalize(error)
 end program

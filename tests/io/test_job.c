@@ -146,6 +146,9 @@ static const char *spoil(bigfft_job *job, int mistake)
     case 7:
         bigfft_job_set_repeat(job, ranks > 1 ? 2 : -1);
         return ranks > 1 ? "different flags or settings" : "not -1";
+    case 8:
+        bigfft_set_fields(bigfft_job_options(job), 3, 0);
+        return "no fields";
     default:
         return NULL;
     }

@@ -33,11 +33,14 @@ def test_the_fortran_module(launch, tmp_path):
     assert message.startswith("cannot read 'gone.npy'")
     assert error(np.load(tmp_path / "y.npy"), np.fft.ifft2(x)) <= 1e-15
     assert error(np.load(tmp_path / "back.npy"), x) <= 1e-15
+    for name in "y", "back":
+        expected = abs(np.fft.fft2(np.load(tmp_path / f"{name}.npy"), (8, 9))) ** 2
+        assert error(np.fromfile(tmp_path / f"powers/{name}.raw"), expected.ravel()) <= 2e-15
 
 
 def test_the_fortran_constants_are_the_headers():
     def constants(name):
         return dict(re.findall(r"(BIGFFT_\w+) = (\d+)", (ROOT / "include" / name).read_text()))
 
-    assert len(constants("bigfft_file.h")) == 3
+    assert len(constants("bigfft_file.h")) == 5
     assert constants("bigfft_file.f90") == constants("bigfft_file.h")

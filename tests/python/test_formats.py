@@ -351,8 +351,6 @@ def test_flags_that_contradict_the_file():
         ("no axis -4", {"axes": [-4]}),
         ("axis 2 is named twice", {"axes": [2, -1]}),
         ("from 1 to 3 axes", {"axes": []}),
-        ("array's last", {"axes": [0, 1], "real": True}),
-        ("array's last", {"axes": [2, 0], "real": True}),
         ("exclude each other", {"axes": [0], "batch": 2}),
         ("use --axes", {"batch": 2}),
         ("not the 3 x 2 rows of --shape", {"shape": (3, 2, 4)}),

@@ -1,4 +1,5 @@
 unit_tests += {
+  'sixstep/plan/test_box_plans': [],
   'sixstep/plan/test_damaged_plans': [],
   'sixstep/plan/test_index_set': [],
   'sixstep/plan/test_plan': [],

@@ -9,7 +9,7 @@ import tempfile
 
 import numpy as np
 import pytest
-from conftest import BUILD, ROOT
+from conftest import BUILD, ROOT, error, noise
 from stand_ins import path_with
 
 CLUSTER = ROOT / "tests/slurm/cluster"
@@ -113,6 +113,55 @@ def test_a_file_is_transformed_by_nodes_that_share_within(job, tmp_path):
     assert record["sent_bytes_per_rank"] == pytest.approx(3 * 16 * 2**20 / 6 * 2 / 3, rel=0.05)
     expected = np.fft.fft(x)
     assert np.linalg.norm(np.load(tmp_path / "y.npy") - expected) < 1e-15 * np.linalg.norm(expected)
+
+
+def out_of_core_job(hub, tmp_path, options, **variables):
+    """Submits a file of 32 panels, with tests/io/disk_faults.c in its ranks."""
+    np.save(tmp_path / "x.npy", noise(2**16))
+    preload = f"LD_PRELOAD={BUILD / 'tests/libdisk_faults.so'}"
+    path = path_with(tmp_path / "bin", slowed=f'exec env {preload} {BUILD / "bigfft"} "$@"')
+    words = ["sbatch", "--parsable", "--output=log", "--nodes=2", *options.split()]
+    words += [ROOT / "slurm/transform.sbatch", "x.npy", "y.npy", "--memory=256K", "--json"]
+    return hub(*words, PATH=path, BIGFFT="slowed", PANEL_LOG="panels", **variables).out.strip()
+
+
+def await_end(hub, number):
+    """Slurm holds a requeued job back for two minutes, which this cuts short. Without any pause, a
+    late message about the earlier run's step can end the new step of the same number."""
+    script = """while state=$(squeue --noheader --jobs="$0" --format=%r) && [ "$state" ]; do
+        [ "$state" != BeginTime ] || { sleep 3; scontrol update job "$0" StartTime=now; }
+        sleep 0.25
+    done"""
+    assert hub("sh", "-c", script, number).code == 0
+    return hub("scontrol", "show", "job", number).out
+
+
+def assert_resumed(tmp_path, job_text):
+    log = (tmp_path / "log").read_text()
+    assert "JobState=COMPLETED" in job_text, log
+    assert "Restarts=0" not in job_text, log
+    (record,) = (json.loads(line) for line in log.splitlines() if line.startswith("{"))
+    assert (record["out_of_core"], record["nodes"]) == (True, 2)
+    assert record["resumed"] > 0
+    assert error(np.load(tmp_path / "y.npy"), np.fft.fft(noise(2**16))) < 2e-15
+    assert not list(tmp_path.glob("*bigfft*"))
+    print(log)
+
+
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+def test_the_warning_makes_a_job_requeue_itself(hub, tmp_path, launcher):
+    number = out_of_core_job(hub, tmp_path, "", PANEL_SECONDS="0.1", BIGFFT_LAUNCHER=launcher)
+    script = """until [ -s panels ] || [ -z "$(squeue -h -j "$0")" ]; do sleep 0.05; done
+    scancel --batch --signal=USR1 "$0"
+    """
+    assert hub("sh", "-c", script, number).code == 0
+    assert_resumed(tmp_path, await_end(hub, number))
+
+
+@pytest.mark.skipif("BIGFFT_TIME_LIMIT" not in os.environ, reason="tests/trials requeue runs it")
+def test_requeueing_outlives_the_time_limit(hub, tmp_path):
+    number = out_of_core_job(hub, tmp_path, "--time=2", PANEL_SECONDS="4.5")
+    assert_resumed(tmp_path, await_end(hub, number))
 
 
 def test_the_gpu_script_insists_on_one(job, bigfft):

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import sys
 
 import pytest
@@ -84,12 +83,14 @@ def test_the_plan_counts_the_machine_files_ranks(study, tmp_path):
     assert "not to fit\n" in study(*words, "--memory", "1M").out
 
 
-def test_an_installed_study_finds_its_program(launch, tmp_path):
-    assert launch("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path).code == 0
-    (script,) = tmp_path.glob("**/slurm/bigfft-study")
-    (library,) = tmp_path.glob("**/libbigfft.so")
-    libraries = f"{library.parent}:{os.environ.get('LD_LIBRARY_PATH', '')}"
-    assert launch(script, "plan", "s", *SMALL, LD_LIBRARY_PATH=libraries).code == 0
+def test_the_baseline_fftw_takes_single_precision(study, bigfft, tmp_path):
+    flags = "--precision", "single", "--plan-time", 0
+    if "this build has no" in bigfft("--log2n", 10, "--algorithm", "fftw", *flags).err:
+        pytest.skip("needs FFTW-MPI in single precision")
+    outcome = study("run", ".", "--log2n", 10, "--algorithms", "fftw", "--local", "--", *flags)
+    assert outcome.code == 0, outcome.err
+    record = json.loads((tmp_path / "jobs/fftw-log2n10-nodes1.json").read_text())
+    assert (record["precision"], record["verified"]) == ("single", True)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +101,7 @@ def test_an_installed_study_finds_its_program(launch, tmp_path):
         ("plan s --log2n 8 --kind weak --nodes 2 3", "power of two"),
         ("plan s --log2n 8 -- --layot cyclic", "unknown flag '--layot'"),
         ("plan s --log2n 8 -- --precision single", "complex doubles only"),
+        ("plan s --log2n 8 --algorithms fftw -- --real", "no real data"),
         ("plan s --log2n 8 -- --compare", "decides on --compare"),
         ("plan s --log2n 8 --sbatch-arg --time=5", "decides on --time=5"),
     ],

@@ -30,7 +30,8 @@ bool bf_needs_bluestein(const bf_problem *problem, const bf_strategy *strategy)
 /* The convolution's forward DFT, in place. Its spectrum stays in the transposed layout. */
 static bf_subproblem forward_in(const bf_plan *plan, int64_t points, bf_memory memory)
 {
-    const bf_shape shape = {1, {bf_convolution_length(points)}, {BF_COMPLEX_DFT}};
+    const bf_shape shape = {
+        .axes = 1, .length = {bf_convolution_length(points)}, .kind = {BF_COMPLEX_DFT}};
     bf_distribution shares = bf_equal_shares(shape.length[0], bf_plan_ranks(plan));
     return (bf_subproblem){
         .problem = {.shape = shape,

@@ -29,7 +29,7 @@ void bf_rule_given_boxes(bf_plan *plan, const bf_subproblem *sub)
     bool boxed[BF_SIDES];
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
         bool spectrum = side == bf_spectrum_side(problem->inverse);
-        boxed[side] = problem->layout[side].distribution.kind == BF_GIVEN_BOXES;
+        boxed[side] = problem->layout[side].distribution.kind == BF_BOXES;
         if (boxed[side])
             bf_relocate_side(&inner, side, sub->spare,
                              bf_block_distribution(&problem->shape, spectrum, bf_plan_ranks(plan)));

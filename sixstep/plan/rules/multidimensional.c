@@ -24,7 +24,7 @@ static bool is_offered(const bf_plan *plan, int64_t length)
 }
 
 /* A plan has one filter, so only the first such length that comes gets Bluestein's transform. */
-static bool takes_bluestein(const bf_plan *plan, int64_t length)
+int64_t bf_length_for_bluestein(const bf_plan *plan)
 {
     const bf_shape *shape = &plan->problem.shape;
     int last = shape->axes - 1;
@@ -34,10 +34,15 @@ static bool takes_bluestein(const bf_plan *plan, int64_t length)
         int64_t candidate = bf_complex_length(shape, a);
         if (shape->kind[a] != BF_NO_TRANSFORM && candidate <= LONGEST_BLUESTEIN_ROW &&
             bf_has_few_prime_dfts(candidate, points, bf_plan_ranks(plan), &plan->strategy))
-            return length == candidate && !is_offered(plan, length) &&
-                   !bf_find_pass(plan, BF_MULTIPLY);
+            return candidate;
     }
-    return false;
+    return 0;
+}
+
+static bool takes_bluestein(const bf_plan *plan, int64_t length)
+{
+    return length == bf_length_for_bluestein(plan) && !is_offered(plan, length) &&
+           !bf_find_pass(plan, BF_MULTIPLY);
 }
 
 /* Whether programmable devices can have a part of a DFT only if it is split into two subpasses, of

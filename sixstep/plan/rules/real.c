@@ -7,7 +7,7 @@ bool bf_is_paired(const bf_problem *problem)
 {
     const bf_distribution *samples =
         &problem->layout[!bf_spectrum_side(problem->inverse)].distribution;
-    if (samples->kind == BF_GIVEN_BOXES) /* they are first brought to the block layout */
+    if (samples->kind == BF_BOXES) /* they are first brought to the block layout */
         return bf_is_real(&problem->shape) && problem->shape.length[0] % 2 == 0;
     return bf_is_real(&problem->shape) && samples->weight == 2;
 }
@@ -22,7 +22,8 @@ static bf_subproblem complex_problem(const bf_subproblem *sub, bf_distribution d
                                      const bf_memory memory[BF_SIDES], bf_memory spare)
 {
     bf_subproblem inner = {.problem = sub->problem, .spare = spare};
-    inner.problem.shape = (bf_shape){1, {distribution.total}, {BF_COMPLEX_DFT}};
+    inner.problem.shape =
+        (bf_shape){.axes = 1, .length = {distribution.total}, .kind = {BF_COMPLEX_DFT}};
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
         bf_relocate_side(&inner, side, memory[side], distribution);
     return inner;

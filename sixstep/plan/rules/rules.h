@@ -28,11 +28,23 @@ void bf_relocate_side(bf_subproblem *sub, bf_side side, bf_memory memory,
 /* Adds the steps of the first rule that suits the subproblem. */
 void bf_apply_rules(bf_plan *plan, const bf_subproblem *sub);
 
-/* Any transform with the caller's own boxes on a side. */
+/* Slabs, pencils or any other boxes, with every kind of axis. This rule makes a whole plan, and the
+ * second function says whether the plan's problem takes it. */
+void bf_rule_pencils(bf_plan *plan);
+bool bf_takes_pencil_rule(const bf_plan *plan);
+
+/* Whether the complex DFTs along an axis are too long for tiles. */
+bool bf_is_long_axis(const bf_plan *plan, int axis);
+
+/* The remaining rules are for plain DFTs (core/shape.h). This one brings a side that is in boxes to
+ * or from the block layout. */
 void bf_rule_given_boxes(bf_plan *plan, const bf_subproblem *sub);
 
-/* Two or more axes. */
+/* Two or more axes in slabs, however long, and with all that devices can take of them. */
 void bf_rule_multidimensional(bf_plan *plan, const bf_subproblem *sub);
+
+/* The length of the rows that it takes by Bluestein's transform, or 0. */
+int64_t bf_length_for_bluestein(const bf_plan *plan);
 
 /* The length of the complex DFTs along an axis: real samples go two at a time if they can. */
 int64_t bf_complex_length(const bf_shape *shape, int axis);

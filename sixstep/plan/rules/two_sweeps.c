@@ -24,8 +24,8 @@ bool bf_two_sweeps_apply(const bf_problem *problem)
     bool natural = true;
     for (const bf_layout *side = problem->layout; side < problem->layout + BF_SIDES; side++)
         natural &= side->distribution.kind == BF_CONTIGUOUS && !side->transposed;
-    return natural && shape->axes == 1 && !bf_is_real(shape) && !problem->in_place &&
-           bf_is_smooth(shape->length[0]) &&
+    return natural && shape->axes == 1 && bf_is_plain_dft(shape) && !bf_is_real(shape) &&
+           !problem->in_place && bf_is_smooth(shape->length[0]) &&
            shape->length[0] / bf_root_divisor(shape->length[0]) <= BF_LARGEST_FACTOR;
 }
 

@@ -102,7 +102,8 @@ static bool have_same_arrays(const bf_buffer *one, const bf_buffer *other)
         (a->panel_width && a->unit != b->unit))
         return false;
     if (a->kind != BF_CONTIGUOUS)
-        return one->real == other->real && a->boxes == b->boxes;
+        return one->real == other->real &&
+               (a->kind == BF_CYCLIC || bf_distribution_hash(0, a) == bf_distribution_hash(0, b));
     for (int owner = 0; owner < a->owners; owner++) {
         bf_range in_one = bf_scaled(bf_array_range(a, owner), bf_reals_in_element(one));
         bf_range in_other = bf_scaled(bf_array_range(b, owner), bf_reals_in_element(other));
@@ -154,4 +155,24 @@ bool bf_conflict(const bf_access *one, const bf_access *other)
 {
     return bf_are_aliased(&one->buffer, &other->buffer) ||
            (one->buffer.memory == other->buffer.memory && bf_sets_overlap(&one->set, &other->set));
+}
+
+bool bf_is_confined(const bf_access *read, int read_axis, const bf_access *write, int write_axis)
+{
+    const bf_index_set *const sets[] = {&read->set, &write->set};
+    const int axis[] = {read_axis, write_axis};
+    const bf_set_axis *of_read = &read->set.axis[read_axis],
+                      *of_write = &write->set.axis[write_axis];
+    int64_t count = bf_max(of_read->count, of_write->count);
+    if (count == 1)
+        return true;
+    if (of_read->stride != of_write->stride)
+        return false;
+    for (int i = 0; i < 2; i++) {
+        bf_index_set first = bf_set_slice(*sets[i], axis[i], (bf_range){0, 1});
+        bf_index_set rest = bf_set_slice(*sets[!i], axis[!i], (bf_range){1, count});
+        if (bf_sets_overlap(&first, &rest))
+            return false;
+    }
+    return true;
 }

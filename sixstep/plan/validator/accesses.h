@@ -49,4 +49,8 @@ bool bf_are_aliased(const bf_buffer *one, const bf_buffer *other);
 /* Whether two accesses may touch the same place. */
 bool bf_conflict(const bf_access *one, const bf_access *other);
 
+/* Whether each index of an axis writes nothing that another index of it reads. The two accesses may
+ * have that axis under different numbers. */
+bool bf_is_confined(const bf_access *read, int read_axis, const bf_access *write, int write_axis);
+
 #endif

@@ -21,6 +21,12 @@ bf_status bf_check_arithmetic(const bf_plan *plan, const int *depth);
 /* Checks that the steps from `first` to `end`, which are a stage, cannot disturb one another. */
 bf_status bf_check_stage(const bf_plan *plan, int first, int end);
 
+/* For a plan whose steps are divided by boxes, the first takes the place of the data flow and the
+ * arithmetic. The second checks one step on one rank, beside its messages and its decompositions.
+ */
+bf_status bf_check_box_flow(const bf_plan *plan);
+bf_status bf_check_box_step(const bf_local_plan *local, int step);
+
 /* Checks the steps that are offered to devices. */
 bf_status bf_check_offers(const bf_plan *plan);
 

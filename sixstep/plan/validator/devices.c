@@ -52,8 +52,8 @@ bf_status bf_check_offers(const bf_plan *plan)
             (bf_shape_elements(&step->shape, false) != pass->axis[BF_POINTS].count ||
              !is_contiguous(pass, BF_SOURCE) || !is_contiguous(pass, BF_TARGET)))
             return bf_plan_fault(step, "has a shape that is not that of its points");
-        if (step->offered && (pass->operation != BF_DFT || pass->kind != BF_COMPLEX ||
-                              (length && pass->axis[BF_POINTS].count % length)))
+        if (step->offered &&
+            (!bf_pass_is_plain_dft(pass) || (length && pass->axis[BF_POINTS].count % length)))
             return bf_plan_fault(step, "is offered to devices that cannot compute it");
         if (step->staged || step->resident)
             status = step->staged ? check_staged(step) : check_resident(plan, step);

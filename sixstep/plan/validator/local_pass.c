@@ -100,7 +100,7 @@ static bf_status check_decompositions(const bf_local_plan *self, int s)
 bf_status bf_check_local_pass(const bf_local_plan *local, int s)
 {
     const bf_step *step = &local->plan->step[s];
-    for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
+    for (bf_side side = BF_SOURCE; side < BF_SIDES && !bf_is_on_boxes(step); side++)
         if (bf_uses_side(step, side) && bf_is_in(&step->buffer[side], BF_ARRAY_SPACE) &&
             !is_owned(local, s, side))
             return bf_plan_fault(step, "%s outside the share of rank %d",

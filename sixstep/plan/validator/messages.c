@@ -37,22 +37,21 @@ static bool has_strides_of(const bf_box *box, const bf_box *portion)
 }
 
 /* Whether the box has the addresses at which `owner` keeps those elements of the portion. */
-static bool is_in_given_box(const table_check *self, const bf_box *box, const bf_box *portion,
+static bool is_in_owner_box(const table_check *self, const bf_box *box, const bf_box *portion,
                             int owner)
 {
-    const bf_distribution *distribution = self->distribution;
-    const bf_range *given = distribution->boxes + (int64_t)owner * distribution->axes;
-    int64_t position = positions_of(box, portion).first, address = 0, stride = 1;
-    bool right = box->step == 1 && !box->in_overhang && box->axes == distribution->axes;
-    for (int t = distribution->axes - 1; t >= 0 && right; stride *= bf_length(given[t--])) {
+    const bf_box held = bf_owner_box(self->distribution, owner);
+    int64_t position = positions_of(box, portion).first, address = held.origin;
+    bool right = box->step == 1 && !box->in_overhang && box->axes == held.axes;
+    for (int t = held.axes - 1; t >= 0 && right; t--) {
         int a = 0;
         while (a < box->axes - 1 && self->step->tensor_axis[a] != t)
             a++;
         int64_t length = bf_length(self->step->view.axis[a].index), index = position % length;
         position /= length;
-        address += (index - given[t].begin) * stride;
-        right = box->axis[a].stride == stride && index >= given[t].begin &&
-                index + bf_length(box->axis[a].index) <= given[t].end;
+        address += index * held.axis[t].stride;
+        right = box->axis[a].stride == held.axis[t].stride && index >= held.axis[t].index.begin &&
+                index + bf_length(box->axis[a].index) <= held.axis[t].index.end;
     }
     return right && address == bf_set_of_box(box).first;
 }
@@ -63,8 +62,8 @@ static bool is_owned(const table_check *self, const bf_box *box, const bf_box *p
     const bf_distribution *distribution = self->distribution;
     if (!is_part_of(box, portion))
         return false;
-    if (distribution->kind == BF_GIVEN_BOXES)
-        return is_in_given_box(self, box, portion, owner);
+    if (distribution->kind == BF_BOXES)
+        return is_in_owner_box(self, box, portion, owner);
     if (distribution->kind == BF_CYCLIC)
         return has_strides_of(box, portion) && box->step == distribution->owners &&
                box->origin == portion->origin - owner && box->axis[box->axes - 1].stride == 1;
@@ -121,6 +120,11 @@ static bool check_entry(const table_check *self, const bf_message_entry *entry, 
         most += most_in_chunk(self->step, &box);
     }
     total->most_in_chunk += bf_min(most, most_in_chunk(self->step, &portion));
+    if (bf_is_on_boxes(self->step) && entry->boxes) {
+        const bf_box stored = bf_message_box(self->table, entry, entry->boxes);
+        return self->table->stores_portions && is_part_of(&stored, &portion) &&
+               is_part_of(&portion, &stored);
+    }
     return entry->indices == portion.axis[self->step->partition.axis].index.end;
 }
 
@@ -192,17 +196,44 @@ static bool is_one_run(const table_check *self, bf_box box)
            bf_set_size(&set) == bf_length(bf_set_hull(&set));
 }
 
+/* Whether each message of owners' boxes is one run of the panel in every chunk. All its boxes are
+ * then whole on every axis but one, on which they follow one another, and outside that axis a chunk
+ * has single indices. */
+static bool are_runs_of_panel(const table_check *self)
+{
+    const bf_message_table *table = self->table;
+    for (int i = table->start[BF_AT_PANEL]; i < table->start[BF_AT_PANEL + 1]; i++) {
+        const bf_message_entry *entry = &table->entry[i];
+        bool continues = i > table->start[BF_AT_PANEL] && entry[-1].partner == entry->partner,
+             single = true;
+        const bf_box box = bf_message_box(table, entry, 0),
+                     before = bf_message_box(table, entry - continues, 0);
+        for (int a = 0; a < box.axes; a++) {
+            const bf_cut *cut = bf_cut_of_axis(&self->step->partition, a);
+            int64_t count = table->portion.axis[a].index.end;
+            if (bf_length(box.axis[a].index) < count &&
+                (!single || (continues && box.axis[a].index.begin != before.axis[a].index.end)))
+                return false;
+            single &=
+                bf_length(box.axis[a].index) == count && (count == 1 || (cut && cut->length == 1));
+        }
+    }
+    return true;
+}
+
 /* Whether the lists that skip their buffers may. */
 static bool may_skip_packing(const table_check *self)
 {
     const bf_message_table *table = self->table;
     const bf_step *step = self->step;
-    bool contiguous = self->distribution->kind == BF_CONTIGUOUS;
-    if (!table->packed[BF_AT_PANEL] && (!contiguous || !has_descending_strides(&step->view)))
+    bf_distribution_kind kind = self->distribution->kind;
+    if (!table->packed[BF_AT_PANEL] &&
+        !(kind == BF_BOXES ? are_runs_of_panel(self)
+                           : kind == BF_CONTIGUOUS && has_descending_strides(&step->view)))
         return false;
     if (table->packed[BF_AT_ARRAY] || step->transport == BF_SHARED_RING)
         return true;
-    bool may = contiguous && step->transport == BF_POINT_TO_POINT && !step->mirrored &&
+    bool may = kind != BF_CYCLIC && step->transport == BF_POINT_TO_POINT && !step->mirrored &&
                !bf_is_guarded(self->local->plan, step) &&
                !(step->wire_bits && bf_side_in(step, BF_ARRAY_SPACE) == BF_SOURCE);
     for (int i = table->start[BF_AT_ARRAY]; i < table->start[BF_AT_ARRAY + 1] && may; i++)

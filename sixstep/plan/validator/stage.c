@@ -127,7 +127,7 @@ static bf_status check_ring_and_scratch(const bf_plan *plan, const bf_step *firs
         if (bf_side_in(step, BF_SCRATCH_SPACE) != BF_SIDES) {
             scratch_user = scratch_user ? scratch_user : step;
             if (delay_of(step) != delay_of(scratch_user) ||
-                !are_partitioned_alike(scratch_user, step))
+                !(bf_is_on_boxes(step) || are_partitioned_alike(scratch_user, step)))
                 return bf_plan_fault(step, "is at another chunk than '%s', whose scratch it shares",
                                      scratch_user->name);
         }
@@ -142,6 +142,8 @@ static bf_status check_ring_and_scratch(const bf_plan *plan, const bf_step *firs
             step->slots < bf_min(span, bf_chunk_count(&step->partition)))
             return bf_plan_fault(step, "is still using a slot of the ring when '%s' takes it again",
                                  ring_user->name);
+        if (bf_is_on_boxes(step))
+            continue;
         if (bf_is_in(source, BF_RING_SPACE))
             status = check_handover(plan, step);
         if (!status && bf_is_in(source, BF_RING_SPACE) &&
@@ -153,38 +155,15 @@ static bf_status check_ring_and_scratch(const bf_plan *plan, const bf_step *firs
 
 /* ---- Overwriting ---- */
 
-/* Whether each index of an axis writes nothing that another index of it reads. The two accesses may
- * have that axis under different numbers. */
-static bool is_confined(const bf_access *read, int read_axis, const bf_access *write,
-                        int write_axis)
-{
-    const bf_index_set *const sets[] = {&read->set, &write->set};
-    const int axis[] = {read_axis, write_axis};
-    const bf_set_axis *of_read = &read->set.axis[read_axis],
-                      *of_write = &write->set.axis[write_axis];
-    int64_t count = bf_max(of_read->count, of_write->count);
-    if (count == 1)
-        return true;
-    if (of_read->stride != of_write->stride)
-        return false;
-    for (int i = 0; i < 2; i++) {
-        bf_index_set first = bf_set_slice(*sets[i], axis[i], (bf_range){0, 1});
-        bf_index_set rest = bf_set_slice(*sets[!i], axis[!i], (bf_range){1, count});
-        if (bf_sets_overlap(&first, &rest))
-            return false;
-    }
-    return true;
-}
-
 /* Threads take DFTs in any order, and read each whole before they write it. A move or a map takes
  * single elements, except that the real split takes a row. */
 static bool works_in_place(const bf_step *step, const bf_access *read, const bf_access *write)
 {
     bf_operation operation = step->pass.operation;
     return step->kind == BF_PASS && !bf_are_aliased(&read->buffer, &write->buffer) &&
-           (operation == BF_DFT || is_confined(read, BF_POINTS, write, BF_POINTS)) &&
-           (operation == BF_REAL_SPLIT || is_confined(read, BF_LANES, write, BF_LANES)) &&
-           is_confined(read, BF_BATCH, write, BF_BATCH);
+           (operation == BF_DFT || bf_is_confined(read, BF_POINTS, write, BF_POINTS)) &&
+           (operation == BF_REAL_SPLIT || bf_is_confined(read, BF_LANES, write, BF_LANES)) &&
+           bf_is_confined(read, BF_BATCH, write, BF_BATCH);
 }
 
 /* A later step may overwrite what an earlier one has read in the same chunk. That holds across the
@@ -202,10 +181,10 @@ static bool overwrites_own_chunk(const bf_plan *plan, const bf_step *reader, con
         return true;
     bool confined = !bf_are_aliased(&read->buffer, &write->buffer) &&
                     are_partitioned_alike(reader, writer) && reader->mirrored == writer->mirrored &&
-                    (meet || is_confined(read, of_reader->axis, write, of_writer->axis));
+                    (meet || bf_is_confined(read, of_reader->axis, write, of_writer->axis));
     for (int c = 0; c < of_reader->cuts && confined; c++)
         confined = of_reader->cut[c].count == 1 ||
-                   is_confined(read, of_reader->cut[c].axis, write, of_writer->cut[c].axis);
+                   bf_is_confined(read, of_reader->cut[c].axis, write, of_writer->cut[c].axis);
     return confined;
 }
 
@@ -273,6 +252,9 @@ bf_status bf_check_stage(const bf_plan *plan, int first, int end)
             step->lag < 0)
             return bf_plan_fault(step, "has other chunks than '%s'", steps[first].name);
     bf_status status = check_ring_and_scratch(plan, steps + first, steps + end);
+    /* What steps on boxes overwrite depends on the owner, and is checked with each rank's part. */
+    if (bf_is_on_boxes(&steps[first]))
+        return status;
     for (const bf_step *later = steps + first; later < steps + end && !status; later++) {
         status = check_pair(plan, later, BF_SOURCE, later, BF_TARGET);
         for (const bf_step *earlier = steps + first; earlier < later && !status; earlier++)

@@ -4,7 +4,9 @@
 
 bf_status bf_validate_plan(const bf_plan *plan, const bf_plan *prelude)
 {
-    bf_status status = bf_check_data_flow(plan, prelude);
+    bf_status status = plan->steps && bf_is_on_boxes(plan->step)
+                           ? bf_check_box_flow(plan)
+                           : bf_check_data_flow(plan, prelude);
     for (int first = 0; first < plan->steps && !status; first = bf_stage_end(plan, first))
         status = bf_check_stage(plan, first, bf_stage_end(plan, first));
     return status ? status : bf_check_offers(plan);
@@ -42,7 +44,8 @@ static bf_status check_buffer(const bf_local_plan *local, int s, const bf_buffer
     int owner = local->rank / plan->strategy.group;
     int64_t size = bf_buffer_element_bytes(plan, buffer);
     if (bf_is_in(buffer, BF_SCRATCH_SPACE))
-        return bf_check_room(local, s, BF_SCRATCH, distribution->total * size);
+        return bf_check_room(local, s, BF_SCRATCH,
+                             bf_length(bf_array_range(distribution, 0)) * size);
     if (bf_is_in(buffer, BF_RING_SPACE) && plan->step[s].slots > local->needs.slots)
         return bf_plan_fault(&plan->step[s], "needs %d slots of rank %d's ring, which has %d",
                              plan->step[s].slots, local->rank, local->needs.slots);
@@ -97,7 +100,7 @@ bf_status bf_validate_local_plan(const bf_local_plan *local)
     bf_status status = BF_OK;
     for (int s = 0; s < local->plan->steps && !status; s++) {
         const bf_step *step = &local->plan->step[s];
-        status = check_partition(local, step);
+        status = bf_is_on_boxes(step) ? bf_check_box_step(local, s) : check_partition(local, step);
         for (bf_side side = BF_SOURCE; side < BF_SIDES && !status; side++)
             status = check_buffer(local, s, &step->buffer[side]);
         if (!status)

@@ -42,9 +42,8 @@ static inline void describe_job(const paper_job *job, bigfft_plan *front)
     bigfft_options *options = options_of_case(c);
     *front = (bigfft_plan){.resources.team = {.ranks = job->ranks},
                            .borders = calloc(2 * ((size_t)job->ranks + 1), sizeof(int64_t)),
-                           .boxes = calloc(2 * ranges, sizeof(bf_range))};
-    lengths_of_case(c, -1, shape);
-    if (bf_describe_problem(front, c->outer_axes + !c->batched, shape + c->batched, options))
+                           .boxes = calloc(4 * ranges, sizeof(bf_range))};
+    if (bf_describe_problem(front, shape_of_case(c, shape), shape, options))
         fail_msg("%s", bf_message());
     bigfft_options_destroy(options);
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++) {
@@ -59,6 +58,10 @@ static inline void describe_job(const paper_job *job, bigfft_plan *front)
             else
                 draw_shares(c, side, job->ranks, borders + 1);
             assert_int_equal(bf_take_own_shares(&front->problem, side, borders), BF_OK);
+        }
+        if (c->has_ghosts[side]) {
+            draw_ghosts(c, job->ranks, boxes + 2 * ranges);
+            bf_take_ghost_cells(&front->problem, side, boxes + 2 * ranges);
         }
     }
 }

@@ -1,64 +1,6 @@
 /* The validator rejects plans that are damaged on purpose, each for the right cause. A plan is
  * damaged before the ranks' local plans are made from it, or a local plan afterwards. */
-#include "tests/sixstep/plan/paper_plans.h"
-
-enum { MOST_RANKS = 4 };
-
-static paper_plan made;
-static bf_plan *const plan = &made.plan;
-static bf_local_plan locals[MOST_RANKS];
-
-static void release_locals(void)
-{
-    for (int rank = 0; rank < MOST_RANKS; rank++)
-        bf_local_plan_release(&locals[rank]);
-}
-
-static bf_status validate(void)
-{
-    uint64_t balance = 0;
-    bf_status status = bf_validate_plan(plan, &made.prelude);
-    for (int rank = 0; rank < bf_plan_ranks(plan) && !status; rank++) {
-        if (!locals[rank].step)
-            locals[rank] = local_plan_of(&made, plan, rank);
-        status = bf_validate_local_plan(&locals[rank]);
-        balance += bf_message_balance(&locals[rank]);
-    }
-    return status ? status : bf_validate_balance(balance);
-}
-
-/* Makes a sound plan, and returns its first pass of that name. */
-static bf_step *sound(paper_job job, const char *name)
-{
-    release_locals();
-    free_paper_plan(&made);
-    assert_true(make_paper_plan(&job, &made));
-    assert_int_equal(validate(), BF_OK);
-    release_locals();
-    bf_step *step = plan->step;
-    while (step->kind != BF_PASS || strcmp(step->name, name) != 0)
-        assert_true(++step < plan->step + plan->steps);
-    return step;
-}
-
-/* A rank's local form of a step. */
-static bf_local_step *on_rank(int rank, const bf_step *step)
-{
-    assert_int_equal(validate(), BF_OK);
-    return &locals[rank].step[step - plan->step];
-}
-
-static void assert_rejected(const char *cause)
-{
-    assert_int_equal(validate(), BF_FAILED);
-    assert_contains(bf_message(), cause);
-}
-
-static void remove_steps(bf_step *step, int count)
-{
-    plan->steps -= count;
-    memmove(step, step + count, (size_t)(plan->step + plan->steps - step) * sizeof *step);
-}
+#include "tests/sixstep/plan/damage.h"
 
 /* Release 1.0 cut a stage into as many chunks as rank 0 needed. */
 static void the_faulty_plans_of_release_1_0(void **state)
@@ -299,7 +241,10 @@ static void messages_that_do_not_match(void **state)
     assert_rejected("takes scattered elements for one message");
     seed_draws(1, 0);
     sound(boxes, "rows");
-    table = &on_rank(0, plan->step)->messages;
+    const bf_step *step = plan->step;
+    while (step->kind != BF_REDISTRIBUTION)
+        assert_true(++step < plan->step + plan->steps);
+    table = &on_rank(0, step)->messages;
     box_of(table, entry_of(table, BF_NEAR_PANELS, 0))->axis[0].stride++;
     assert_rejected("that its owner does not hold");
 }

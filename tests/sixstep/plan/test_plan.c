@@ -79,10 +79,10 @@ static void a_transposed_spectrum_in_three_dimensions_takes_one_exchange(void **
 {
     const bf_plan *plan =
         plan_of((paper_job){{256, 2, {128, 64}, .layout = {BIGFFT_BLOCK, BIGFFT_TRANSPOSED}}, 4});
-    assert_printed("pass     rows: 8192 DFTs of 256 points, stride 1 to 1\n"
-                   "pass     middle: 32768 DFTs of 64 points, stride 256 to 256\n"
-                   "exchange fetch columns: 16 chunks of 512 KiB a rank\n"
-                   "pass     columns: 16384 DFTs of 128 points, stride 16384 to 256\n");
+    assert_printed("pass     rows: 8192 DFTs of 256 points along axis 2\n"
+                   "pass     middle: 32768 DFTs of 64 points along axis 1, on the same chunk\n"
+                   "exchange deliver middle: 16 chunks of 512 KiB a rank\n"
+                   "pass     columns: 16384 DFTs of 128 points along axis 0\n");
     assert_int_equal(bf_plan_exchanges(plan), 1);
 }
 

@@ -80,7 +80,8 @@ static void plans_of_2_to_40_points_on_thousands_of_ranks_are_sound(void **state
             c->outer[a] = bf_pow2(40 / axes);
         c->length = bf_pow2(40 - 40 / axes * c->outer_axes);
         c->limits = (bf_limits){0};
-        done += check_job(&job, number);
+        bool cosine_line = !c->outer_axes && (*c->kinds || *c->modes);
+        done += !cosine_line && !c->fields && check_job(&job, number);
     }
     print_message("%ld plans of 2^40 points are sound\n", bf_ceil_div(plans, 20000));
 }

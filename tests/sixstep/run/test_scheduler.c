@@ -92,7 +92,7 @@ static outcome simulate(bf_schedule schedule, double share, int blocks, const pa
         1 + devices,
         {{.engine = {engines, 1, submit, poll_cpu, commit}, .cost.host = calibrated_cpu}}};
     for (int d = 0; d < devices; d++) {
-        bf_cost cost = {paces[d].host, 1 / paces[d].rate, 1 / paces[d].rate};
+        bf_block_cost cost = {paces[d].host, 1 / paces[d].rate, 1 / paces[d].rate};
         engines[1 + d].pace = paces[d];
         scheduler.worker[1 + d] =
             (bf_worker){.engine = {&engines[1 + d], BF_ENGINE_DEPTH, submit, poll_device, commit},

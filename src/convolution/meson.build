@@ -1,0 +1,9 @@
+convolution_sources = files(
+  'circular.c',
+  'create.c',
+  'execute.c',
+  'geometry.c',
+  'planes.c',
+  'query.c',
+  'window.c',
+)

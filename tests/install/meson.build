@@ -1,0 +1,1 @@
+command_tests += ['install/test_prefix', 'install/test_python_command']
