@@ -1,7 +1,7 @@
 project(
   'bigfft',
   'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'GPL-2.0-or-later',
   meson_version: '>=0.61',
   default_options: ['c_std=c11', 'optimization=2', 'debug=true', 'warning_level=2'],
