@@ -436,7 +436,8 @@ BIGFFT_API int bigfft_locate(const bigfft_plan *plan, int side, int64_t index, i
 
 /* The room that an array needs, in complex elements and in bytes: the larger of the input's and the
  * output's share with its padding and ghost cells, or more for a baseline. Out of place, the
- * pipeline accesses only each side's own share. */
+ * pipeline accesses only each side's own share. Where both sides are real, the length may be
+ * rounded up, and an array from bigfft_alloc has only the bytes. */
 BIGFFT_API int64_t bigfft_array_length(const bigfft_plan *plan);
 BIGFFT_API int64_t bigfft_array_bytes(const bigfft_plan *plan);
 

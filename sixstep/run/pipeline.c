@@ -38,9 +38,11 @@ static void measure_arrays(const pipeline *self)
                         bf_side_element_bytes(problem, side);
         footprint->layout[side] = problem->layout[side];
         footprint->used_bytes[side] = bytes;
-        footprint->array_length = bf_max(footprint->array_length, bf_ceil_div(bytes, size));
     }
-    footprint->array_bytes = footprint->array_length * size;
+    /* The bytes are not rounded up, since in a shared array the next rank's share follows. */
+    footprint->array_bytes =
+        bf_max(footprint->used_bytes[BF_SOURCE], footprint->used_bytes[BF_TARGET]);
+    footprint->array_length = bf_ceil_div(footprint->array_bytes, size);
     footprint->planning_arrays = self->resources->tuning * (2 - problem->in_place);
     footprint->kernels = self->resources->kernels->name;
 }

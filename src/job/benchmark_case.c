@@ -73,7 +73,7 @@ static bool can_borrow(const bf_benchmark_case *self, const bf_run *run,
     int fits =
         lender->plan &&
         (ranks == 1 || bf_is_baseline(self->algorithm) == bf_is_baseline(lender->algorithm)) &&
-        bigfft_array_length(self->plan) <= bigfft_array_length(lender->plan);
+        bigfft_array_bytes(self->plan) <= bigfft_array_bytes(lender->plan);
     MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_LAND, run->comm);
     return fits;
 }

@@ -271,6 +271,32 @@ static void an_empty_box_may_start_anywhere_and_needs_no_array(void **state)
     bigfft_options_destroy(chosen);
 }
 
+/* Each rank has an odd count of reals, and in shared memory the next rank's follow them. The ranks
+ * fill their arrays from the last to the first. */
+static void filling_an_array_of_reals_leaves_the_next_ranks_alone(void **state)
+{
+    bigfft_options *chosen = bigfft_options_create();
+    bigfft_plan *plan;
+    unsigned char *x;
+    bigfft_set_real(chosen, 1);
+    bigfft_set_kinds(chosen, 1, (int[]){BIGFFT_DCT2});
+    assert_int_equal(
+        bigfft_plan_create(MPI_COMM_WORLD, 2, (int64_t[]){3 * (int64_t)ranks, 5}, chosen, &plan),
+        BIGFFT_OK);
+    assert_int_equal(bigfft_alloc(plan, (void **)&x), BIGFFT_OK);
+    for (int turn = ranks - 1; turn >= 0; turn--) {
+        if (turn == rank)
+            memset(x, rank, (size_t)bigfft_array_bytes(plan));
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+    for (int64_t i = 0; i < bigfft_array_bytes(plan); i++)
+        assert_int_equal(x[i], rank);
+    assert_int_equal(bigfft_array_length(plan), 8);
+    bigfft_free(plan, x);
+    bigfft_plan_destroy(plan);
+    bigfft_options_destroy(chosen);
+}
+
 static bigfft_options *options;
 
 static void assert_refused(int dimensions, int status, const char *cause)
@@ -336,6 +362,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(halfcomplex_and_hartley_axes_are_fftws),
         cmocka_unit_test(fields_share_their_messages_and_zeros_are_not_sent),
         cmocka_unit_test(an_empty_box_may_start_anywhere_and_needs_no_array),
+        cmocka_unit_test(filling_an_array_of_reals_leaves_the_next_ranks_alone),
         cmocka_unit_test(wrong_options_are_refused_on_every_rank),
     };
     start_mpi(&argc, &argv);
