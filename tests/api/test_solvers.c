@@ -297,6 +297,39 @@ static void filling_an_array_of_reals_leaves_the_next_ranks_alone(void **state)
     bigfft_options_destroy(chosen);
 }
 
+/* In place, the outer axes change places, so the chunks are cut along the last. Two ranks divide
+ * that axis, and a third has it whole, so the ranks' chunks start at different indices. */
+static void boxes_that_form_no_grid_change_their_order_in_place(void **state)
+{
+    const int64_t shape[] = {32, 96, 128};
+    const int64_t start[][3] = {{0, 0, 0}, {0, 48, 0}, {0, 48, 64}, {0}};
+    const int64_t count[][3] = {{32, 48, 128}, {32, 48, 64}, {32, 48, 64}, {0}};
+    const trial t = {.direction = BIGFFT_FORWARD,
+                     .in_place = 1,
+                     .scale = 1,
+                     .length = 128,
+                     .rows = 32 * 96,
+                     .outer_axes = 2,
+                     .outer = shape,
+                     .untransformed = 6};
+    if (ranks < 3)
+        skip();
+    bigfft_options *chosen = bigfft_options_create();
+    bigfft_plan *plan;
+    bigfft_set_in_place(chosen, 1);
+    bigfft_set_axes(chosen, 1, (int[]){0});
+    bigfft_set_memory_order(chosen, BIGFFT_OUTPUT, 3, (int[]){1, 0, 2});
+    for (int side = BIGFFT_INPUT; side <= BIGFFT_OUTPUT; side++)
+        bigfft_set_box(chosen, side, 3, start[bf_min(rank, 3)], count[bf_min(rank, 3)]);
+    if (bigfft_plan_create(MPI_COMM_WORLD, 3, shape, chosen, &plan))
+        fail_msg("%s", bigfft_error_message());
+    long double *exact = exact_output(MPI_COMM_WORLD, t);
+    assert_at_most(error_of(MPI_COMM_WORLD, plan, t, exact), 1e-15);
+    fftwl_free(exact);
+    bigfft_plan_destroy(plan);
+    bigfft_options_destroy(chosen);
+}
+
 static bigfft_options *options;
 
 static void assert_refused(int dimensions, int status, const char *cause)
@@ -363,6 +396,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(fields_share_their_messages_and_zeros_are_not_sent),
         cmocka_unit_test(an_empty_box_may_start_anywhere_and_needs_no_array),
         cmocka_unit_test(filling_an_array_of_reals_leaves_the_next_ranks_alone),
+        cmocka_unit_test(boxes_that_form_no_grid_change_their_order_in_place),
         cmocka_unit_test(wrong_options_are_refused_on_every_rank),
     };
     start_mpi(&argc, &argv);

@@ -271,10 +271,11 @@ static bool overwrites_own_chunk(const bf_local_plan *local, const bf_step *read
         int axis = reader->tensor_axis[partition->cut[c].axis];
         if (partition->cut[c].count == 1)
             continue;
+        bool start_with_box = are_chunks_aligned(local, reader, source, axis, true) &&
+                              are_chunks_aligned(local, writer, target, axis, true);
         confined &= is_confined(local, source, target, axis) &&
-                    are_chunks_aligned(local, reader, source, axis, false);
-        ordered &= are_chunks_aligned(local, reader, source, axis, true) &&
-                   are_chunks_aligned(local, writer, target, axis, true);
+                    (start_with_box || are_chunks_aligned(local, reader, source, axis, false));
+        ordered &= start_with_box;
     }
     return confined || (ordered && is_in_safe_order(reader, &read, &written));
 }
