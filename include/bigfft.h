@@ -371,7 +371,7 @@ BIGFFT_API int bigfft_plan_create_serial(int dimensions, const int64_t *shape,
 /* Predicts the plan that rank 0 of `machine` would get. Unless the accelerator is "none", it takes
  * the machine's GPUs where "auto" would. The call needs no MPI and allocates nothing large, and the
  * plan cannot run. The queries below answer as after an execution, with predicted phases that add
- * up to the predicted time. */
+ * up to the predicted time. Of a baseline, only the memory is predicted. */
 BIGFFT_API int bigfft_plan_predict(const bigfft_machine *machine, int dimensions,
                                    const int64_t *shape, const bigfft_options *options,
                                    bigfft_plan **plan);

@@ -76,8 +76,8 @@ typedef struct {
     bf_status (*execute)(void *state, void *input, void *output, bf_phases *phases);
     void (*print)(const void *state, FILE *stream);
     void (*release)(void *state); /* may be called at any stage, even after a failure */
-    /* Replaces outline, prepare and execute by a prediction from the cost model, without MPI. Null
-     * for an algorithm that has no model. */
+    /* Replaces outline, prepare and execute by a prediction from the cost model, without MPI. A
+     * baseline has no such model, so it fills in the footprint only. */
     bf_status (*predict)(void *state, const bf_problem *problem, const bf_resources *resources,
                          const bigfft_machine *machine, bf_footprint *footprint, bf_phases *phases);
 } bf_algorithm;

@@ -31,14 +31,18 @@ static int64_t own_columns(const classic *self, const bf_matrix *matrix)
 static bf_status check_problem(const bf_problem *problem)
 {
     if (bf_is_real(&problem->shape) || problem->precision != BF_DOUBLE)
-        return bf_fail(BF_UNSUPPORTED,
-                       "the baseline sixstep takes complex doubles only; use the pipeline");
+        return bf_fail(
+            BF_UNSUPPORTED,
+            "the baseline sixstep takes complex doubles only; use bigfft's own algorithm, auto");
     if (problem->shape.axes > 1)
-        return bf_fail(BF_UNSUPPORTED,
-                       "the classic six-step is for one 1-D transform; use the pipeline");
+        return bf_fail(
+            BF_UNSUPPORTED,
+            "the baseline sixstep is for one 1-D transform; use bigfft's own algorithm, auto");
     if (!bf_is_plain_dft(&problem->shape))
-        return bf_fail(BF_UNSUPPORTED,
-                       "the classic six-step computes a DFT with all its modes; use the pipeline");
+        return bf_fail(
+            BF_UNSUPPORTED,
+            "the baseline sixstep computes only a DFT with all its modes: no cosine or sine "
+            "transform, and no truncated spectrum; use bigfft's own algorithm, auto");
     for (bf_side side = BF_SOURCE; side < BF_SIDES; side++)
         if (problem->layout[side].distribution.kind != BF_CONTIGUOUS)
             return bf_fail(
@@ -70,7 +74,7 @@ static bf_status outline(void *state, const bf_problem *problem, const bf_resour
                                                      own_columns(self, &self->middle) * n2));
     if (ranks > 1 && length > INT_MAX)
         return bf_fail(BF_UNSUPPORTED, "the classic six-step's all-to-all overflows from 2^31 "
-                                       "points a rank; use more ranks");
+                                       "points per rank; use more ranks");
     *footprint = (bf_footprint){
         .layout = {problem->layout[BF_SOURCE], problem->layout[BF_TARGET]},
         .array_length = length,
@@ -194,5 +198,12 @@ static void release(void *state)
     free(self->counts);
 }
 
+static bf_status predict(void *state, const bf_problem *problem, const bf_resources *resources,
+                         const bigfft_machine *machine, bf_footprint *footprint, bf_phases *phases)
+{
+    (void)machine, (void)phases;
+    return outline(state, problem, resources, footprint);
+}
+
 const bf_algorithm bf_classic = {"sixstep", sizeof(classic), outline, prepare,
-                                 execute,   print,           release, NULL};
+                                 execute,   print,           release, predict};

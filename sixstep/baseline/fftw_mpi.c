@@ -5,6 +5,7 @@
 
 #include "core/arith.h"
 #include "core/element.h"
+#include "core/factors.h"
 #include "sixstep/baseline/fftw_mpi_planning.h"
 #include "sixstep/baseline/fftw_problem.h"
 
@@ -55,6 +56,25 @@ static int64_t find_shares(const baseline *self, bf_layout layout[BF_SIDES])
     return room;
 }
 
+/* Does the same without MPI, for rank 0. FFTW-MPI transposes the first two axes, or for a single
+ * axis a nearly square matrix, and a rank needs room for whole rows before and after that. */
+static int64_t predict_shares(const baseline *self, bf_layout layout[BF_SIDES])
+{
+    const bf_fftw_transform *transform = &self->transform;
+    int64_t rows = bf_fftw_bins(transform, 0), columns, rest = transform->howmany;
+    if (transform->axes == 1) {
+        columns = bf_root_divisor(rows);
+        rows /= columns;
+    } else {
+        columns = bf_fftw_bins(transform, 1);
+    }
+    for (int a = 2; a < transform->axes; a++)
+        rest *= bf_fftw_bins(transform, a);
+    memcpy(layout, self->problem->layout, BF_SIDES * sizeof *layout);
+    int ranks = self->resources->team.ranks;
+    return rest * bf_max(bf_ceil_div(rows, ranks) * columns, bf_ceil_div(columns, ranks) * rows);
+}
+
 static bf_status outline(void *state, const bf_problem *problem, const bf_resources *resources,
                          bf_footprint *footprint)
 {
@@ -71,7 +91,7 @@ static bf_status outline(void *state, const bf_problem *problem, const bf_resour
     if (status)
         return status;
     *footprint = (bf_footprint){.planning_arrays = problem->in_place ? 1 : 2, .kernels = "fftw"};
-    int64_t room = find_shares(self, footprint->layout);
+    int64_t room = (resources->predicted ? predict_shares : find_shares)(self, footprint->layout);
     footprint->array_length = problem->shape.stays_real ? bf_ceil_div(room, 2) : room;
     footprint->array_bytes = footprint->array_length * bf_element_bytes(problem->precision);
     /* FFTW-MPI's transposes may allocate a buffer as large as the rank's array. */
@@ -83,7 +103,7 @@ static bf_status outline(void *state, const bf_problem *problem, const bf_resour
     }
     if (resources->team.ranks > 1 && footprint->array_length > INT_MAX / 2)
         return bf_fail(BF_UNSUPPORTED,
-                       "FFTW-MPI's counts overflow from 2^30 points a rank; use more ranks");
+                       "FFTW-MPI's counts overflow from 2^30 points per rank; use more ranks");
     return BF_OK;
 }
 
@@ -133,6 +153,8 @@ static bf_status execute(void *state, void *input, void *output, bf_phases *phas
 static void print(const void *state, FILE *stream)
 {
     const baseline *self = state;
+    if (!self->plan)
+        return;
     self->fftw->print_plan(self->plan, stream);
     fputc('\n', stream);
 }
@@ -144,18 +166,28 @@ static void release(void *state)
         self->fftw->destroy_plan(self->plan);
 }
 
-const bf_algorithm bf_fftw_mpi = {"fftw", sizeof(baseline), outline, prepare, execute,
-                                  print,  release,          NULL};
-
 #else
 
-static bf_status refuse(void *state, const bf_problem *problem, const bf_resources *resources,
-                        bf_footprint *footprint)
+static bf_status outline(void *state, const bf_problem *problem, const bf_resources *resources,
+                         bf_footprint *footprint)
 {
     (void)state, (void)problem, (void)resources, (void)footprint;
     return bf_fail(BF_UNSUPPORTED, "this build has no FFTW-MPI; install it and build again");
 }
 
-const bf_algorithm bf_fftw_mpi = {.name = "fftw", .state_bytes = 1, .outline = refuse};
+#endif
 
+static bf_status predict(void *state, const bf_problem *problem, const bf_resources *resources,
+                         const bigfft_machine *machine, bf_footprint *footprint, bf_phases *phases)
+{
+    (void)machine, (void)phases;
+    return outline(state, problem, resources, footprint);
+}
+
+#ifdef BF_HAVE_FFTW_MPI
+const bf_algorithm bf_fftw_mpi = {"fftw", sizeof(baseline), outline, prepare, execute,
+                                  print,  release,          predict};
+#else
+const bf_algorithm bf_fftw_mpi = {
+    .name = "fftw", .state_bytes = 1, .outline = outline, .predict = predict};
 #endif

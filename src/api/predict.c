@@ -14,24 +14,24 @@ static bf_status check_machine(const bigfft_machine *machine)
     if (machine->ranks < 1 || machine->ranks > BIGFFT_MAX_PREDICTED_RANKS ||
         machine->ranks_per_node < 1 || machine->threads < 1 ||
         machine->threads > BIGFFT_MAX_THREADS)
-        return bf_fail(BF_INVALID,
-                       "a machine has 1 to %d ranks of 1 to %d threads, and at least one a node",
-                       BIGFFT_MAX_PREDICTED_RANKS, BIGFFT_MAX_THREADS);
+        return bf_fail(
+            BF_INVALID,
+            "a machine has 1 to %d ranks of 1 to %d threads, and at least one rank per node",
+            BIGFFT_MAX_PREDICTED_RANKS, BIGFFT_MAX_THREADS);
     if (machine->cache_bytes < BF_KIB || machine->cache_bytes > bf_pow2(30) ||
         machine->driver_bytes < 0 || machine->driver_bytes > bf_pow2(40))
-        return bf_fail(BF_INVALID,
-                       "a thread's cache must be from 1 KiB to 1 GiB, and a driver at most 1 TiB");
+        return bf_fail(BF_INVALID, "a thread's cache must be from 1 KiB to 1 GiB, and a GPU "
+                                   "driver's memory at most 1 TiB");
     if (!(machine->pass_rate >= 1 && machine->copy_rate >= 1 && machine->message_rate >= 1 &&
           machine->link_rate >= 1 && machine->latency >= 0 && isfinite(machine->latency)))
         return bf_fail(
             BF_INVALID,
-            "a machine's rates must be a byte a second or more, and its latency 0 or more");
+            "a machine's rates must be 1 byte per second or more, and its latency 0 or more");
     if (machine->memory_bytes < 0 || machine->gpus_per_node < 0 ||
         (machine->gpus_per_node && !(machine->gpu_memory_bytes >= BF_MIB &&
                                      machine->gpu_rate >= 1 && machine->bus_rate >= 1)))
-        return bf_fail(BF_INVALID,
-                       "a machine's memory and GPUs cannot be negative, and a GPU needs "
-                       "1 MiB or more, and rates of a byte a second or more");
+        return bf_fail(BF_INVALID, "a machine's memory and GPUs cannot be negative, and a GPU "
+                                   "needs 1 MiB or more, and rates of 1 byte per second or more");
     return BF_OK;
 }
 
@@ -56,14 +56,11 @@ static bf_status predict(bigfft_plan *plan, const bigfft_machine *machine, int d
     bf_status status = bf_describe_problem(plan, dimensions, shape, options);
     if (status)
         return status;
-    if (!plan->algorithm->predict)
-        return bf_fail(BF_UNSUPPORTED, "there is no model of the baseline %s; predict the pipeline",
-                       plan->algorithm->name);
     if (options->share[BIGFFT_INPUT] >= 0 || options->share[BIGFFT_OUTPUT] >= 0 ||
         options->box_dimensions[BIGFFT_INPUT] || options->box_dimensions[BIGFFT_OUTPUT] ||
         options->ghost_dimensions[BIGFFT_INPUT] || options->ghost_dimensions[BIGFFT_OUTPUT])
-        return bf_fail(BF_UNSUPPORTED,
-                       "a prediction takes the usual shares, and no ghost cells; set none");
+        return bf_fail(BF_UNSUPPORTED, "a prediction takes only the default shares of the data, "
+                                       "and no ghost cells; leave both unset");
     plan->resources.threads = machine->threads;
     plan->resources.cache_bytes = machine->cache_bytes;
     plan->resources.level3_bytes = LEVEL3_OVER_LEVEL2 * machine->cache_bytes;

@@ -59,6 +59,11 @@ double bf_wire_part(const bigfft_plan *plan)
     return plan->footprint.wire_part;
 }
 
+bool bf_shares_arrays(const bigfft_plan *plan)
+{
+    return plan->footprint.shares_arrays;
+}
+
 const char *bigfft_plan_kernels(const bigfft_plan *plan)
 {
     return plan->footprint.kernels;

@@ -14,6 +14,9 @@ double bf_wire_part(const bigfft_plan *plan);
 /* The work of the DFTs that the latest execution offered to devices, or that those have `taken`. */
 double bf_device_work(const bigfft_plan *plan, bool taken);
 
+/* Whether the ranks of a node work in each other's arrays, instead of sending messages. */
+bool bf_shares_arrays(const bigfft_plan *plan);
+
 const bf_problem *bf_problem_of_plan(const bigfft_plan *plan);
 
 /* Collective on the plan's ranks. Refuses if they cannot each allocate so many more bytes. */

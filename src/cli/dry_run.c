@@ -4,6 +4,7 @@
 #include "src/cli/fast_length.h"
 #include "src/cli/library.h"
 #include "src/cli/machine.h"
+#include "src/cli/prediction_text.h"
 #include "src/cli/table.h"
 
 #include <math.h>
@@ -59,7 +60,9 @@ static bf_status predict(const bf_settings *settings, const bf_machine *machine,
     if (!status && !bf_is_true(*record, "fits") && strcmp(algorithm, "auto") == 0 &&
         bf_number(*record, "oversampling") > 1) {
         status = predict_placement(settings, machine, ranks, "pipeline", false, record);
-        json_object_set_new(*record, "choice", json_string("soi would not fit in memory"));
+        json_object_set_new(
+            *record, "choice",
+            json_string("the algorithm with one exchange, soi, would not fit in memory"));
     }
     if (!status && !bf_is_true(*record, "fits") && settings->placement == BF_FASTEST_THAT_FITS)
         status = predict_placement(settings, machine, ranks, algorithm, true, record);
@@ -101,8 +104,8 @@ static void warn(const bf_settings *settings, const json_t *record)
     double message = bf_number(record, "message_bytes");
     if (bf_number(record, "nodes") > 1 && message > 0 && message < SMALL_MESSAGE_BYTES)
         fprintf(stderr,
-                "bigfft: warning: messages have %s, and below 64 KiB their latency counts; use "
-                "%s, or a larger problem\n",
+                "bigfft: warning: messages would have %s each, and below 64 KiB the network's "
+                "latency slows them; use %s, or a larger problem\n",
                 bf_format_bytes(message).text,
                 bf_number(record, "ranks") > bf_number(record, "nodes")
                     ? "fewer ranks, such as one a NUMA domain"
@@ -161,7 +164,7 @@ static bf_status print(const bf_settings *settings, json_t *record)
     warn(settings, record);
     bf_suggest_fast_length(records, settings->reads_files);
     if (!settings->json)
-        bf_print_prediction(record);
+        bf_print_prediction(record, settings->verbose);
     bf_status status = bf_print_json_lines(settings->json ? records : NULL);
     json_decref(records);
     return status;

@@ -2,6 +2,7 @@
 #include "mpi/agree.h"
 #include "src/cli/cache.h"
 #include "src/cli/calibrate.h"
+#include "src/cli/commit.h"
 #include "src/cli/console.h"
 #include "src/cli/devices.h"
 #include "src/cli/dry_run.h"
@@ -45,9 +46,11 @@ static bf_status print_report(const bf_settings *settings, bool written)
     bf_status status = bf_read_report(settings->job, &records);
     if (status)
         return status;
-    json_array_foreach (records, i, record)
+    json_array_foreach (records, i, record) {
         if (!settings->verbose)
             json_object_del(record, "plan");
+        json_object_set_new(record, "commit", *BF_COMMIT ? json_string(BF_COMMIT) : json_null());
+    }
     bf_set_in_all(records, "total_seconds", clock_seconds() - process_started);
     if (settings->command == BF_TRANSFORM)
         bf_suggest_fast_length(records, settings->reads_files);

@@ -10,7 +10,24 @@ command_sources = files(
   'machine.c',
   'gather.c',
   'main.c',
+  'prediction_text.c',
   'settings.c',
   'table.c',
   'unused_flags.c',
+)
+
+# The commit is empty outside a checkout. Naming the repository keeps git from taking an enclosing one.
+command_sources += vcs_tag(
+  command: [
+    'git',
+    '--git-dir=' + meson.project_source_root() / '.git',
+    '--work-tree=' + meson.project_source_root(),
+    'describe',
+    '--always',
+    '--dirty',
+    '--exclude=*',
+  ],
+  fallback: '',
+  input: 'commit.h.in',
+  output: 'commit.h',
 )

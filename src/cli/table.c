@@ -10,7 +10,7 @@ static bool has_status(const json_t *record, const char *status)
     return strcmp(bf_text(record, "status"), status) == 0;
 }
 
-static void print_count(const json_t *record, const char *key, const char *noun, const char *then)
+void bf_print_count(const json_t *record, const char *key, const char *noun, const char *then)
 {
     printf("%.0f %s%s%s", bf_number(record, key), noun, bf_number(record, key) == 1 ? "" : "s",
            then);
@@ -65,7 +65,7 @@ static void print_layout(const json_t *record)
         printf(", %lld x %lld grid", json_integer_value(json_array_get(grid, 0)), columns);
 }
 
-static void print_problem(const json_t *first)
+void bf_print_problem(const json_t *first)
 {
     const json_t *shape = json_object_get(first, "shape");
     double batch = bf_number(first, "batch");
@@ -86,9 +86,9 @@ static void print_problem(const json_t *first)
     printf(", %s, ", bf_is_true(first, "in_place") ? "in place" : "out of place");
     print_layout(first);
     putchar('\n');
-    print_count(first, "ranks", "rank", " of ");
-    print_count(first, "threads", "thread", " on ");
-    print_count(first, "nodes", "node", ", ");
+    bf_print_count(first, "ranks", "rank", " of ");
+    bf_print_count(first, "threads", "thread", " on ");
+    bf_print_count(first, "nodes", "node", ", ");
 }
 
 static void print_convolution(const json_t *convolution)
@@ -106,18 +106,18 @@ static void print_heading(const json_t *first)
 {
     if (json_object_get(first, "convolution"))
         print_convolution(json_object_get(first, "convolution"));
-    print_problem(first);
-    printf("%s kernels, peak memory %s a rank\n", bf_text(first, "kernels"),
+    bf_print_problem(first);
+    printf("%s kernels, peak memory %s per rank\n", bf_text(first, "kernels"),
            bf_format_bytes(bf_number(first, "peak_bytes_per_rank")).text);
     const json_t *devices = json_object_get(first, "devices");
     for (size_t d = 0; d < json_array_size(devices); d++)
         printf("%s%s", d ? ", " : "with ", json_string_value(json_array_get(devices, d)));
     if (json_array_size(devices)) {
-        printf(": %.0f%% of the offered work, %s schedule, %s in %s arithmetic",
+        printf(": %.0f%% of the work that suits them, %s schedule, %s kernel in %s arithmetic",
                100 * bf_number(first, "accel_share"), bf_text(first, "schedule"),
                bf_text(first, "accel_kernel"), bf_text(first, "accel_arithmetic"));
         if (bf_number(first, "accel_slices") > 0)
-            printf(", %.0f slices", bf_number(first, "accel_slices"));
+            printf(", %.0f 8-bit digits per number", bf_number(first, "accel_slices"));
         if (bf_number(first, "accel_bytes") > 0)
             printf(", %s transferred", bf_format_bytes(bf_number(first, "accel_bytes")).text);
         putchar('\n');
@@ -150,13 +150,46 @@ static void print_row(const json_t *record, const json_t *first, bool comparing)
            bf_is_true(record, "plan_cut_short") ? ", planning cut short" : "");
 }
 
+static const char *meaning_of(const char *algorithm)
+{
+    static const char *const meanings[][2] = {
+        {"pipeline", "bigfft's usual algorithm, which overlaps communication with arithmetic"},
+        {"soi", "bigfft's \"segment of interest\" algorithm, which needs only one all-to-all"},
+        {"sixstep", "a baseline: the classic six-step FFT, with blocking all-to-alls"},
+        {"fftw", "a baseline: FFTW's own MPI transform"}};
+    for (int i = 0; i < BF_COUNT(meanings); i++)
+        if (strcmp(algorithm, meanings[i][0]) == 0)
+            return meanings[i][1];
+    return "an algorithm";
+}
+
+/* Explains the table's rows, and those of its columns that have figures. */
+static void print_table_key(const json_t *records, bool comparing)
+{
+    const json_t *record;
+    bool has_error = false, has_residual = false;
+    size_t i;
+    json_array_foreach (records, i, record) {
+        const char *algorithm = bf_text(record, "algorithm");
+        printf("The row %s is %s.\n", algorithm, meaning_of(algorithm));
+        has_error |= json_is_number(json_object_get(record, "rel_error"));
+        has_residual |= json_is_number(json_object_get(record, "hpcc_residual"));
+    }
+    if (comparing)
+        puts("The time ratio is a row's time over the first row's.");
+    if (has_error)
+        printf("The error is relative.%s\n",
+               has_residual ? " HPCC is the HPC Challenge residual, which must be under 16." : "");
+}
+
 static void print_energy(const json_t *records)
 {
     const json_t *first = json_array_get(records, 0), *record;
     const json_t *sources = json_object_get(first, "energy_sources");
     size_t i;
     if (!json_array_size(sources)) {
-        puts("Energy is not available: the nodes' RAPL and NVML counters cannot be read.");
+        puts("Energy is not available: the counters of the CPUs (RAPL) and GPUs (NVML) cannot be "
+             "read.");
         return;
     }
     for (i = 0; i < json_array_size(sources); i++)
@@ -173,6 +206,15 @@ static void print_energy(const json_t *records)
     }
 }
 
+/* Explains the words of the plans that print_details shows. */
+static void print_plan_key(void)
+{
+    puts("\nIn a plan, a pass is a batch of short FFTs, and an exchange is an all-to-all.\n"
+         "A fetch brings a chunk of the array to the rank that transforms it; a delivery sends it\n"
+         "back. Columns, middle and rows name the factors of a long length, and twiddled means\n"
+         "multiplied by the roots of unity that join them.");
+}
+
 static void print_details(const json_t *record)
 {
     if (has_status(record, "skipped"))
@@ -181,19 +223,20 @@ static void print_details(const json_t *record)
            bf_number(record, "plan_seconds"), bf_text(record, "choice"), bf_text(record, "plan"));
     const char *name;
     json_t *times;
-    printf("  %-10s %10s %10s %10s  %s\n", "seconds", "least", "mean", "most", "most on");
+    printf("  %-10s %10s %10s %10s  %s\n", "seconds", "least", "mean", "most", "slowest");
     json_object_foreach (json_object_get(record, "phase_spread"), name, times)
         printf("  %-10s %10.4f %10.4f %10.4f  rank %.0f, node %s\n", name, bf_number(times, "min"),
                bf_number(times, "mean"), bf_number(times, "max"), bf_number(times, "rank"),
                bf_text(times, "node"));
-    printf("  %-10s %10.4f s, not timed\n", "verifying", bf_number(record, "verify_seconds"));
+    printf("  %-10s %10.4f s, not counted in the table's time\n", "verifying",
+           bf_number(record, "verify_seconds"));
 }
 
 static void print_file_times(const json_t *record)
 {
     if (bf_is_true(record, "out_of_core"))
-        puts("\nThe file was transformed out of core, so these seconds include reading and "
-             "writing.");
+        puts("\nThe file was transformed out of core (a part at a time, since it exceeds memory), "
+             "so these seconds include reading and writing.");
     if (bf_number(record, "resumed") > 0)
         printf("The job resumed with %.0f%% of the work done.\n",
                100 * bf_number(record, "resumed"));
@@ -215,16 +258,18 @@ void bf_print_table(const json_t *records, const bf_settings *settings, bool wri
         print_row(json_array_get(records, i), first, settings->compare);
         cut_short |= bf_is_true(json_array_get(records, i), "plan_cut_short");
     }
+    putchar('\n');
+    print_table_key(records, settings->compare);
     if (runs > 1)
-        printf("\nTimes are medians of %zu runs.\n", runs);
+        printf("Times are medians of %zu runs.\n", runs);
     const json_t *work = json_object_get(first, "work_spread");
     if (bf_number(first, "nodes") > 1)
         printf("The slowest node is %s, where rank %.0f works for %.3g s; the mean is %.3g s.\n",
                bf_text(work, "node"), bf_number(work, "rank"), bf_number(work, "max"),
                bf_number(work, "mean"));
     if (cut_short)
-        puts("An algorithm whose planning was cut short is slower than it can be; for a fair "
-             "ratio use --plan-time inf.");
+        puts("Where planning was cut short, FFTW ran out of time to measure its plans, so that row "
+             "is slower than it can be.\nFor a fair ratio use --plan-time inf.");
     if (json_object_get(first, "out_of_core"))
         print_file_times(first);
     print_energy(records);
@@ -234,59 +279,8 @@ void bf_print_table(const json_t *records, const bf_settings *settings, bool wri
         printf("%sWrote %s\n", settings->output ? "" : "\n", settings->spectrum);
     for (size_t i = 0; settings->verbose && i < count; i++)
         print_details(json_array_get(records, i));
-}
-
-static bf_size_text size_of(const json_t *record, const char *key)
-{
-    return bf_format_bytes(bf_number(record, key));
-}
-
-void bf_print_prediction(const json_t *record)
-{
-    const json_t *machine = json_object_get(record, "machine");
-    const json_t *assumed = json_object_get(record, "assumed");
-    print_problem(record);
-    printf("with links of %.4g Gbit/s\n\n%s (%s):\n%s\n", bf_number(machine, "link_gbit"),
-           bf_text(record, "algorithm"), bf_text(record, "choice"), bf_text(record, "plan"));
-    double gpus = bf_number(machine, "gpus_per_node");
-    printf("Predicted%s:\n  time     %.3g s, or %.3g TFLOP/s; the links alone take %.3g s\n",
-           gpus > 0 ? "" : ", without accelerators", bf_number(record, "predicted_seconds"),
-           bf_number(record, "predicted_tflops"), bf_number(record, "link_seconds"));
-    double alone = bf_number(record, "predicted_cpu_seconds"),
-           with = bf_number(record, "predicted_gpu_seconds");
-    if (with > 0)
-        printf("  GPUs     %.3g s with them and %.3g s without, so auto %s\n", with, alone,
-               alone > bf_number(record, "predicted_seconds")
-                   ? "takes them"
-                   : "leaves them out: it wants a gain of a tenth");
-    else if (gpus > 0)
-        puts("  GPUs     unused: none are sought under --accel none, below 2^22 points a rank, or "
-             "for a cyclic layout");
-    printf("  traffic  %s from each rank in ", size_of(record, "sent_bytes_per_rank").text);
-    print_count(record, "exchanges", "exchange", "");
-    if (bf_number(record, "message_bytes") > 0)
-        printf(", in messages of %s", size_of(record, "message_bytes").text);
-    printf("\n  threads  %.0f%% busy during the passes", 100 * bf_number(record, "thread_use"));
-    printf("\n  memory   %s a rank, and %s of a node's %s: it %s\n",
-           size_of(record, "peak_bytes_per_rank").text, size_of(record, "peak_bytes_per_node").text,
-           size_of(machine, "memory_bytes").text,
-           bf_is_true(record, "fits") ? "fits" : "does not fit");
-    if (bf_is_true(record, "out_of_core"))
-        puts("           so the file is transformed out of core, which adds the time of the disks");
-    if (bf_number(record, "disk_bytes") > 0)
-        printf("  disk     %s, of which the scratch file takes %s\n",
-               size_of(record, "disk_bytes").text, size_of(record, "scratch_bytes").text);
-    double fewest = bf_number(record, "min_nodes");
-    bool awkward = !bf_is_true(record, "fits") && fewest < bf_number(record, "nodes");
-    if (fewest > 0)
-        printf("  nodes    it would fit on as few as %.0f%s\n", fewest,
-               awkward ? ", since a power of two of ranks needs less workspace" : "");
-    else
-        puts("  nodes    it would fit on no number of them");
-    for (size_t i = 0; i < json_array_size(assumed); i++)
-        printf("%s%s", i ? ", " : "\nAssumed: ", json_string_value(json_array_get(assumed, i)));
-    if (json_array_size(assumed))
-        puts(".\nMeasure them with bigfft calibrate --machine FILE.");
+    if (settings->verbose)
+        print_plan_key();
 }
 
 bf_status bf_print_json_lines(const json_t *records)

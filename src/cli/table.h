@@ -12,7 +12,11 @@ double bf_array_bytes(const json_t *record);
  * were written. */
 void bf_print_table(const json_t *records, const bf_settings *settings, bool written);
 
-void bf_print_prediction(const json_t *record);
+/* Prints the number under `key` with its noun, in the plural where that is due. */
+void bf_print_count(const json_t *record, const char *key, const char *noun, const char *then);
+
+/* Prints a line on the problem, and the start of one on the ranks, which ends in a comma. */
+void bf_print_problem(const json_t *first);
 
 /* Prints each record on a line of its own, and then checks that everything printed so far has
  * reached standard output. With null records it only checks. */

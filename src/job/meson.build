@@ -31,6 +31,7 @@ job_sources = files(
   'probe.c',
   'probe_sums.c',
   'problem.c',
+  'provenance.c',
   'report.c',
   'saved_work.c',
   'scratch.c',

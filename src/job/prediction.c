@@ -8,6 +8,7 @@
 #include "src/job/report.h"
 
 #include <math.h>
+#include <string.h>
 
 static bf_status predict_plan(const bigfft_machine *machine, const bigfft_job *job,
                               const bf_problem *problem, bool undoes, bigfft_plan **plan)
@@ -31,11 +32,13 @@ static bf_status predict_plans(const bigfft_machine *machine, const bigfft_job *
     return status;
 }
 
+/* FFTW-MPI allocates its workspace only while it executes, so its two plans never hold one each. */
 static int64_t peak_bytes(const bf_problem *problem, const bigfft_plan *plan,
                           const bigfft_plan *reverse_plan)
 {
+    bool two_workspaces = reverse_plan && strcmp(bigfft_plan_algorithm(plan), "fftw") != 0;
     return (problem->in_place ? 1 : 2) * bigfft_array_bytes(plan) + bigfft_workspace_bytes(plan) +
-           (reverse_plan ? bigfft_workspace_bytes(reverse_plan) : 0);
+           (two_workspaces ? bigfft_workspace_bytes(reverse_plan) : 0);
 }
 
 /* The mean fraction of a node's data that an exchange sends to other nodes. On a grid of ranks, one
@@ -92,6 +95,16 @@ static json_t *describe_files(const bigfft_machine *machine, const bigfft_job *j
                      "disk_bytes", scratch + output);
 }
 
+/* Of a baseline only the memory is known. */
+static void clear_unmodelled_keys(json_t *record)
+{
+    static const char *const keys[] = {"predicted_seconds", "predicted_tflops",    "link_seconds",
+                                       "thread_use",        "sent_bytes_per_rank", "exchanges",
+                                       "message_bytes"};
+    for (int k = 0; k < BF_COUNT(keys); k++)
+        json_object_set_new(record, keys[k], json_null());
+}
+
 static json_t *make_record(const bigfft_machine *machine, const bigfft_job *job,
                            const bf_problem *problem, const bigfft_plan *plan,
                            const bigfft_plan *reverse_plan)
@@ -115,9 +128,12 @@ static json_t *make_record(const bigfft_machine *machine, const bigfft_job *job,
                           sent / bf_max(bigfft_sent_messages(plan), 1), "plan",
                           bigfft_plan_text(plan), "choice", bigfft_plan_choice(plan),
                           "oversampling", bigfft_plan_oversampling(plan)));
+    if (bf_is_baseline(facts.algorithm))
+        clear_unmodelled_keys(record);
     if (job->input)
         json_object_update_new(record, describe_files(machine, job, problem, plan));
-    if (machine->size >= offsetof(bigfft_machine, gpu_memory_bytes) && machine->gpus_per_node)
+    if (machine->size >= offsetof(bigfft_machine, gpu_memory_bytes) && machine->gpus_per_node &&
+        !bf_is_baseline(facts.algorithm))
         json_object_set_new(record, "predicted_cpu_seconds",
                             json_real(bigfft_predicted_cpu_seconds(plan)));
     if (bigfft_predicted_gpu_seconds(plan) > 0)

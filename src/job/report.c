@@ -3,9 +3,11 @@
 #include "core/headroom.h"
 #include "core/median.h"
 #include "mpi/agree.h"
+#include "src/api/query.h"
 #include "src/common/record.h"
 #include "src/job/imbalance.h"
 #include "src/job/plans.h"
+#include "src/job/provenance.h"
 
 #include <limits.h>
 #include <math.h>
@@ -153,8 +155,9 @@ static json_t *describe_resources(const bf_run *run, const bf_benchmark_case *be
     json_int_t sent = transforms * largest(run, bigfft_sent_bytes(benchmark->plan));
     double thread_use = bigfft_plan_thread_use(benchmark->plan);
     MPI_Allreduce(MPI_IN_PLACE, &thread_use, 1, MPI_DOUBLE, MPI_MIN, run->comm);
-    return json_pack("{so sI so so}", "thread_use", measured(thread_use), "peak_bytes_per_rank",
-                     peak, "sent_bytes_per_rank", count_or_null(sent), "exchanges",
+    return json_pack("{so sI sb so so}", "thread_use", measured(thread_use), "peak_bytes_per_rank",
+                     peak, "shared_memory", bf_shares_arrays(benchmark->plan),
+                     "sent_bytes_per_rank", count_or_null(sent), "exchanges",
                      count_or_null((json_int_t)transforms * bigfft_exchanges(benchmark->plan)));
 }
 
@@ -242,6 +245,7 @@ json_t *bf_make_record(const bf_run *run, const bf_benchmark_case *benchmark,
     json_object_update_new(record, describe_resources(run, benchmark));
     json_object_update_new(record, describe_devices(run, benchmark));
     json_object_update_new(record, describe_energy(run, benchmark));
+    json_object_update_new(record, bf_describe_provenance());
     json_object_set_new(record, "plan", json_string(bigfft_plan_text(benchmark->plan)));
     if (run->input || run->job->output)
         json_object_update_new(record, describe_files(benchmark));

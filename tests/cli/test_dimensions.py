@@ -41,7 +41,7 @@ def test_the_record_describes_one_transform_and_the_array(bigfft):
         assert flop == pytest.approx(15 * 5 * 48 * np.log2(48))
     assert run["verified"]
     heading = "15 forward FFTs of 6 x 8 complex doubles (11.2 KiB) along axes 0,2 of 6 x 5 x 8 x 3,"
-    assert bigfft(*flags, "--dry-run").out.startswith(heading)
+    assert bigfft(*flags, "--dry-run").out.splitlines()[2].startswith(heading)
 
 
 @pytest.mark.parametrize(

@@ -42,14 +42,14 @@ def test_one_exchange_is_predicted_too(predict):
 @pytest.mark.parametrize(
     ("flags", "algorithm", "reason"),
     [
-        ("", "soi", "the model gives"),
-        ("--link-gbit 10000", "pipeline", "the model gives"),
+        ("", "soi", "the predicted time is"),
+        ("--link-gbit 10000", "pipeline", "the predicted time is"),
         ("--ranks-per-node 64 --memory 8T", "pipeline", "one node"),
         ("--memory 40G", "pipeline", "would not fit"),
         ("--in-place", "pipeline", "in place"),
         ("--tolerance 1e-15", "pipeline", "a tolerance of"),
         ("--layout transposed", "pipeline", "the block layout"),
-        ("--accel gpu", "pipeline", "devices"),
+        ("--accel gpu", "pipeline", "accelerators were asked for"),
     ],
 )
 def test_auto_says_what_it_takes_and_why(predict, flags, algorithm, reason):
@@ -141,7 +141,7 @@ def test_bad_machine_files(predict, tmp_path, text, cause):
         ("--dry-run --log2n 8 --link-gbit 0", "--link-gbit"),
         ("--dry-run --log2n 8 --ranks 0", "--ranks"),
         ("--dry-run --log2n 8 --machine none.json", "No such file"),
-        ("--dry-run --log2n 8 --algorithm fftw", "no model"),
+        ("--dry-run --shape 8x8 --algorithm sixstep", "1-D"),
         ("--dry-run --shape 8x8 --layout cyclic", "one 1-D transform"),
         ("--log2n 8 --ranks 4", "give it with --dry-run"),
         ("calibrate --output m.json", "--machine"),
@@ -150,6 +150,36 @@ def test_bad_machine_files(predict, tmp_path, text, cause):
 )
 def test_bad_usage(bigfft, flags, cause):
     bigfft(*flags.split()).assert_refused(2, cause)
+
+
+def test_the_text_leads_with_the_answer_and_has_the_plan_on_request(bigfft, predict):
+    record = predict(*CLUSTER).record
+    text = bigfft("--dry-run", *CLUSTER).out
+    seconds = f"{record['predicted_seconds']:.3g} s"
+    assert f"fits in memory on 64 nodes, and a transform takes {seconds}" in text.splitlines()[0]
+    assert record["plan"] not in text
+    assert record["plan"] in bigfft("--dry-run", *CLUSTER, "--verbose").out
+    too_few = bigfft("--dry-run", *CLUSTER, "--ranks", 2).out.splitlines()[0]
+    assert too_few.endswith(f"on 2 nodes, but it would on {record['min_nodes']}.")
+
+
+@pytest.mark.parametrize(
+    ("flags", "arrays"),
+    [
+        ("--algorithm sixstep --log2n 36", 4),  # each of the round trip's plans has a work array
+        ("--algorithm sixstep --log2n 36 --in-place --verify bins", 2),
+        ("--algorithm fftw --log2n 36", 3),
+        ("--algorithm fftw --shape 4096x4096x4096 --in-place", 2),
+        ("--algorithm fftw --shape 64x64x16777216 --real --precision single --in-place", 1),
+    ],
+)
+def test_a_baseline_has_its_own_memory_and_no_time(predict, flags, arrays):
+    """An array is a rank's share of 2^36 complex doubles. In the last case, half the ranks idle."""
+    outcome = predict(*flags.split(), "--ranks", 128, "--memory", "256G")
+    if "this build has no" in outcome.err:
+        pytest.skip("needs FFTW-MPI")
+    assert outcome.record["peak_bytes_per_rank"] == pytest.approx(arrays * 2**33, rel=0.01)
+    assert outcome.record["predicted_seconds"] is None
 
 
 def predict_with_gpus(bigfft, *flags):

@@ -1,7 +1,11 @@
 """Generated data: the report, the baselines, threads, and the example."""
 
 import os
+import re
 import statistics
+import time
+from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -169,3 +173,17 @@ def test_the_library_exports_only_its_api(launch):
     names = [line.split()[-1] for line in listing.splitlines()]
     assert "bigfft_execute" in names
     assert [name for name in names if not name.startswith("bigfft_")] == []
+
+
+def test_a_record_says_where_and_when_it_was_measured(bigfft, launch, program):
+    record = launch("taskset", "-c", min(os.sched_getaffinity(0)), program, "--log2n", 8, "--json")
+    record = record.record
+    assert record["binding"] == str(min(os.sched_getaffinity(0)))
+    assert record["processor"] in Path("/proc/cpuinfo").read_text()
+    assert record["fftw"].startswith("fftw-3.")
+    assert all(re.search(r"\d+\.\d+", record[key]) for key in ("compiler", "mpi"))
+    assert re.fullmatch(r"([0-9a-f]{7,}(-dirty)?)?", record["commit"] or "")
+    measured = datetime.strptime(record["date"], "%Y-%m-%dT%H:%M:%S%z")
+    assert abs(measured.timestamp() - time.time()) < 3600
+    for flags, is_shared in ([], True), (["--no-shared-memory"], False):
+        assert bigfft("--log2n", 12, "--json", *flags, ranks=2).record["shared_memory"] == is_shared

@@ -19,7 +19,7 @@ def test_the_record_and_the_table_give_kinds_and_grid(bigfft):
         assert flop == pytest.approx(5 * 2.5 * 48 * np.log2(48))
     assert run["verified"]
     assert dry["min_nodes"] == 1
-    heading = bigfft(*flags, "--dry-run").out.splitlines()[0]
+    heading = bigfft(*flags, "--dry-run").out.splitlines()[2]
     assert heading.endswith("dct2 x dst1, out of place, pencil layout, 1 x 2 grid")
 
 
@@ -97,7 +97,7 @@ def test_the_wrong_transform_fails_although_its_round_trip_is_exact(bigfft, faul
         ("--size 1 --kind dct1", "at least 2 points"),
         ("--shape 4x4x4 --grid 4", "as 4x8"),
         ("--shape 4x4x4 --grid 2x2 --ranks 3", "grid"),
-        ("--size 8 --kind dct2 --output y.fft", "bins of a DFT"),
+        ("--size 8 --kind dct2 --output y.fft", "spectrum of a DFT"),
         ("--size 8 --kind dct2 --output y.dat", "write a .npy or .raw file"),
         ("--shape 4x4 --kind dct2 --output y.sigmf-data", "use a .npy file"),
         ("--input x.npy --kind dct2 --real --inverse", "leave out --real"),
