@@ -1,133 +1,76 @@
-"""Strong and weak scaling and size sweeps of bigfft, beside its baselines.
-
-  bigfft-study run results --log2n 32 --nodes 4 8 16 -- --layout cyclic
-
-plan shows the jobs and their node-hours. run submits those that have no result yet, waits, and
-ends with collect (results.csv, results.md) and plot. The folder remembers the options, so
-`bigfft-study run results` resumes. Flags after -- go to bigfft.
-
-Exit codes: 0 success, 1 some point has no result, 2 bad usage or over --max-node-hours.
-"""
+"""The actions of bigfft-study: plan, run, collect and plot."""
 
 import argparse
-import dataclasses
 import fcntl
 import importlib.util
 import math
 import os
-import re
 import shutil
 import sys
 import time
 from pathlib import Path
 
-from .jobs import Job, jobs_of
-from .results import Row, rows_of, to_markdown, write_tables
+from .files import write_whole
+from .jobs import Job, jobs_of, unable_baselines
+from .latex import to_latex
+from .options import describe, parse
+from .page import to_html
+from .results import Row, collect
 from .runner import Runner
-from .study import ALGORITHMS, FIXED_BY_RESULTS, Study, StudyError, load, save
+from .study import Study, StudyError, save
+from .tables import to_csv, to_markdown
 
 LONGEST_PAUSE_SECONDS = 60
 SYSTEM_PYTHON = "/usr/bin/python3"
-OWN_BIGFFT_FLAGS = (
-    r"--(algorithm|compare|log2n|size|shape|batch|input|output|dry-run|help|version)\b|-h$"
-)
-OWN_SBATCH_FLAGS = r"--(time|nodes|ntasks|array)(=|$)|-[tNna]"
 
 
-def count(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
-
-
-def amount(text: str) -> float:
-    if not 0 <= float(text) < math.inf:
-        raise ValueError(text)
-    return float(text)
-
-
-def parse(words: list[str]) -> argparse.Namespace:
-    """Only what is given appears in the result."""
-    parser = argparse.ArgumentParser(
-        prog="bigfft-study",
-        description=__doc__,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        argument_default=argparse.SUPPRESS,
-        allow_abbrev=False,
-    )
-    add = parser.add_argument
-    add("action", choices=["plan", "run", "collect", "plot"])
-    add("folder", type=Path)
-    add("--kind", choices=["strong", "weak", "size"], help="strong by default")
-    add("--log2n", type=int, nargs="+", metavar="K", help="for weak scaling, on the fewest nodes")
-    add("--nodes", type=count, nargs="+", metavar="N", help="1 by default")
-    add("--algorithms", choices=ALGORITHMS, nargs="+", help="all but soi by default")
-    add("--ranks-per-node", type=count, metavar="R", help="one a NUMA domain by default")
-    add("--threads", type=count, metavar="T", help="a rank")
-    add("--machine", type=os.path.abspath, metavar="FILE", help="from bigfft calibrate")
-    add(
-        "--link-gbit", type=amount, metavar="G", help="without this or --machine, a job measures it"
-    )
-    add("--memory", metavar="SIZE", help="of a node, to warn of points that will not fit")
-    add("--time", type=count, metavar="MINUTES", help="each job's limit; predicted by default")
-    add("--max-node-hours", type=amount, metavar="H", help="submit nothing if it could take more")
-    add("--sbatch-arg", action="append", metavar="ARG", help="such as --partition=big; repeatable")
-    add("--setup", action="append", metavar="LINE", help="such as 'module load mpi'; repeatable")
-    add("--launcher", choices=["srun", "mpirun"])
-    add("--local", action="store_true", help="run here, as where there is no sbatch")
-    add("--no-wait", action="store_true", help="return once the jobs are submitted")
-
-    split = words.index("--") if "--" in words else len(words)
-    own = words[:split]
-    while "--sbatch-arg" in own[:-1]:  # argparse would take its value for a flag
-        at = own.index("--sbatch-arg")
-        own[at : at + 2] = [f"--sbatch-arg={own[at + 1]}"]
-    arguments = parser.parse_args(own)
-    if split < len(words):
-        arguments.flags = words[split + 1 :]
-    return arguments
-
-
-def describe(arguments: argparse.Namespace) -> Study:
-    """The stored study, if there is one, with what is given now."""
-    folder = arguments.folder
-    names = {field.name for field in dataclasses.fields(Study)}
-    given = {key: value for key, value in vars(arguments).items() if key in names}
-    is_new = "log2n" in given and not (folder / "study.json").exists()
-    stored = Study(local=not shutil.which("sbatch")) if is_new else load(folder)
-    study = dataclasses.replace(stored, **given)
-    for key in FIXED_BY_RESULTS if any(folder.glob("jobs/*.sh")) else []:
-        if getattr(study, key) != getattr(stored, key):
-            raise StudyError(f"{folder} has jobs with other {key}; use a new folder")
-    for pattern, words in (OWN_BIGFFT_FLAGS, study.flags), (OWN_SBATCH_FLAGS, study.sbatch_arg):
-        for word in filter(re.compile(pattern).match, words):
-            raise StudyError(f"the study decides on {word}; see bigfft-study --help")
-    return study
-
-
-def plan(study: Study, runner: Runner) -> list[Job]:
-    """Prints every job, and returns those that are to be started."""
-    due = []
-    for job in jobs_of(study):
-        outcome = runner.outcome(job.name)
-        line = f"{job.name:32} {outcome.status:9}"
-        if outcome.status not in ("ok", "queued"):
-            due.append(job)
-            line += f" up to {job.minutes} min" if job.minutes else ""
-            if job.prediction and not job.prediction["fits"] and (study.memory or study.machine):
-                fewest = job.prediction["min_nodes"]
-                line += "; predicted not to fit" + (f", but to fit on {fewest}" if fewest else "")
-        print(line.rstrip())
+def forecast(study: Study, job: Job) -> str:
+    """The end of a job's line in the plan."""
+    if job.refusal:
+        return f"cannot run: {job.refusal}"
     if study.local:
-        print(f"{len(due)} to run on this machine, without Slurm.", flush=True)
-        return due
-    hours = sum(job.node_hours for job in due)
-    print(f"{len(due)} to submit, for at most {hours:.3g} node-hours.", flush=True)
+        return ""
+    text = f"up to {job.minutes} min" if math.isfinite(job.minutes) else "no time limit"
+    if prediction := job.prediction:
+        text += f"; predicted {prediction['peak_bytes_per_node'] / 2**30:.4g} GiB a node"
+        if seconds := prediction["predicted_seconds"]:
+            text += f", {seconds:.3g} s a transform"
+        if not prediction["fits"] and (study.memory or study.machine):
+            fewest = prediction["min_nodes"]
+            text += ", so not to fit" + (f", but to fit on {fewest}" if fewest else "")
+    return text
+
+
+def check_budget(study: Study, hours: float) -> None:
+    if math.isinf(hours):
+        raise StudyError("with --plan-time inf, a job's length is unknown; give --time")
     if study.max_node_hours is not None and hours > study.max_node_hours:
         raise StudyError(
             f"that is over --max-node-hours {study.max_node_hours:g}, so nothing was submitted; "
             "use fewer points or a shorter --time"
         )
+
+
+def plan(study: Study, runner: Runner) -> list[Job]:
+    """Prints every job, and returns those that are to be started."""
+    jobs, due = jobs_of(study), []
+    width = max(32, *(len(job.name) for job in jobs))
+    for job in jobs:
+        status = runner.outcome(job.name).status
+        is_due = status not in ("ok", "queued")
+        due += [job] * is_due
+        print(f"{job.name:{width}} {status:9} {forecast(study, job) * is_due}".rstrip())
+    hours = sum(job.node_hours for job in due)
+    count = sum(not job.refusal for job in due)
+    if not study.local and math.isfinite(hours):
+        rounded = f"{hours:.3g}" if hours < 100 else math.ceil(hours)
+        print(f"{count} to submit, for at most {rounded} node-hours.", flush=True)
+    if study.local:
+        print(f"{count} to run on this machine, without Slurm.", flush=True)
+    elif study.local is None and not shutil.which("sbatch"):
+        print("There is no sbatch here, so run would start them on this machine instead.")
+    else:
+        check_budget(study, hours)
     return due
 
 
@@ -169,28 +112,50 @@ def start_jobs(study: Study, runner: Runner, folder: Path) -> None:
             runner.start(job)
 
 
-def plot(study: Study, rows: list[Row], folder: Path) -> None:
+def plot(rows: list[Row], output: Path, action: str) -> None:
     """Debian's Matplotlib is for the system's Python, which a module or environment may hide."""
-    if all(row.outcome.status != "ok" for row in rows):
+    if not any(row.records for row in rows):
         print("bigfft-study: no point has a result to plot", file=sys.stderr)
     elif importlib.util.find_spec("matplotlib"):
         from .plots import write_plots
 
-        print("Plots:", *write_plots(study, rows, folder))
+        figures = write_plots(rows, output)
+        pictures = [figure.with_suffix(".png") for figure in figures]
+        write_whole(output / "results.html", to_html(rows, pictures))
+        print("Plots:", *figures, output / "results.html")
     elif sys.executable != SYSTEM_PYTHON and os.path.exists(SYSTEM_PYTHON):
         sys.stdout.flush()
-        os.execv(SYSTEM_PYTHON, [SYSTEM_PYTHON, sys.argv[0], "plot", os.path.abspath(folder)])
+        words = sys.argv[1:]
+        if action == "run":  # the folder has the other options by now
+            words = ["plot", str(rows[0].folder.absolute()), f"--output={output}"]
+        os.execv(SYSTEM_PYTHON, [SYSTEM_PYTHON, sys.argv[0], *words])
     else:
         raise StudyError("plots need Matplotlib; install it, then use bigfft-study plot")
 
 
+def settle(study: Study, arguments: argparse.Namespace, folder: Path) -> None:
+    """Decides what was left open, checks the flags by dry runs, and only then stores the study."""
+    if study.local is None and arguments.action == "run":
+        study.local = not shutil.which("sbatch")
+    unable = unable_baselines(study)
+    if unable and "algorithms" in arguments:
+        raise StudyError(
+            "; ".join(f"leave {name} out of --algorithms: {why}" for name, why in unable.items())
+        )
+    if not (folder / "study.json").exists():
+        for name, why in unable.items():
+            print(f"bigfft-study: {name} is left out: {why}", file=sys.stderr)
+            study.algorithms.remove(name)
+    save(study, folder)
+
+
 def act(arguments: argparse.Namespace) -> int:
-    action, folder = arguments.action, arguments.folder
-    study = describe(arguments)
+    action, folder = arguments.action, arguments.folders[0]
+    studies = {folder: describe(arguments, folder) for folder in arguments.folders}
+    study = studies[folder]
     runner = Runner(study, folder)
     if action in ("plan", "run"):
-        jobs_of(study)  # checks the flags before they are stored
-        save(study, folder)
+        settle(study, arguments, folder)
     if action == "plan":
         plan(study, runner)
         return 0
@@ -199,12 +164,15 @@ def act(arguments: argparse.Namespace) -> int:
         if "no_wait" in arguments:
             return 0
         wait(runner, runner.submitted())
-    rows = rows_of(study, runner)
+    rows = collect(studies)
+    output = getattr(arguments, "output", folder)
+    output.mkdir(parents=True, exist_ok=True)
     if action != "plot":
-        write_tables(study, rows, folder)
-        print(f"\n{to_markdown(study, rows)}")
+        for ending, render in ("csv", to_csv), ("md", to_markdown), ("tex", to_latex):
+            write_whole(output / f"results.{ending}", render(rows))
+        print(f"\n{to_markdown(rows)}")
     if action != "collect":
-        plot(study, rows, folder)
+        plot(rows, output, action)
     return int(any(row.outcome.status != "ok" for row in rows))
 
 

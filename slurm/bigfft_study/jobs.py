@@ -1,23 +1,23 @@
 """The jobs of a study: what each runs, how long it may take, and its script."""
 
-import argparse
-import functools
-import json
+import contextlib
 import math
 import os
 import shlex
-import shutil
-import subprocess
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .study import BASELINES, Point, Record, Study, StudyError
+from .dry_run import SLURM_FOLDER, flags_of, optional, predict, program, take_flag
+from .points import BASELINES, Curve, Point
+from .study import Record, Study, StudyError
 
-SLURM_FOLDER = Path(__file__).resolve().parents[1]
 CALIBRATION = "calibration"
-# Generous: a run also makes its data and checks it, and a baseline is several times slower.
-TIME_PER_RUN = {"pipeline": 6, "soi": 6, "sixstep": 24, "fftw": 24}
+# A time limit is generous: a run also makes its data and checks it, and a baseline, whose time is
+# not predicted, is several times slower than the pipeline.
+LIMIT_OVER_PREDICTION = 6
+BASELINE_OVER_PIPELINE = 4
 START_MINUTES = 3
+USUAL_NUMA_DOMAINS = [8, 32]
 
 
 @dataclass
@@ -25,90 +25,76 @@ class Job:
     name: str
     nodes: int
     flags: list[str]
-    minutes: int = START_MINUTES
+    minutes: float = START_MINUTES  # infinite where planning has no limit
     prediction: Record | None = None
+    refusal: str = ""  # why a baseline cannot run this point
 
     @property
     def node_hours(self) -> float:
         return self.nodes * self.minutes / 60
 
 
-def program() -> str:
-    """The checkout's, the installation's, or the one on the path."""
-    beside = [str(SLURM_FOLDER / folder) for folder in ("../build", "../../../bin")]
-    search = os.pathsep.join([*beside, *os.get_exec_path()])
-    found = shutil.which(os.environ.get("BIGFFT") or "bigfft", path=search)
-    if not found:
-        raise StudyError("bigfft is not built or not on the path; build it, or set BIGFFT")
-    return os.path.abspath(found)
+def minutes_for(study: Study, point: Point) -> float:
+    if study.time:
+        return study.time
+    flags = flags_of(study, point)
+    timed = replace(point, curve=Curve("pipeline")) if point.curve.is_baseline else point
+    runs = int(take_flag("--repeat", flags)[0] or 5) + 2  # with the warm-up and the way back
+    seconds: float = runs * predict(study, timed)["predicted_seconds"] * LIMIT_OVER_PREDICTION
+    seconds *= BASELINE_OVER_PIPELINE if point.curve.is_baseline else 1
+    if point.curve.is_baseline or "--tune" in flags:
+        seconds += 2 * float(take_flag("--plan-time", flags)[0] or 30)
+    return START_MINUTES + math.ceil(seconds / 60) if math.isfinite(seconds) else math.inf
 
 
-def optional(flag: str, value: object) -> list[str]:
-    return [] if value is None else [f"{flag}={value}"]
+def predict_baseline(study: Study, point: Point) -> Record:
+    """A baseline limits the points of a rank. Where a job's nodes will decide on their ranks, it is
+    refused only if it would be so with many."""
+    is_open = not (study.ranks_per_node or study.local)
+    for ranks in [None, *USUAL_NUMA_DOMAINS[:-1]] if is_open else []:
+        with contextlib.suppress(StudyError):
+            return predict(replace(study, ranks_per_node=ranks), point)
+    most = USUAL_NUMA_DOMAINS[-1] if is_open else study.ranks_per_node
+    return predict(replace(study, ranks_per_node=most), point)
 
 
-def dry_run(study: Study, *flags: str) -> Record:
-    """It also checks the flags before anything is submitted."""
-    command = [program(), *study.flags, "--dry-run", "--json", *flags]
-    command += optional("--ranks-per-node", study.ranks_per_node)
-    command += optional("--machine", study.machine) + optional("--memory", study.memory)
-    command += optional("--link-gbit", study.link_gbit)
-    return prediction_of(*command)
+def job_of(study: Study, point: Point, index: int) -> Job:
+    job = Job(point.job_name(index), point.nodes, flags_of(study, point))
+    try:
+        job.prediction = (predict_baseline if point.curve.is_baseline else predict)(study, point)
+    except StudyError as error:
+        if not point.curve.is_baseline:
+            raise
+        return replace(job, minutes=0, refusal=str(error))
+    return replace(job, minutes=minutes_for(study, point))
 
 
-@functools.cache
-def prediction_of(*command: str) -> Record:
-    """Runs each dry run once: the baselines share the pipeline's, and jobs are listed twice."""
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if done.returncode:
-        raise StudyError(done.stderr.strip().removeprefix("bigfft: "))
-    record: Record = json.loads(done.stdout)
-    return record
+def unable_baselines(study: Study) -> dict[str, str]:
+    """The baselines that can run none of the study's points, each with the reason."""
+    jobs = [(point.curve.algorithm, job_of(study, point, 0)) for point in study.points()]
+    able = {algorithm for algorithm, job in jobs if not job.refusal}
+    return {name: job.refusal for name, job in jobs if name in BASELINES and name not in able}
 
 
-def minutes_for(study: Study, point: Point, seconds: float) -> int:
-    parser = argparse.ArgumentParser(allow_abbrev=False)
-    parser.add_argument("--repeat", type=int, default=5)
-    parser.add_argument("--plan-time", type=float, default=30)
-    given = parser.parse_known_args(study.flags)[0]
-    planning: float = 2 * given.plan_time if point.algorithm in BASELINES else 0
-    if study.time or study.local:
-        return study.time or 0
-    if math.isinf(planning):
-        raise StudyError("with --plan-time inf, a job's length is unknown; give --time")
-    running: float = (given.repeat + 2) * seconds * TIME_PER_RUN[point.algorithm]
-    return START_MINUTES + math.ceil((planning + running) / 60)
-
-
-def check_data(algorithm: str, prediction: Record) -> None:
-    """The dry run has no model of the baselines, so it cannot refuse the data that they lack."""
-    if algorithm in BASELINES and prediction["real"]:
-        raise StudyError("the baselines take no real data in 1-D; give --algorithms pipeline")
-    if algorithm == "sixstep" and prediction["precision"] != "double":
-        raise StudyError(
-            "the baseline sixstep takes complex doubles only; give --algorithms pipeline fftw"
-        )
+def calibration_jobs(study: Study) -> list[Job]:
+    """Measures the machine, for the predictions and the network's bound, unless it is described."""
+    if study.local:
+        is_wanted = study.isolates_local_nodes and not set(study.algorithms) <= set(BASELINES)
+    else:
+        is_wanted = max(study.nodes) > 1 and not study.link_gbit
+    if study.machine or not is_wanted:
+        return []
+    smallest = min(int(problem.log2n) for problem in study.problems())
+    share = max(smallest - (min(study.nodes) - 1).bit_length(), 0)
+    flags = ["calibrate", f"--log2n={min(share, 24)}", *optional("--threads", study.threads)]
+    return [Job(CALIBRATION, max(study.nodes) if study.local else 2, flags)]
 
 
 def jobs_of(study: Study) -> list[Job]:
-    """A job a point, and one that measures the link where it is not given."""
-    threads = optional("--threads", study.threads)
-    jobs = []
-    if max(study.nodes) > 1 and not (study.local or study.machine or study.link_gbit):
-        share = max(min(study.log2n) - (min(study.nodes) - 1).bit_length(), 0)
-        jobs.append(Job(CALIBRATION, 2, ["calibrate", f"--log2n={min(share, 24)}", *threads]))
-    # With too little --memory, this dry run would seek a node count that fits for several seconds.
-    per_node = dry_run(replace(study, memory=None), "--log2n=0")["machine"]["ranks_per_node"]
-    for point in study.points():
-        flags = [f"--log2n={point.log2n}", f"--algorithm={point.algorithm}"]
-        flags += [] if point.algorithm == "pipeline" else ["--layout=block"]
-        modelled = flags if point.algorithm == "soi" else [flags[0], "--algorithm=pipeline"]
-        prediction = dry_run(study, *modelled, f"--ranks={point.nodes * per_node}")
-        check_data(point.algorithm, prediction)
-        flags = [*study.flags, *threads, "--json", *flags]
-        minutes = minutes_for(study, point, prediction["predicted_seconds"])
-        jobs.append(Job(point.name, point.nodes, flags, minutes, prediction))
-    return jobs
+    """All points come once before any comes again, so that a slow hour falls on every curve."""
+    repeats = range(study.jobs_per_point)
+    timed = [job_of(study, point, index) for index in repeats for point in study.points()]
+    return calibration_jobs(study) + timed
 
 
 def launch_words(study: Study, job: Job) -> list[str]:
@@ -130,15 +116,23 @@ def launch_words(study: Study, job: Job) -> list[str]:
 
 
 def script_of(study: Study, job: Job, stem: Path) -> str:
-    """Leaves the log, the command's output and its exit code beside `stem`."""
-    log, out, code = (shlex.quote(f"{stem}.{ending}") for ending in ("log", "json", "exit"))
+    """Leaves the log, the nodes' names, the command's output and its exit code beside `stem`."""
+    endings = "log", "nodes", "json", "exit"
+    log, nodes, out, code = (shlex.quote(f"{stem}.{ending}") for ending in endings)
     lines = [
         "#!/usr/bin/env bash",
         f"exec >{log} 2>&1",
         f"trap {shlex.quote(f'echo $? >{code}')} EXIT",
         "trap 'exit 143' TERM",
         "set -e",
+        f'echo "${{SLURM_JOB_NODELIST:-$HOSTNAME}}" >{nodes}',
         *study.setup,
         f"{shlex.join(launch_words(study, job) + job.flags)} >{out} </dev/null",
     ]
     return "\n".join(lines) + "\n"
+
+
+def command_in(script: str) -> str:
+    """The command that ends a script of script_of, without its two redirections."""
+    _, start, rest = script.rpartition("\nenv ")
+    return shlex.join(["env", *shlex.split(rest)[:-2]]) if start else ""

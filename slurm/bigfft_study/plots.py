@@ -1,152 +1,183 @@
-"""Plots one column of a paper wide, which stay legible in grey."""
+"""A study's figures. Each is one column of a paper wide, and carries its legend and caption."""
 
-import itertools
+import functools
 import math
+import textwrap
+from collections.abc import Callable
 from pathlib import Path
 
 from matplotlib import rc_context, ticker
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-from .results import LOCAL_NOTE, Row
-from .study import Study
+from . import curves
+from .captions import caption_of, counted, title_of
+from .points import BASELINES, TITLES
+from .results import Row, baselines_in, by_curve
 
-LOOKS = {
-    "pipeline": ("bigfft", "#0072b2", "o"),
-    "soi": ("bigfft, one exchange", "#cc79a7", "D"),
-    "sixstep": ("classic six-step", "#d55e00", "s"),
-    "fftw": ("FFTW-MPI", "#009e73", "^"),
-}
-DASHES = ["-", "--", "-.", ":"]
-PHASE_COLOURS = ["#0072b2", "#56b4e9", "#009e73", "#e69f00", "#cc79a7", "#f0e442", "#d55e00"]
+CAPTION_POINTS, CAPTION_CHARACTERS = 5.5, 82
+SETTINGS = {"font.size": 7, "axes.titlesize": 7, "legend.fontsize": 6.5, "pdf.fonttype": 42}
+SETTINGS |= {"text.usetex": False}
+HATCHES = ["", "////", "....", "xxxx", "\\\\\\\\", "++++", "----"]
 
-
-def position(study: Study, row: Row) -> int:
-    return row.point.log2n if study.kind == "size" else row.point.nodes
+Draw = Callable[[Axes, list[Row], curves.Styles], None]
 
 
-def series_label(study: Study, series: int) -> str:
-    if study.kind == "size":
-        return f"{series} node{'s' * (series > 1)}"
-    return f"$N = 2^{{{series}}}$" + (" at first" if study.kind == "weak" else "")
+def literal(text: str) -> str:
+    """Matplotlib would read mathematics between dollar signs, and refuses undecodable bytes."""
+    return text.replace("$", r"\$").encode(errors="replace").decode()
 
 
-def all_series(study: Study, rows: list[Row]) -> list[int]:
-    return sorted({study.series_of(row.point) for row in rows})
+def series_title(row: Row) -> str:
+    """What the points of one panel share."""
+    if row.study.kind == "size":
+        return counted(row.point.nodes, "node")
+    return row.point.first_problem.title + (" at first" if row.study.kind == "weak" else "")
 
 
-def title(study: Study, rows: list[Row]) -> str:
-    kind = "Size sweep" if study.kind == "size" else f"{study.kind.capitalize()} scaling"
-    first, *others = all_series(study, rows)
-    return kind if others else f"{kind}, {series_label(study, first)}"
-
-
-def draw_curves(axes: Axes, study: Study, rows: list[Row], values: list[float | None]) -> None:
-    """A point without a result leaves a gap."""
-    series = all_series(study, rows)
-    curves: dict[tuple[str, int], list[tuple[int, float]]] = {}
-    for row, value in zip(rows, values, strict=True):
-        curve = curves.setdefault((row.point.algorithm, study.series_of(row.point)), [])
-        curve.append((position(study, row), math.nan if value is None else value))
-    for (algorithm, key), curve in curves.items():
-        name, colour, marker = LOOKS[algorithm]
-        label = f"{name}, {series_label(study, key)}" if len(series) > 1 else name
-        dashes = DASHES[series.index(key) % len(DASHES)]
-        x, y = zip(*curve, strict=True)
-        axes.plot(x, y, dashes, color=colour, marker=marker, markersize=4, label=label)
-    if study.kind != "size":
-        axes.set_xscale("log", base=2)
-    ticks = sorted({position(study, row) for row in rows})
-    axes.set_xticks(ticks, [str(tick) for tick in ticks])
-    axes.set_xticks([], minor=True)
-    axes.set_xlabel("$\\log_2 N$" if study.kind == "size" else "Nodes")
-    axes.grid(alpha=0.3)
-
-
-def draw_tflops(axes: Axes, study: Study, rows: list[Row]) -> None:
-    draw_curves(axes, study, rows, [row.value("tflops") for row in rows])
-    label = "network's bound"
-    for series, algorithm in itertools.product(all_series(study, rows), ("pipeline", "soi")):
-        ours = [r for r in rows if r.point.algorithm == algorithm and r.bound_tflops]
-        ours = [row for row in ours if study.series_of(row.point) == series]
-        if ours:
-            x, y = [position(study, row) for row in ours], [row.bound_tflops or 0 for row in ours]
-            colour = "black" if algorithm == "pipeline" else LOOKS[algorithm][1]
-            axes.plot(x, y, ":", color=colour, marker="_", markersize=10, label=label)
-            label = "_once"
-    if any(row.value("tflops") for row in rows):
-        axes.set_yscale("log")
-        axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
-        axes.yaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
-        axes.yaxis.set_minor_formatter(ticker.NullFormatter())
-        low, high = axes.get_ylim()
-        axes.set_ylim(low / 1.5, high * 1.5)
+def draw_tflops(axes: Axes, rows: list[Row], styles: curves.Styles) -> None:
+    curves.draw_curves(axes, rows, styles, lambda row: row.value("tflops"))
+    curves.draw_ideal(axes, rows)
+    curves.draw_reference(axes, rows, lambda r: r.bound_tflops, "network's bound", curves.BOUND)
+    name = "prediction"
+    if any(row.value("devices") and "predicted_gpu_seconds" not in row.prediction for row in rows):
+        name += ", CPU alone"
+    if any("pass_gbyte" in row.prediction.get("assumed", []) for row in rows):
+        name += ", assumed machine"
+    curves.draw_reference(
+        axes, rows, lambda row: row.prediction.get("predicted_tflops"), name, curves.PREDICTION
+    )
     axes.set_ylabel("TFLOP/s")
 
 
-def draw_efficiency(axes: Axes, study: Study, rows: list[Row]) -> None:
-    draw_curves(axes, study, rows, [row.efficiency for row in rows])
-    axes.axhline(1, color="black", linewidth=0.6)
-    axes.set_ylim(bottom=0)
+def draw_efficiency(axes: Axes, rows: list[Row], styles: curves.Styles) -> None:
+    curves.draw_curves(axes, rows, styles, lambda row: row.efficiency)
+    axes.axhline(1, **curves.IDEAL)
     axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
     axes.set_ylabel("Parallel efficiency")
 
 
-def draw_phases(axes: Axes, study: Study, rows: list[Row]) -> None:
-    """The first algorithm's phases, as means over the ranks; in shares where sizes differ."""
-    rows = [row for row in rows if row.point.algorithm == rows[0].point.algorithm]
-    spreads = [(row.outcome.record or {}).get("phase_spread", {}) for row in rows]
-    names = sorted({name: None for spread in spreads for name in spread}, key="wait".__eq__)
-    in_shares = len(study.log2n) > 1
-    units = [sum(p["mean"] for p in spread.values()) if in_shares else 1 for spread in spreads]
-    bottoms = [0.0] * len(rows)
-    for number, name in enumerate(names):
-        heights = [
-            spread[name]["mean"] / unit if name in spread else 0
-            for spread, unit in zip(spreads, units, strict=True)
-        ]
-        colour = "#dddddd" if name == "wait" else PHASE_COLOURS[number % len(PHASE_COLOURS)]
-        axes.bar(range(len(rows)), heights, 0.6, bottoms, color=colour, label=name)
-        bottoms = [low + height for low, height in zip(bottoms, heights, strict=True)]
-    labels = [f"{row.point.nodes}, {row.point.log2n}" for row in rows]
-    axes.set_xticks(range(len(rows)), labels)
-    if len(rows) > 5:
-        axes.tick_params("x", labelrotation=90, labelsize=min(8, 170 / len(rows)))
-    axes.set_xlabel("Nodes, $\\log_2 N$")
+def draw_speedup(baseline: str, axes: Axes, rows: list[Row], styles: curves.Styles) -> None:
+    curves.draw_curves(
+        axes,
+        [row for row in rows if not row.point.curve.is_baseline] or rows,
+        styles,
+        lambda row: row.speedups.get(baseline),
+        lambda row: baseline in row.cut_short_baselines,
+    )
+    axes.axhline(1, color="black", linewidth=0.6)
+    axes.set_ylabel(f"Speed-up over\n{TITLES[baseline]}")
+
+
+def draw_phases(names: list[str], axes: Axes, rows: list[Row], _: curves.Styles) -> None:
+    """Each phase's mean time over the ranks; as a share of their sum where the problems differ."""
+    in_shares = len(rows[0].study.problems()) > 1
+    for place, row in enumerate(rows):
+        means = {name: time["mean"] for name, time in (row.value("phase_spread") or {}).items()}
+        bottom = 0.0
+        for at, name in enumerate(names):
+            height = means.get(name, 0) / ((sum(means.values()) if in_shares else 1) or 1)
+            colour = curves.COLOURS[at % len(curves.COLOURS)] + "90"
+            look = ("white", "") if name == "wait" else (colour, HATCHES[at % len(HATCHES)])
+            axes.bar(
+                place,
+                height,
+                0.6,
+                bottom,
+                fc=look[0],
+                hatch=look[1],
+                ec="black",
+                lw=0.4,
+                label=name,
+            )
+            bottom += height
+    by_size = rows[0].study.kind == "size"
+    labels = [row.point.problem.title if by_size else str(row.point.nodes) for row in rows]
+    axes.set_xticks(range(len(rows)), labels, rotation=90 * (len("".join(labels)) > 12))
+    axes.set_xlabel("Points" if by_size else "Nodes")
     if in_shares:
         axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
-    quantity = "Share of the time" if in_shares else "Seconds"
-    axes.set_ylabel(f"{quantity} in {LOOKS[rows[0].point.algorithm][0]}")
+    axes.set_ylabel("Share of the time" if in_shares else "Seconds")
 
 
-def footnotes(study: Study, rows: list[Row]) -> list[str]:
-    absent = sum(row.outcome.status != "ok" for row in rows)
-    notes = [f"{absent} of {len(rows)} points have no result."] if absent else []
-    if any(row.value("plan_cut_short") for row in rows):
-        notes.append("A baseline's planning was cut short.")
-    return notes + [LOCAL_NOTE] * study.local
+def legend_entries(panels: list[Axes]) -> dict[str, Artist]:
+    entries: dict[str, Artist] = {}
+    for axes in panels:
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
+            entries.setdefault(literal(textwrap.fill(label, 56)), handle)
+    if any(line.get_markerfacecolor() == "white" for axes in panels for line in axes.lines):
+        hollow = Line2D([], [], marker="o", markersize=4.5, color="black", mfc="white", ls="")
+        entries["planning cut short"] = hollow
+    return entries
 
 
-def write_plots(study: Study, rows: list[Row], folder: Path) -> list[Path]:
-    plots = {"tflops": draw_tflops, "efficiency": draw_efficiency, "phases": draw_phases}
-    if len(set(study.nodes)) == 1:
-        del plots["efficiency"]
-    written = []
-    with rc_context({"font.size": 8, "axes.titlesize": 9, "pdf.fonttype": 42}):
-        for name, draw in plots.items():
-            figure = Figure(figsize=(3.5, 2.6), dpi=200)
-            FigureCanvasAgg(figure)
-            axes = figure.subplots()
-            draw(axes, study, rows)
-            axes.set_title(title(study, rows))
-            if notes := footnotes(study, rows):
-                axes.set_xlabel("\n".join([axes.get_xlabel(), "", *notes]))
-            if axes.get_legend_handles_labels()[0]:
-                axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
-            # bbox_inches="tight" would draw each file twice, and embed its fonts twice.
-            outline = figure.get_tightbbox().padded(0.1)
-            for path in (folder / f"{name}.{ending}" for ending in ("pdf", "png")):
-                figure.savefig(path, dpi=200, bbox_inches=outline)
-                written.append(path)
-    return written
+def figure_of(draw: Draw, rows: list[Row], styles: curves.Styles, title: str, text: str) -> Figure:
+    """A panel for each problem, or each node count of a size sweep; then legend and caption."""
+    series: dict[str, list[Row]] = {}
+    for row in rows:
+        series.setdefault(series_title(row), []).append(row)
+    across = 2 if len(series) == 4 else min(len(series), 3)
+    down = math.ceil(len(series) / across)
+    figure = Figure(figsize=(curves.COLUMN_INCHES, 3), dpi=300)
+    FigureCanvasAgg(figure)
+    panels: list[Axes] = []
+    for at, (name, own) in enumerate(series.items()):
+        axes = figure.add_subplot(down, across, at + 1, sharey=panels[0] if panels else None)
+        draw(axes, own, styles)
+        axes.set_title(name if len(series) > 1 else f"{literal(title)}, {name}")
+        if at % across:
+            axes.set_ylabel("")
+            axes.tick_params(labelleft=False)
+        panels.append(axes)
+    if draw is draw_tflops:
+        curves.use_log_scale(panels)
+    else:
+        panels[0].set_ylim(bottom=0)
+
+    entries = legend_entries(panels)
+    columns = 2 if max(map(len, entries), default=0) <= 26 else 1
+    legend_lines = math.ceil(sum(1 + label.count("\n") for label in entries) / columns)
+    lines = textwrap.wrap(text, CAPTION_CHARACTERS, break_on_hyphens=False)
+    caption_inches = len(lines) * CAPTION_POINTS * 1.25 / 72 + 0.06
+    below = caption_inches + legend_lines * 0.125 + 0.08
+    above = 0.2 * (len(series) > 1)
+    height = below + above + (2.2 if down == 1 else 1.5 * down)
+    figure.set_size_inches(curves.COLUMN_INCHES, height)
+    figure.text(0.015, 0.04 / height, literal("\n".join(lines)), size=CAPTION_POINTS, va="bottom")
+    if above:
+        figure.text(0.5, 1 - 0.05 / height, literal(title), ha="center", va="top", size=7.5)
+    figure.tight_layout(pad=0.4, w_pad=0.3, rect=(0, below / height, 1, 1 - above / height))
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, below / height), "borderaxespad": 0}
+    look = {"frameon": False, "handlelength": 3, "labelspacing": 0.3, "columnspacing": 1}
+    figure.legend(entries.values(), entries, ncol=columns, **place | look)
+    return figure
+
+
+def write_plots(rows: list[Row], folder: Path) -> list[Path]:
+    """Returns the PDF files. Each has a PNG beside it."""
+    title, caption, styles = title_of(rows), caption_of(rows), curves.styles_of(rows)
+    plots: dict[str, tuple[Draw, list[Row], str]] = {}
+    if any(row.value("tflops") for row in rows):
+        plots["tflops"] = draw_tflops, rows, title
+    if len({row.point.nodes for row in rows}) > 1:
+        plots["efficiency"] = draw_efficiency, rows, title
+    for name in baselines_in(rows):
+        plots[f"speedup-{name}"] = functools.partial(draw_speedup, name), rows, title
+    label, first = next(x for x in by_curve(rows).items() if any(row.records for row in x[1]))
+    names = {name: None for row in first for name in row.value("phase_spread") or {}}
+    draw = functools.partial(draw_phases, sorted(names, key="wait".__eq__))
+    plots["phases"] = draw, first, f"Phases of {textwrap.shorten(label, 36, placeholder='...')}"
+
+    for stale in {"efficiency", *(f"speedup-{name}" for name in BASELINES)} - set(plots):
+        for ending in "pdf", "png":
+            (folder / f"{stale}.{ending}").unlink(missing_ok=True)
+    with rc_context(SETTINGS):
+        for name, (draw_panel, own, heading) in plots.items():
+            text = caption_of(own) if name == "phases" else caption
+            figure = figure_of(draw_panel, own, styles, heading, text)
+            for ending in "pdf", "png":
+                figure.savefig(folder / f"{name}.{ending}", dpi=300)
+    return [folder / f"{name}.pdf" for name in plots]

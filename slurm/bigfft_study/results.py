@@ -1,32 +1,79 @@
-"""A row for every point, with what follows from comparing them, as CSV and Markdown."""
+"""A row for every point: the median of its jobs, and what follows from comparing the points."""
 
-import csv
-import io
+import contextlib
 import json
-from dataclasses import dataclass
+import math
+import os
+import statistics
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from .jobs import CALIBRATION
+from .dry_run import predict_as_run
+from .files import write_whole
+from .jobs import CALIBRATION, command_in
+from .points import BASELINES, TITLES, Curve, Point
 from .runner import Outcome, Runner
-from .study import Point, Study, write_whole
-
-COPIED = ["ranks", "threads", "layout", "in_place", "seconds", "seconds_best", "tflops"]
-COPIED += ["verified", "rel_error", "peak_bytes_per_rank", "sent_bytes_per_rank", "exchanges"]
-COPIED += ["plan_cut_short", "slowest_node"]
-ENERGY = ["joules", "watts", "idle_watts", "gflops_per_watt"]
-LOCAL_NOTE = "Run on one machine: a node here is a set of its ranks."
+from .study import Record, Study, StudyError
 
 
 @dataclass
 class Row:
+    study: Study
+    folder: Path
     point: Point
-    outcome: Outcome
+    outcome: Outcome  # of the first job that has no result, if there is one
+    records: list[Record]  # of the jobs that have one, from the fastest to the slowest
+    prediction: Record
+    label: str = ""  # of the point's curve
     efficiency: float | None = None  # TFLOP/s a node, over that on the fewest nodes
-    time_ratio: float | None = None  # over the pipeline's
+    time_ratio: float | None = None  # over that of bigfft's first curve
     bound_tflops: float | None = None  # if only the links took time
+    speedups: dict[str, float] = field(default_factory=dict)  # over each baseline
+    cut_short_baselines: set[str] = field(default_factory=set)  # among those
 
-    def value(self, key: str) -> float | None:
-        return self.outcome.record.get(key) if self.outcome.record else None
+    @property
+    def record(self) -> Record:
+        """That of the job in the middle, with the median time of all the jobs."""
+        if not self.records:
+            return {}
+        middle = self.records[(len(self.records) - 1) // 2]
+        seconds = statistics.median(record["seconds"] for record in self.records)
+        rate = middle["tflops"] and middle["tflops"] * (middle["seconds"] / seconds)
+        verified = all(record["verified"] for record in self.records)
+        cut_short = any(record.get("plan_cut_short") for record in self.records)
+        changes = {"seconds": seconds, "tflops": rate, "verified": verified}
+        return middle | changes | {"plan_cut_short": cut_short}
+
+    def value(self, key: str) -> Any:
+        return self.record.get(key)
+
+    @property
+    def spread(self) -> tuple[float, float]:
+        """The least and the most seconds of the jobs, or of the timed runs in a lone job."""
+        times = [record["seconds"] for record in self.records]
+        if len(times) == 1:
+            times += self.records[0].get("seconds_all", [])
+        return min(times), max(times)
+
+    def distinct(self, key: str) -> list[Any]:
+        """The values that the point's jobs have for a key. Release 1.0 lacks some keys."""
+        values = [record[key] for record in self.records if record.get(key) is not None]
+        return [value for at, value in enumerate(values) if value not in values[:at]]
+
+
+def with_calibration(study: Study, runner: Runner) -> Study:
+    """The study, with the machine file that it was given or else the one that it measured."""
+    if study.machine and Path(study.machine).exists():
+        return study
+    measured = runner.record_of(CALIBRATION)
+    if not measured:
+        return replace(study, machine=None)
+    path = runner.path(CALIBRATION, "machine")
+    if not path.exists():  # the job's own output may have a launcher's lines in it
+        with contextlib.suppress(OSError):
+            write_whole(path, json.dumps(measured) + "\n")
+    return replace(study, machine=str(path))
 
 
 def link_gbit(study: Study, runner: Runner) -> float | None:
@@ -39,91 +86,119 @@ def link_gbit(study: Study, runner: Runner) -> float | None:
     return float(machine.get("link_gbit", 0)) or None
 
 
+def prediction_of(study: Study, runner: Runner, point: Point, record: Record) -> Record:
+    """Is kept in the folder, which can then be plotted where there is no bigfft.
+
+    A result of release 1.0 gets none, since the dry run describes the plans of its own release."""
+    name = point.job_name(0)
+    if point.curve.is_baseline or "date" not in record:
+        return {}
+    if stored := runner.record_of(name, "predicted"):
+        return stored
+    if runner.outcome(CALIBRATION).status == "queued":
+        return {}
+    try:
+        prediction = predict_as_run(with_calibration(study, runner), point, record)
+        write_whole(runner.path(name, "predicted"), json.dumps(prediction) + "\n")
+    except (StudyError, OSError):
+        return {}
+    return prediction
+
+
+def row_of(study: Study, runner: Runner, folder: Path, point: Point) -> Row:
+    names = [point.job_name(index) for index in range(study.jobs_per_point)]
+    outcomes = [runner.outcome(name) for name in names]
+    records = [
+        outcome.record
+        | {"command": command_in(runner.read(name, "sh")), "node_names": runner.read(name, "nodes")}
+        for name, outcome in zip(names, outcomes, strict=True)
+        if outcome.record
+    ]
+    records.sort(key=lambda record: record["seconds"])
+    outcome = next((outcome for outcome in outcomes if outcome.status != "ok"), outcomes[0])
+    prediction = prediction_of(study, runner, point, records[0]) if records else {}
+    return Row(study, folder, point, outcome, records, prediction)
+
+
 def network_bound(row: Row, gbit: float | None) -> float | None:
-    """An exchange takes all but a node's own part of its data over its link."""
+    """The dry run counts the bytes that leave a node. Without its record, an exchange is taken to
+    send all but a node's own part of its data."""
     exchanges, nodes = row.value("exchanges"), row.point.nodes
-    if not (gbit and exchanges and nodes > 1):
+    if not (gbit and exchanges and nodes > 1 and row.value("tflops")):
         return None
-    single = row.outcome.record and row.outcome.record.get("precision") == "single"
+    predicted = row.prediction
+    if predicted.get("link_seconds") and predicted["algorithm"] == row.value("algorithm"):
+        seconds = predicted["link_seconds"] * predicted["machine"]["link_gbit"] / gbit
+        return float(row.value("tflops") * row.value("seconds") / seconds)
+    single = row.value("precision") == "single"
     bits = exchanges * (64 if single else 128) * (row.value("oversampling") or 1)
     seconds_a_point = bits / nodes * (1 - 1 / nodes) / (gbit * 1e9)
-    return 5 * row.point.log2n / seconds_a_point / 1e12
+    levels = math.log2(row.value("n")) if row.value("n") else row.point.problem.log2n
+    return float(5 * levels / seconds_a_point / 1e12)
 
 
-def rows_of(study: Study, runner: Runner) -> list[Row]:
-    rows = [Row(point, runner.outcome(point.name)) for point in study.points()]
-    tflops = {row.point: rate for row in rows if (rate := row.value("tflops"))}
-    gbit = link_gbit(study, runner)
+def label_of(study: Study, curve: Curve) -> str:
+    """Names bigfft's algorithm only where the study has several, or where it is not exact."""
+    own = set(study.algorithms) - set(BASELINES)
+    is_plain = own == {"pipeline"} and not curve.is_baseline
+    title = "bigfft" if is_plain else TITLES[curve.algorithm]
+    title += " auto" if curve.algorithm == "auto" and len(own) > 1 else ""
+    return f"{title}, {curve.variant}" if curve.variant else title
+
+
+def rows_of(study: Study, folder: Path) -> list[Row]:
+    runner = Runner(study, folder)
+    rows = [row_of(study, runner, folder, point) for point in study.points()]
+    rates = {row.point: row.value("tflops") for row in rows}
+    gbit, least = link_gbit(study, runner), min(study.nodes)
+    own = [curve for curve in study.curves() if not curve.is_baseline]
+    reference = min(own, key=lambda curve: curve.algorithm != "pipeline", default=None)
     for row in rows:
-        point, least = row.point, min(study.nodes)
-        first_log2n = study.series_of(point) if study.kind == "weak" else point.log2n
-        first = tflops.get(Point(least, first_log2n, point.algorithm))
-        ours = tflops.get(Point(point.nodes, point.log2n, "pipeline"))
-        if point in tflops:
-            row.efficiency = first and tflops[point] / point.nodes / (first / least)
-            row.time_ratio = ours and ours / tflops[point]
+        point, rate = row.point, rates[row.point]
+        row.label = label_of(study, point.curve)
+        if rate:
+            first = rates.get(replace(point, nodes=least, problem=point.first_problem))
+            ours = rates.get(replace(point, curve=reference)) if reference else None
+            row.efficiency = first and rate / point.nodes / (first / least)
+            row.time_ratio = ours and ours / rate
             row.bound_tflops = network_bound(row, gbit)
     return rows
 
 
-def as_text(value: object) -> object:
-    """A spreadsheet would take these for formulas."""
-    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if risky else value
+def add_speedups(rows: list[Row]) -> None:
+    """A baseline of the point's own folder comes before one of another."""
+    timed = [row for row in rows if row.records]
+    baselines = [row for row in timed if row.point.curve.is_baseline]
+    for row in (row for row in timed if not row.point.curve.is_baseline):
+        for other in sorted(baselines, key=lambda other: other.folder != row.folder):
+            name = other.point.curve.algorithm
+            place = other.point.nodes, other.point.problem
+            if place == (row.point.nodes, row.point.problem) and name not in row.speedups:
+                row.speedups[name] = other.value("seconds") / row.value("seconds")
+                row.cut_short_baselines |= {name} if other.value("plan_cut_short") else set()
 
 
-def to_csv(rows: list[Row]) -> str:
-    table = []
+def collect(studies: dict[Path, Study]) -> list[Row]:
+    """With several folders, a curve's label ends in what tells its folder from the others."""
+    if len({study.kind for study in studies.values()}) > 1:
+        raise StudyError("these studies are of different kinds; give one --kind for all")
+    rows = [row for folder, study in studies.items() for row in rows_of(study, folder)]
+    if len(studies) > 1:
+        common = os.path.commonpath([os.path.abspath(folder / "..") for folder in studies])
+        for row in rows:
+            row.label += f" ({os.path.relpath(row.folder, common)})"
+        rows.sort(key=lambda row: (row.point.nodes, row.point.problem.log2n))
+    add_speedups(rows)
+    return rows
+
+
+def by_curve(rows: list[Row]) -> dict[str, list[Row]]:
+    curves: dict[str, list[Row]] = {}
     for row in rows:
-        record = row.outcome.record or {}
-        cells = {**vars(row.point), "status": row.outcome.status, "reason": row.outcome.reason}
-        cells |= {key: record.get(key) for key in COPIED}
-        cells |= {key: getattr(row, key) for key in ("efficiency", "time_ratio", "bound_tflops")}
-        cells |= {f"phase_{name}": seconds for name, seconds in record.get("phases", {}).items()}
-        cells |= {key: record.get(key) for key in ENERGY}
-        table.append({key: as_text(value) for key, value in cells.items()})
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list({key: None for cells in table for key in cells}))
-    writer.writeheader()
-    writer.writerows(table)
-    return text.getvalue()
+        curves.setdefault(row.label, []).append(row)
+    return curves
 
 
-def remark_on(row: Row) -> str:
-    if row.outcome.status != "ok":
-        return f"{row.outcome.status}: {row.outcome.reason}".replace("|", "\\|")
-    verdict = "verified" if row.value("verified") else "not verified"
-    return verdict + (", planning cut short" if row.value("plan_cut_short") else "")
-
-
-def markdown_of(heading: list[str], lines: list[list[str]]) -> str:
-    rows = [heading, ["---"] * len(heading), *lines]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
-
-
-def energy_table(rows: list[Row]) -> str:
-    if not any(row.value("joules") for row in rows):
-        return "\nEnergy is not available.\n"
-    lines = []
-    for row in rows:
-        cells = [f"{value:.4g}" if (value := row.value(key)) else "not available" for key in ENERGY]
-        lines.append([*map(str, vars(row.point).values()), *cells])
-    heading = ["Nodes", "log2 N", "Algorithm", "Joules", "Watts", "Idle watts", "GFLOP/s per watt"]
-    return "\n" + markdown_of(heading, lines)
-
-
-def to_markdown(study: Study, rows: list[Row]) -> str:
-    heading = ["Nodes", "log2 N", "Algorithm", "Seconds", "TFLOP/s", "Network's bound"]
-    lines = []
-    for row in rows:
-        numbers = [(row.value("seconds"), ".3g"), (row.value("tflops"), ".3g")]
-        numbers += [(row.bound_tflops, ".3g"), (row.efficiency, ".0%"), (row.time_ratio, ".2f")]
-        cells = ["" if number is None else format(number, form) for number, form in numbers]
-        lines.append([*map(str, vars(row.point).values()), *cells, remark_on(row)])
-    table = markdown_of([*heading, "Efficiency", "Time ratio", "Status"], lines)
-    return table + energy_table(rows) + (f"\n{LOCAL_NOTE}\n" if study.local else "")
-
-
-def write_tables(study: Study, rows: list[Row], folder: Path) -> None:
-    write_whole(folder / "results.csv", to_csv(rows))
-    write_whole(folder / "results.md", to_markdown(study, rows))
+def baselines_in(rows: list[Row]) -> list[str]:
+    """Those that some point has a speed-up over."""
+    return [name for name in BASELINES if any(name in row.speedups for row in rows)]

@@ -2,8 +2,9 @@
 
 A job's files in jobs/ share its name, and differ in their endings:
   .sh, .id, .cluster   its script, its number, and the cluster that took it
-  .minutes             its time limit
+  .minutes, .nodes     its time limit, and the names of its nodes
   .log, .json, .exit   what it wrote: its messages, its result and its exit code
+  .predicted           the dry run's record for what it ran
   .state               Slurm's last word for it, since Slurm forgets within minutes
   .ended               when it was first seen to have ended while its files were incomplete
 """
@@ -15,9 +16,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from .jobs import Job, optional, script_of
+from .dry_run import optional
+from .files import write_whole
+from .jobs import Job, script_of
 from .scheduler import ENDED, QueueEntry, read_queue, requested_clusters, submit
-from .study import Record, Study, write_whole
+from .study import Record, Study
 
 # An NFS client remembers that a file was absent for up to a minute (acdirmax in nfs(5)).
 LATE_FILE_SECONDS = 90
@@ -54,12 +57,16 @@ class Runner:
 
     def start(self, job: Job) -> None:
         """A local job has ended when this returns."""
-        for ending in ("id", "exit", "json", "state", "ended", "cluster"):
+        for ending in ("id", "exit", "json", "state", "ended", "cluster", "predicted"):
             self.path(job.name, ending).unlink(missing_ok=True)
+        if job.refusal:  # it would wait in the queue only to say this
+            write_whole(self.path(job.name, "log"), f"bigfft: {job.refusal}\n")
+            write_whole(self.path(job.name, "exit"), "2\n")
+            return
         script = self.path(job.name, "sh")
         write_whole(script, script_of(self.study, job, self.folder / job.name))
         if self.study.local:
-            limit = ["timeout", f"{job.minutes}m"] if job.minutes else []
+            limit = ["timeout", f"{self.study.time}m"] if self.study.time else []
             subprocess.run([*limit, "bash", script], check=False)
             return
         words = ["--job-name=bigfft-study", "--exclusive"]
@@ -95,9 +102,9 @@ class Runner:
             self.path(name, "ended").unlink(missing_ok=True)
         return entry
 
-    def record_of(self, name: str) -> Record | None:
+    def record_of(self, name: str, ending: str = "json") -> Record | None:
         """A launcher may print lines of its own, and the file may be visible only in part."""
-        for line in self.read(name, "json").splitlines():
+        for line in self.read(name, ending).splitlines():
             if line.startswith("{"):
                 try:
                     record: Record = json.loads(line)

@@ -1,19 +1,18 @@
 """What a study measures. Its folder holds study.json, and each job's files in jobs/."""
 
-import contextlib
 import json
-import os
-import secrets
-import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-FORMAT = 1
-BASELINES = ["sixstep", "fftw"]
-ALGORITHMS = ["pipeline", "soi", *BASELINES]
+from .files import write_whole
+from .points import ALGORITHMS, BASELINES, Curve, Point, Problem
+
+# Format 2 adds fields to format 1. Their defaults describe the studies of that format.
+FORMAT = 2
+PROBLEM_FIELDS = ["log2n", "size", "shape"]
 # Results are comparable only while these stay as they are.
-FIXED_BY_RESULTS = ["flags", "ranks_per_node", "threads", "local"]
+FIXED_BY_RESULTS = ["flags", "real", "precision", "ranks_per_node", "threads", "local"]
 
 Record = dict[str, Any]
 
@@ -22,27 +21,26 @@ class StudyError(Exception):
     """Ends the command with its message."""
 
 
-@dataclass(frozen=True, order=True)
-class Point:
-    nodes: int
-    log2n: int
-    algorithm: str
-
-    @property
-    def name(self) -> str:
-        return f"{self.algorithm}-log2n{self.log2n}-nodes{self.nodes}"
-
-
 @dataclass
 class Study:
     kind: str = "strong"
     log2n: list[int] = field(default_factory=list)
+    size: list[int] = field(default_factory=list)
+    shape: list[list[int]] = field(default_factory=list)
+    real: bool = False
+    precision: str | None = None
     nodes: list[int] = field(default_factory=lambda: [1])
     algorithms: list[str] = field(default_factory=lambda: ["pipeline", *BASELINES])
+    variants: dict[str, list[str]] = field(default_factory=dict)
+    former_variants: dict[str, list[str]] = field(default_factory=dict)  # whose jobs remain
+    jobs_per_point: int = 1
     flags: list[str] = field(default_factory=list)
     ranks_per_node: int | None = None
     threads: int | None = None
-    local: bool = False
+    local: bool | None = None  # None until a run has looked for sbatch
+    # In format 1, bigfft's ranks shared memory across the pretended nodes of a local study.
+    isolates_local_nodes: bool = False
+    note: str = ""
 
     machine: str | None = None
     link_gbit: float | None = None
@@ -54,61 +52,38 @@ class Study:
     setup: list[str] = field(default_factory=list)
     launcher: str | None = None
 
-    def points(self) -> list[Point]:
-        """A weak study doubles the length with the nodes."""
+    def problems(self) -> list[Problem]:
+        found = [Problem("log2n", (log2n,)) for log2n in self.log2n]
+        found += [Problem("size", (size,)) for size in self.size]
+        found += [Problem("shape", tuple(shape)) for shape in self.shape]
+        return list(dict.fromkeys(found))
+
+    def curves(self) -> list[Curve]:
+        """The variants apply to bigfft's own algorithms, and a baseline is one curve."""
+        return [
+            Curve(algorithm, variant)
+            for algorithm in ALGORITHMS
+            if algorithm in self.algorithms
+            for variant in ([""] if algorithm in BASELINES else list(self.variants) or [""])
+        ]
+
+    def doublings(self, nodes: int) -> int:
+        """A weak study doubles the problem with the nodes."""
+        if self.kind != "weak":
+            return 0
         least = min(self.nodes)
-        found = set()
-        for nodes in self.nodes:
-            doublings = (nodes // least).bit_length() - 1 if self.kind == "weak" else 0
-            if self.kind == "weak" and nodes != least << doublings:
-                raise StudyError(f"in a weak study, {nodes} nodes over {least} is no power of two")
-            for log2n in self.log2n:
-                found |= {Point(nodes, log2n + doublings, name) for name in self.algorithms}
-        return sorted(found, key=lambda p: (p.nodes, p.log2n, ALGORITHMS.index(p.algorithm)))
+        doublings = (nodes // least).bit_length() - 1
+        if nodes != least << doublings:
+            raise StudyError(f"in a weak study, {nodes} nodes over {least} is no power of two")
+        return doublings
 
-    def series_of(self, point: Point) -> int:
-        """What the points of one curve share: a node count, or the first point's log2 N."""
-        if self.kind == "size":
-            return point.nodes
-        doublings = (point.nodes // min(self.nodes)).bit_length() - 1
-        return point.log2n - (doublings if self.kind == "weak" else 0)
-
-
-def copy_access(older: Path, draft: Path) -> bool:
-    """Gives the draft the older file's owner, group, mode and ACL. False if that is not allowed."""
-    about = older.stat()
-    try:
-        os.chown(draft, about.st_uid, about.st_gid)
-    except OSError:
-        if os.access(older, os.W_OK):
-            return False
-        with contextlib.suppress(OSError):  # a colleague's read-only file can only be replaced
-            os.chown(draft, -1, about.st_gid)
-    with contextlib.suppress(OSError):  # the draft may have inherited an ACL from its folder
-        os.removexattr(draft, "system.posix_acl_access")
-    shutil.copystat(older, draft)
-    return True
-
-
-def write_whole(path: Path, text: str) -> None:
-    """Writes a draft and renames it, so that no reader sees half a file. Links are followed.
-
-    A device, and a file whose owner or group the draft cannot take, are written in place."""
-    data = text.encode("utf-8", "surrogateescape")
-    target = Path(os.path.realpath(path))
-    if os.path.lexists(target) and not target.is_file():
-        target.write_bytes(data)
-        return
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.draft")
-    try:
-        with draft.open("xb") as file:
-            if target.exists() and not copy_access(target, draft):
-                target.write_bytes(data)
-                return
-            file.write(data)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    def points(self) -> list[Point]:
+        return [
+            Point(nodes, problem.doubled(self.doublings(nodes)), curve, problem)
+            for nodes in sorted(set(self.nodes))
+            for problem in sorted(self.problems(), key=lambda problem: problem.log2n)
+            for curve in self.curves()
+        ]
 
 
 def save(study: Study, folder: Path) -> None:
@@ -121,10 +96,12 @@ def load(folder: Path) -> Study:
     path = folder / "study.json"
     try:
         stored = json.loads(path.read_bytes())
-        if stored.pop("bigfft_study") != FORMAT:
+        if stored.pop("bigfft_study") > FORMAT:
             raise StudyError(f"{path} is from a later release; use that one")
         return Study(**stored)
     except FileNotFoundError:
-        raise StudyError(f"{folder} holds no study; describe one, with --log2n") from None
+        raise StudyError(
+            f"{folder} holds no study; describe one, with --log2n, --size or --shape"
+        ) from None
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise StudyError(f"{path} is damaged ({error}); mend or remove it") from None

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import re
+import socket
 import sys
 
 import pytest
@@ -13,7 +15,7 @@ SMALL = ["--log2n", 10, "--nodes", 1, 2, "--algorithms", "pipeline", "sixstep", 
 @pytest.fixture
 def study(launch):
     command = [sys.executable, ROOT / "slurm/bigfft-study"]
-    return lambda *words: launch(*command, *words, BIGFFT=str(BUILD / "bigfft"))
+    return lambda *words, **more: launch(*command, *words, BIGFFT=str(BUILD / "bigfft"), **more)
 
 
 def test_a_local_study_shows_what_failed_and_resumes_there(study, tmp_path):
@@ -79,8 +81,68 @@ def test_the_plan_counts_the_machine_files_ranks(study, tmp_path):
     (tmp_path / "m.json").write_text(json.dumps(machine))
     words = ["plan", "s", "--log2n", 36, "--nodes", 8, "--machine", "m.json"]
     assert "not to fit, but to fit on 13" in study(*words, "--", "--layout", "cyclic").out
-    assert "not to fit" not in study(*words, "--ranks-per-node", 1).out
+    lines = study(*words, "--ranks-per-node", 1).out.splitlines()
+    assert lines[0].startswith("pipeline")
+    assert "not to fit" not in lines[0]
     assert "not to fit\n" in study(*words, "--memory", "1M").out
+
+
+def test_the_plan_gives_node_hours_without_slurm_and_each_baseline_its_memory(study, tmp_path):
+    words = "plan", "s", "--log2n", 36, "--nodes", 16, 64, "--ranks-per-node", 1, "--link-gbit", 100
+    words += "--memory", "256G"
+    outcome = study(*words, "--algorithms", "pipeline", "sixstep", PATH="/nonexistent")
+    lines = {line.split()[0]: line for line in outcome.out.splitlines()}
+    assert "cannot run: " in lines.pop("sixstep-log2n36-nodes16")
+    pattern = r"nodes(\d+) .* up to (\d+) min; predicted ([\d.]+) GiB"
+    jobs = {x: re.search(pattern, line).groups() for x, line in lines.items() if "-nodes" in x}
+    assert float(jobs["pipeline-log2n36-nodes64"][2]) == pytest.approx(32, rel=0.1)
+    assert float(jobs["sixstep-log2n36-nodes64"][2]) == pytest.approx(64, rel=0.01)
+    hours = sum(int(nodes) * int(minutes) / 60 for nodes, minutes, _ in jobs.values())
+    assert f"3 to submit, for at most {hours:.3g} node-hours." in outcome.out
+    assert json.loads((tmp_path / "s/study.json").read_text())["local"] is None
+
+
+def test_a_baseline_is_planned_if_the_nodes_may_give_it_enough_ranks(study):
+    out = study("plan", "s", "--log2n", 36, "--nodes", 16, "--algorithms", "sixstep").out
+    assert "cannot run" not in out
+    assert "2 to submit" in out
+
+
+def test_the_default_baselines_are_those_that_can_do_the_problem(study):
+    outcome = study("plan", "s", "--size", 1000, "--real", "--kind", "weak", "--nodes", 1, 4)
+    jobs = [line.split()[0] for line in outcome.out.splitlines() if "-nodes" in line]
+    assert jobs == ["pipeline-size1000-nodes1", "pipeline-size4000-nodes4"]
+    assert outcome.err.count(" is left out: ") == 2
+
+
+def test_a_weak_study_doubles_the_shortest_axis(study):
+    words = "--shape", "16x8x8", "--kind", "weak", "--nodes", 1, 2, 8, "--algorithms", "auto"
+    shapes = re.findall(r"shape(\w+)", study("plan", "s", *words).out)
+    assert shapes == ["16x8x8", "16x16x8", "32x16x16"]
+
+
+def test_variants_run_in_separate_jobs_and_keep_their_flags(study, tmp_path):
+    words = ["--shape", "16x16x16", "--real", "--precision", "single", "--nodes", 2, "--local"]
+    words += ["--algorithms", "auto", "--jobs-per-point", 2]
+    words += ["--variant", "a/b=--layout transposed", "--variant", "A/B="]
+    outcome = study("run", ".", *words)
+    assert outcome.code == 0, outcome.err
+    started = [line.split(":")[0] for line in outcome.err.splitlines() if "starting" in line]
+    assert [name.endswith("job2") for name in started[1:]] == [False, False, True, True]
+    rows = list(csv.DictReader((tmp_path / "results.csv").open()))
+    keys = "curve", "layout", "real", "precision", "jobs", "shared_memory", "algorithm_run"
+    assert [[row[key] for key in keys] for row in rows] == [
+        ["bigfft, a/b", "transposed", "True", "single", "2", "False", "pipeline"],
+        ["bigfft, A/B", "block", "True", "single", "2", "False", "pipeline"],
+    ]
+    for key in "version", "compiler", "mpi", "fftw", "binding", "date", "predicted_seconds":
+        assert rows[0][key], key
+    assert rows[0]["node_names"] == socket.gethostname()
+    assert rows[0]["command"].endswith("--shape=16x16x16 --algorithm=auto")
+    assert "bigfft, a/b: transposed layout, flags --layout transposed." in outcome.out
+
+    assert study("plan", ".", "--variant", "c=").code == 0
+    assert "other flags for the variant a/b" in study("plan", ".", "--variant", "a/b=").err
 
 
 def test_the_baseline_fftw_takes_single_precision(study, bigfft, tmp_path):
@@ -100,8 +162,15 @@ def test_the_baseline_fftw_takes_single_precision(study, bigfft, tmp_path):
         ("plan s --log2n 49", "from 0 to 48"),
         ("plan s --log2n 8 --kind weak --nodes 2 3", "power of two"),
         ("plan s --log2n 8 -- --layot cyclic", "unknown flag '--layot'"),
-        ("plan s --log2n 8 -- --precision single", "complex doubles only"),
-        ("plan s --log2n 8 --algorithms fftw -- --real", "no real data"),
+        ("plan s --log2n 8 --algorithms sixstep -- --precision single", "complex doubles only"),
+        ("plan s --shape 8x8 --algorithms auto sixstep", "leave sixstep out"),
+        ("plan s --log2n 8 --variant a=--layot", "unknown flag '--layot'"),
+        ("plan s --log2n 8 --variant a=--log2n=9", "decides on --log2n"),
+        ("plan s --log2n 8 --variant a= --variant a=--real", "same name"),
+        ("plan s --log2n 8 --variant a= --algorithms fftw", "variants apply to"),
+        ("run s t --log2n 8", "takes one folder"),
+        ("plot s t", "--output"),
+        ("plan s --log2n 8 --algorithms fftw -- --real", "leave fftw out"),
         ("plan s --log2n 8 -- --compare", "decides on --compare"),
         ("plan s --log2n 8 --sbatch-arg --time=5", "decides on --time=5"),
     ],
