@@ -6,8 +6,8 @@ bf_status bf_device_check(const bigfft_device *device, bf_precision precision)
 {
     if (device->size < offsetof(bigfft_device, explain) || !device->name || !device->submit ||
         !device->poll || !device->allocate != !device->release)
-        return bf_fail(BF_INVALID, "a device needs its size, a name, submit and poll, and either "
-                                   "both of allocate and release or neither");
+        return bf_fail(BF_INVALID, "a bigfft_device needs the members size, name, submit and poll, "
+                                   "and either both of allocate and release or neither");
     if (device->length < 2 || !bf_is_pow2(device->length) || device->max_batch < 1 ||
         device->slots < 1)
         return bf_fail(BF_INVALID,

@@ -24,7 +24,7 @@ bool bf_calls_init(bf_call_queue *self, int64_t staging_elements, int threads)
         else
             bf_pages_allocate(bytes, threads, &self->staging[i]);
         if (!self->staging[i])
-            bf_fail_device(self, "there is no memory for its staging buffers");
+            bf_fail_device(self, "there is no memory for its transfer buffers");
     }
     return !self->failure[0];
 }

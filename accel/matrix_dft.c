@@ -43,7 +43,7 @@ static bf_status load_twiddles(const bf_matrix_engine *engine, int64_t order, in
         for (int64_t j = 0; j < span; j++)
             bf_set_element(table, span + j, engine->precision, bf_root(j, 2 * span));
     bf_status status = table ? bf_make_buffer(engine->context, bytes, table, twiddles)
-                             : bf_fail(BF_NO_MEMORY, "there is no memory for its twiddles");
+                             : bf_fail(BF_NO_MEMORY, "there is no memory for its twiddle factors");
     free(table);
     return status;
 }

@@ -101,7 +101,7 @@ bf_status bf_matrix_load(const bf_matrix_engine *engine, cl_command_queue queue,
                  product->order);
     bf_forget_commands(&commands);
     bf_release_buffer(reals); /* OpenCL keeps the buffer until its commands are done */
-    return status ? status : bf_opencl_check(commands.error, "loading its weights");
+    return status ? status : bf_opencl_check(commands.error, "loading its DFT matrices");
 }
 
 static void multiply_natively(const bf_matrix_engine *engine, bf_commands *commands,

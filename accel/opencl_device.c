@@ -240,7 +240,7 @@ static void *allocate(void *context, size_t bytes)
         self->pinned[i].mapped =
             clEnqueueMapBuffer(self->streams[0].queue, self->pinned[i].buffer, CL_TRUE,
                                CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, &error);
-    conclude(self, error, "pinning its staging buffers", 0);
+    conclude(self, error, "pinning its transfer buffers", 0);
     return error ? NULL : self->pinned[i].mapped;
 }
 
@@ -326,8 +326,10 @@ static bf_status limit_batch(opencl_device *self, int64_t batch)
     wanted /= bf_max(self->recipe.slices, 1);
     self->max_batch = bf_clamp(bf_min(room, wanted) / (self->element_bytes * length), 1, batch);
     if (self->element_bytes * length > room)
-        return bf_fail(BF_NO_MEMORY, "its memory takes calls of %s at most; use a shorter length",
-                       bf_format_bytes((double)room).text);
+        return bf_fail(
+            BF_NO_MEMORY,
+            "its memory has room for DFTs of %s at most; use a shorter length (--accel-length)",
+            bf_format_bytes((double)room).text);
     return BF_OK;
 }
 

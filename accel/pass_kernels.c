@@ -42,7 +42,7 @@ static bf_status make_table(const bf_pass_kernels *self, const bf_complex *value
     size_t bytes = (size_t)(count * bf_element_bytes(self->precision));
     void *table = malloc(bytes);
     if (!table)
-        return bf_fail(BF_NO_MEMORY, "there is no memory for its twiddles");
+        return bf_fail(BF_NO_MEMORY, "there is no memory for its twiddle factors");
     for (int64_t i = 0; i < count; i++)
         bf_set_element(table, i, self->precision, values ? values[i] : bf_root(i, count));
     bf_status status = bf_make_buffer(self->context, bytes, table, buffer);
@@ -60,7 +60,7 @@ static bf_status prepare_roots(bf_pass_kernels *self, int64_t order)
     bf_status status =
         bf_roots_init(&roots, order, 1)
             ? make_table(self, roots.fine, bf_min(bf_pow2(roots.fine_bits), order), &made->fine)
-            : bf_fail(BF_NO_MEMORY, "there is no memory for its twiddles");
+            : bf_fail(BF_NO_MEMORY, "there is no memory for its twiddle factors");
     if (!status)
         status = make_table(self, roots.coarse, bf_ceil_div(order, bf_pow2(roots.fine_bits)),
                             &made->coarse);

@@ -27,13 +27,16 @@ bf_status bf_recipe_parse(const char *kernel, const char *arithmetic, bf_recipe 
     int numbers = find(bf_arithmetic_names, arithmetic, BF_NATIVE);
     int code = find(bf_accel_kernel_names, kernel, numbers == BF_NATIVE ? BF_STOCKHAM : BF_MM_DFT);
     if (code < 0)
-        return bf_fail(BF_INVALID, "no kernel is named '%s'; use stockham, mm-dft or mv-fft",
+        return bf_fail(BF_INVALID,
+                       "no accelerator kernel is named '%s'; use stockham, mm-dft or mv-fft",
                        kernel);
     if (numbers < 0)
         return bf_fail(BF_INVALID, "no arithmetic is named '%s'; use native, bf16 or int8",
                        arithmetic);
     if (code == BF_STOCKHAM && numbers != BF_NATIVE)
-        return bf_fail(BF_UNSUPPORTED, "%s is for matrix products; use mm-dft or mv-fft",
+        return bf_fail(BF_UNSUPPORTED,
+                       "%s is for matrix products; use mm-dft or mv-fft, the accelerator kernels "
+                       "that compute DFTs that way",
                        arithmetic);
     *recipe = (bf_recipe){(bf_accel_kernel)code, (bf_arithmetic)numbers, 0, 0};
     return BF_OK;

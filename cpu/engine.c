@@ -89,7 +89,7 @@ bf_status bf_cpu_init(bf_cpu *cpu, const bf_cpu_config *config)
         room = bf_window_init(&cpu->window, &config->processor.segments,
                               config->processor.precision, config->processor.threads);
     if (!room)
-        return bf_fail(BF_NO_MEMORY, "cannot allocate the twiddle tables");
+        return bf_fail(BF_NO_MEMORY, "cannot allocate the tables of twiddle factors");
     return bf_pages_allocate(config->scratch_bytes, config->processor.threads, &cpu->scratch);
 }
 

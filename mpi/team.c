@@ -100,16 +100,16 @@ bf_thread_choice bf_choose_threads(const bf_team *team, const bf_topology *topol
     if (choice.threads > 1 && level < MPI_THREAD_FUNNELED && !ignore_level) {
         choice.threads = 1;
         snprintf(text, room,
-                 "using one thread a rank: for more, start MPI with MPI_Init_thread and "
+                 "using one thread per rank: for more, start MPI with MPI_Init_thread and "
                  "MPI_THREAD_FUNNELED");
     } else if (choice.threads < wanted && !by_default) {
         snprintf(text, room,
-                 "OMP_THREAD_LIMIT allows only %d of the %d threads a rank that were asked for",
+                 "OMP_THREAD_LIMIT allows only %d of the %d threads per rank that were asked for",
                  choice.threads, wanted);
     } else if (choice.threads > processors) {
         snprintf(text, room,
-                 "threads share cores (%d a rank, on %.2g); use fewer ranks or threads, or give "
-                 "each rank T cores with mpirun --map-by slot:PE=T or srun --cpus-per-task=T",
+                 "threads share cores (%d per rank, on %.2g cores); use fewer ranks or threads, or "
+                 "give each rank T cores with mpirun --map-by slot:PE=T or srun --cpus-per-task=T",
                  choice.threads, processors);
     } else if (idle && by_default && team->ranks == world_ranks) {
         snprintf(text, room,

@@ -68,9 +68,9 @@ static bf_status try_threads(MPI_Comm comm, int threads)
     bf_status status = BF_OK;
     if (created < threads - 1)
         status = bf_fail(BF_FAILED,
-                         "cannot start %d threads a rank, with %s of stack each: only %d started; "
-                         "use fewer threads or a smaller OMP_STACKSIZE, or raise the limit on "
-                         "address space (ulimit -v) or on processes (ulimit -u)",
+                         "cannot start %d threads per rank, with %s of stack each: only %d "
+                         "started; use fewer threads or a smaller OMP_STACKSIZE, or raise the "
+                         "limit on address space (ulimit -v) or on processes (ulimit -u)",
                          threads, bf_format_bytes((double)stack_bytes).text, 1 + created);
     status = bf_agree(comm, status);
     pthread_mutex_unlock(&gate);

@@ -33,7 +33,8 @@ bf_status bf_fftw_planning_begin(bf_fftw_planning *planning, const bf_problem *p
         .problem = problem, .resources = resources, .fftw = fftw, .flags = FFTW_MEASURE};
     if (resources->plan_seconds == 0)
         planning->flags = FFTW_ESTIMATE;
-    bf_status status = fftw->init_threads() ? BF_OK : bf_fail(BF_FAILED, "FFTW has no threads");
+    bf_status status =
+        fftw->init_threads() ? BF_OK : bf_fail(BF_FAILED, "FFTW cannot start its threads");
     /* FFTW_ESTIMATE never touches the arrays, so one element will do. */
     int64_t length = planning->flags == FFTW_ESTIMATE ? 1 : footprint->array_length;
     for (int i = 0; i < footprint->planning_arrays && !status; i++)

@@ -7,13 +7,14 @@ static bf_status take_axes(const bf_shape *shape, bf_fftw_transform *transform)
 {
     for (int a = 0; a < shape->axes; a++) {
         if (shape->modes[a])
-            return bf_fail(BF_UNSUPPORTED, "FFTW-MPI keeps all modes; use the pipeline");
+            return bf_fail(BF_UNSUPPORTED, "FFTW-MPI keeps all modes, and cannot truncate a "
+                                           "spectrum; use bigfft's own algorithm, auto");
         if (shape->kind[a] == BF_NO_TRANSFORM)
             continue;
         if (a > transform->axes)
             return bf_fail(BF_UNSUPPORTED,
                            "FFTW-MPI takes no batch, field or other untransformed axis before a "
-                           "transformed one; use the pipeline");
+                           "transformed one; use bigfft's own algorithm, auto");
         transform->length[a] = shape->length[a];
         transform->kind[a] = shape->kind[a];
         transform->axes++;
@@ -26,28 +27,32 @@ static bf_status check_kinds(const bf_shape *shape, const bf_fftw_transform *tra
 {
     for (int a = 0; a < transform->axes; a++)
         if (bf_is_real_to_real(transform->kind[a]) && !shape->stays_real)
-            return bf_fail(BF_UNSUPPORTED, "FFTW-MPI has real-to-real transforms only for real "
-                                           "data without a DFT axis; use the pipeline");
+            return bf_fail(BF_UNSUPPORTED,
+                           "FFTW-MPI has real-to-real transforms only for real data without a DFT "
+                           "axis; use bigfft's own algorithm, auto");
     int halved = bf_real_axis(shape);
     if (transform->axes == 1 &&
         (halved == 0 || (shape->stays_real && bf_fftw_splits_axis(transform, ranks))))
-        return bf_fail(BF_UNSUPPORTED,
-                       "FFTW-MPI has no 1-D transform of real data; use the pipeline");
+        return bf_fail(
+            BF_UNSUPPORTED,
+            "FFTW-MPI has no 1-D transform of real data; use bigfft's own algorithm, auto");
     if (halved >= 0 && halved != transform->axes - 1)
-        return bf_fail(BF_UNSUPPORTED,
-                       "FFTW-MPI halves only the last transformed axis; use the pipeline");
+        return bf_fail(BF_UNSUPPORTED, "in a real transform, FFTW-MPI halves only the last "
+                                       "transformed axis; use bigfft's own algorithm, auto");
     return BF_OK;
 }
 
 static bf_status check_lengths(const bf_fftw_transform *transform)
 {
     if (transform->axes == 1 && bf_root_divisor(transform->length[0]) == 1)
-        return bf_fail(BF_UNSUPPORTED, "FFTW-MPI needs a composite length; use the pipeline");
+        return bf_fail(
+            BF_UNSUPPORTED,
+            "FFTW-MPI needs a composite length, not a prime; use bigfft's own algorithm, auto");
     /* FFTW-MPI drops an axis of length 1, and may then divide another among the ranks. */
     for (int a = 0; a < transform->axes; a++)
         if (transform->length[a] == 1)
             return bf_fail(BF_UNSUPPORTED, "FFTW-MPI needs two rows and two columns, and no axis "
-                                           "of length 1; use the pipeline");
+                                           "of length 1; use bigfft's own algorithm, auto");
     return BF_OK;
 }
 
@@ -66,7 +71,7 @@ static bf_status take_layout(const bf_problem *problem, bf_side side, bf_fftw_tr
     const bf_distribution *distribution = &layout->distribution;
     if (distribution->kind != BF_CONTIGUOUS && !is_row_major_slabs(distribution))
         return bf_fail(BF_UNSUPPORTED, "FFTW-MPI has only its own slabs, without ghost cells or "
-                                       "another memory order; use the pipeline");
+                                       "another memory order; use bigfft's own algorithm, auto");
     if (layout->transposed && transform->axes == 1)
         return bf_fail(BF_UNSUPPORTED, "the baseline fftw has only its own block layout for one "
                                        "transformed axis");

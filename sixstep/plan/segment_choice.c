@@ -94,37 +94,41 @@ static const char *segment_obstacle(const search *failed)
 {
     int64_t points = failed->points, ranks = failed->ranks;
     if (2 * ranks > MOST_SEGMENTS)
-        return "soi runs on at most 65536 ranks";
+        return "the one-exchange algorithm soi runs on at most 65536 ranks";
     if (points < (int64_t)COUNT_GRAIN * LEAST_BINS)
-        return "soi needs a length of at least 1024";
+        return "the one-exchange algorithm soi needs a length of at least 1024";
     if (points % ((int64_t)COUNT_GRAIN * BIN_GRAIN))
-        return "soi needs a length that is a multiple of 128";
+        return "the one-exchange algorithm soi needs a length that is a multiple of 128";
     if (points < 2 * ranks * LEAST_BINS)
-        return "soi needs at least 128 points a rank";
+        return "the one-exchange algorithm soi needs at least 128 points per rank";
     if (!failed->divides)
-        return "soi cannot cut this length into segments for so many ranks: their count must be a "
-               "multiple of 16 from twice the ranks to 131072, and their length a multiple of 8 "
-               "from 64 on";
-    return "soi needs a length without huge prime factors";
+        return "the one-exchange algorithm soi cannot cut this length into segments for so many "
+               "ranks: it needs a length S x M, where S is a multiple of 16 from twice the rank "
+               "count to 131072, and M is a multiple of 8 and at least 64";
+    return "the one-exchange algorithm soi needs a length without huge prime factors";
 }
 
 const char *bf_soi_obstacle(const bf_problem *problem)
 {
     if (problem->shape.axes > 1)
-        return "soi needs one 1-D series, not rows";
+        return "the one-exchange algorithm soi needs a single 1-D transform, not a batch or "
+               "several axes";
     if (!bf_is_plain_dft(&problem->shape))
-        return "soi needs a DFT with all its modes";
+        return "the one-exchange algorithm soi needs a whole DFT, with no cosine or sine transform "
+               "and no truncated spectrum";
     for (const bf_layout *side = problem->layout; side < problem->layout + BF_SIDES; side++)
         if (side->distribution.kind != BF_CONTIGUOUS || side->transposed)
-            return "soi needs the block layout on both sides";
+            return "the one-exchange algorithm soi needs the block layout for both input and "
+                   "output";
     search found = search_counts(problem, 0);
     if (!found.best)
         return segment_obstacle(&found);
     if (problem->tolerance > 0 && problem->tolerance < 8 * bf_epsilon(problem->precision))
-        return "soi needs a tolerance of at least 2e-15, or 1e-6 in single precision";
+        return "the one-exchange algorithm soi needs a tolerance of at least 2e-15, or 1e-6 in "
+               "single precision";
     if (bf_has_real_elements(problem, BF_TARGET) &&
         problem->layout[BF_TARGET].distribution.weight != 2)
-        return "soi needs an even count of real samples on each rank";
+        return "the one-exchange algorithm soi needs an even count of real samples on each rank";
     return NULL;
 }
 

@@ -85,18 +85,22 @@ static const char *veto_of(const bf_problem *problem, const bf_resources *resour
     if (resources->method == BF_EXACT)
         return "it was asked for";
     if (resources->team.nodes == 1)
-        return "one node has no link to spare";
+        return "the job is on one node, so the one-exchange algorithm soi has no network traffic "
+               "to save";
     const char *obstacle = bf_soi_obstacle(problem);
     if (obstacle)
         return obstacle;
     if (problem->in_place)
-        return "in place, soi would need over twice the memory";
+        return "in place, the one-exchange algorithm soi would need over twice the memory";
     if (problem->shape.length[0] / resources->team.ranks < bf_pow2(WORTHWHILE_BITS))
-        return "the shares are too small to repay measuring the links";
+        return "each rank has too little data to repay timing the network, which the choice of the "
+               "one-exchange algorithm soi needs";
     if (bf_insists_on_devices(&resources->accel))
-        return "devices were asked for, and the model has none";
+        return "accelerators were asked for, and bigfft cannot predict whether the one-exchange "
+               "algorithm soi would be faster with them";
     if (resources->plan_seconds == 0)
-        return "there is no planning time to measure the links in";
+        return "there is no planning time for timing the network, which the choice of the "
+               "one-exchange algorithm soi needs";
     return NULL;
 }
 
@@ -106,7 +110,7 @@ static bf_status choose_algorithm(comparison *self, bf_variant *variant, char *r
     int vetoed = veto != NULL;
     if (!self->given)
         bf_allreduce(&vetoed, 1, MPI_INT, MPI_LOR, self->resources->team.comm);
-    snprintf(reason, room, "%s", veto ? veto : "another rank asked for it, or for devices");
+    snprintf(reason, room, "%s", veto ? veto : "another rank asked for it, or for accelerators");
     if (vetoed)
         return BF_OK;
     bf_variant soi = *variant;
@@ -114,12 +118,13 @@ static bf_status choose_algorithm(comparison *self, bf_variant *variant, char *r
     bf_status status = compare(self, variant, soi);
     if (self->fits)
         snprintf(reason, room,
-                 "with links of %.3g Gbit/s and passes of %.3g GB/s, the model gives the pipeline "
-                 "%.3g s and soi %.3g s",
+                 "with a network of %.3g Gbit/s per node and local FFTs at %.3g GB/s, the "
+                 "predicted time is %.3g s for the usual algorithm, pipeline, and %.3g s for the "
+                 "one-exchange algorithm soi",
                  8e-9 * self->machine.link_rate, 1e-9 * self->machine.pass_rate,
                  self->seconds[USUAL], self->seconds[RIVAL]);
     else
-        snprintf(reason, room, "soi would not fit in memory");
+        snprintf(reason, room, "the one-exchange algorithm soi would not fit in memory");
     return status;
 }
 
@@ -135,7 +140,8 @@ bf_status bf_choose_variant(const bf_problem *problem, const bf_resources *resou
     if (resources->method == BF_ONE_EXCHANGE) {
         const char *need = bf_soi_obstacle(problem);
         variant->one_exchange = true;
-        return need ? bf_fail(BF_UNSUPPORTED, "%s; use auto or pipeline", need) : BF_OK;
+        return need ? bf_fail(BF_UNSUPPORTED, "%s; use the algorithm auto or pipeline", need)
+                    : BF_OK;
     }
     bf_status status =
         choose_algorithm(&self, variant, footprint->choice, sizeof footprint->choice);

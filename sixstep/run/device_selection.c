@@ -47,8 +47,10 @@ static bf_status check_presence(MPI_Comm comm, bf_device_choice choice, const bf
     if (choice.kind == BF_ASK_NAMED)
         snprintf(wanted, sizeof wanted, "device opencl:%d.%d", choice.platform, choice.index);
     bf_host_name(comm, host);
-    return bf_fail(BF_INVALID, "node %s has no %s (%s); choose auto or none, or other nodes", host,
-                   wanted, selection->absence);
+    return bf_fail(
+        BF_INVALID,
+        "node %s has no %s (%s); set the accelerator to auto or none, or use other nodes", host,
+        wanted, selection->absence);
 }
 
 /* Returns the devices' DFT length. Unless the caller asked for one, it is the China Accelerator's,
@@ -92,11 +94,12 @@ static void explain_lack(const bf_accel_request *request, bool sought,
         snprintf(selection->unused, sizeof selection->unused, "the accelerator is set to none");
     else if (sought)
         snprintf(selection->unused, sizeof selection->unused,
-                 "auto finds no suitable GPU or accelerator; see bigfft devices");
+                 "the accelerator is set to auto, which finds no suitable GPU or accelerator; see "
+                 "bigfft devices");
     else
         snprintf(selection->unused, sizeof selection->unused,
-                 "auto looks for devices only from 2^%d points a rank on, and not for a cyclic "
-                 "layout; choose gpu or opencl",
+                 "the accelerator is set to auto, which looks for devices only from 2^%d points "
+                 "per rank on, and not for a cyclic layout; choose gpu or opencl",
                  WORTHWHILE_BITS);
 }
 
@@ -106,12 +109,12 @@ static void leave_out_for_length(int64_t length, bf_device_room room,
     selection->some_left_out = true;
     if (room.longest < 2)
         snprintf(selection->unused, sizeof selection->unused,
-                 "a device's length is a power of two that must divide the plan's DFTs and fit in "
-                 "a rank's share, and here none does");
+                 "a fixed-length device needs a power of two that divides the plan's DFT lengths "
+                 "and fits in one rank's data, and here none does");
     else
         snprintf(selection->unused, sizeof selection->unused,
-                 "a device's length must divide the plan's DFTs and fit in a rank's share; it is "
-                 "%" PRId64 ", and here at most %" PRId64 " does",
+                 "a device's fixed DFT length must divide the plan's DFT lengths and fit in one "
+                 "rank's data; it is %" PRId64 ", and here at most %" PRId64 " does",
                  length, room.longest);
 }
 

@@ -246,6 +246,7 @@ bf_status bf_execute_plan(const bf_local_plan *local, const bf_bindings *binding
     char reason[MPI_MAX_ERROR_STRING];
     int length, error = bindings->workspace->queue.mpi_error;
     if (error && MPI_Error_string(error, reason, &length) == MPI_SUCCESS)
-        return bf_fail(BF_FAILED, "an exchange failed on rank %d: %s", local->rank, reason);
+        return bf_fail(BF_FAILED, "an all-to-all exchange failed on rank %d: %s", local->rank,
+                       reason);
     return run.status;
 }

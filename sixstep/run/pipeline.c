@@ -261,7 +261,8 @@ static bf_status decide_on_devices(pipeline *self)
     if (own > shared && bf_pool_make_resident(pool, bf_plan_set_choose(plans, own, false)))
         self->kind = own;
     if (self->kind == BF_ON_CPU && pool->use.devices)
-        pool->use.unused = "auto expects no gain from devices on some rank; choose gpu or opencl";
+        pool->use.unused = "the accelerator is set to auto, which expects no gain from devices on "
+                           "some rank; choose gpu or opencl to use them anyway";
     if (self->kind == BF_ON_CPU)
         bf_pool_close_devices(pool);
     return BF_OK;

@@ -180,8 +180,9 @@ static void note_unused_devices(bf_engine_pool *pool)
     const bf_device_selection *selection = pool->selection;
     pool->use.has_opencl = selection->granted.count > 0;
     pool->use.some_left_out = selection->some_left_out;
-    pool->use.unused = selection->unused[0] ? selection->unused
-                                            : "no pass of this plan has DFTs that suit the device";
+    pool->use.unused = selection->unused[0]
+                           ? selection->unused
+                           : "no step of this transform has DFTs that suit the device";
 }
 
 bf_status bf_pool_open_devices(bf_engine_pool *pool, const bf_local_plan *local)

@@ -38,9 +38,10 @@ static bf_status check_lengths(const bf_shape *shape)
             return bf_fail(BF_INVALID, "a cosine transform of type 1 needs at least 2 points");
     for (int a = 0; a < shape->axes && (shape->axes > 1 || !bf_is_plain_dft(shape)); a++)
         if (shape->kind[a] != BF_NO_TRANSFORM && shape->length[a] > INT32_MAX)
-            return bf_fail(BF_UNSUPPORTED,
-                           "one rank computes a row or a column, so it has under 2^31 points; "
-                           "only a single 1-D DFT with all its modes can be longer");
+            return bf_fail(
+                BF_UNSUPPORTED,
+                "a transformed axis must have under 2^31 points, since one rank computes each row "
+                "or column; only a single 1-D DFT whose spectrum is not truncated can be longer");
     return BF_OK;
 }
 
@@ -97,7 +98,8 @@ static bf_status choose_modes(const bigfft_options *options, int first, int dime
                               bf_shape *shape)
 {
     if (options->mode_dimensions && options->mode_dimensions != dimensions)
-        return bf_fail(BF_INVALID, "the modes need a count for each of %d axes", dimensions);
+        return bf_fail(BF_INVALID, "bigfft_set_modes needs a count for each of %d axes",
+                       dimensions);
     for (int d = 0; d < options->mode_dimensions; d++) {
         int64_t modes = options->modes[d], length = shape->length[first + d];
         if (modes < 1 || modes > length)
@@ -155,18 +157,22 @@ static bf_status check_layouts(const bigfft_options *options)
                 BF_INVALID,
                 "a layout must be BIGFFT_BLOCK, BIGFFT_CYCLIC, BIGFFT_TRANSPOSED or BIGFFT_PENCIL");
         if (options->share[side] < -1)
-            return bf_fail(BF_INVALID,
-                           "a share must be 0 or more elements, or -1 for the usual one");
+            return bf_fail(BF_INVALID, "a share, which is the count of elements on this rank, must "
+                                       "be 0 or more, or -1 for the default");
         if (options->share[side] >= 0 && options->layout[side] == BIGFFT_CYCLIC)
-            return bf_fail(BF_INVALID, "the cyclic layout fixes the shares; set none for it");
+            return bf_fail(BF_INVALID, "the cyclic layout fixes the shares (each rank's count of "
+                                       "elements); leave out bigfft_set_share");
         if (options->share[side] >= 0 && options->layout[side] == BIGFFT_PENCIL)
-            return bf_fail(BF_INVALID, "the pencil layout takes a grid or boxes, not shares");
+            return bf_fail(BF_INVALID, "the pencil layout takes a grid of ranks or boxes, not "
+                                       "shares; leave out bigfft_set_share");
         if (options->box_dimensions[side] &&
             (options->share[side] >= 0 || options->layout[side] != BIGFFT_BLOCK))
-            return bf_fail(BF_INVALID, "a side with a box has the block layout, and no share");
+            return bf_fail(BF_INVALID, "an input or output with its own box must keep the block "
+                                       "layout, and takes no bigfft_set_share");
     }
     if (options->layout[0] == BIGFFT_TRANSPOSED && options->layout[1] == BIGFFT_TRANSPOSED)
-        return bf_fail(BF_UNSUPPORTED, "only one side, the spectrum, can be transposed");
+        return bf_fail(BF_UNSUPPORTED, "input and output cannot both have the transposed layout; "
+                                       "only one side, the spectrum, can be transposed");
     return BF_OK;
 }
 
@@ -228,13 +234,15 @@ static bf_status find_recipe(const bigfft_options *options, bf_recipe *recipe)
     if (status || recipe->kernel == BF_STOCKHAM)
         return status;
     if (recipe->kernel == BF_MM_DFT && (length < 0 || length > BF_LARGEST_ORDER))
-        return bf_fail(BF_UNSUPPORTED,
-                       "mm-dft takes a fixed length of at most %d; use mv-fft, or set no length",
-                       BF_LARGEST_ORDER);
+        return bf_fail(
+            BF_UNSUPPORTED,
+            "the accelerator kernel mm-dft, which stores a whole DFT matrix, takes a fixed length "
+            "of at most %d; use mv-fft, which splits long DFTs, or set no length",
+            BF_LARGEST_ORDER);
 #ifndef BF_HAVE_CLBLAST
     if (recipe->arithmetic == BF_NATIVE)
         return bf_fail(BF_UNSUPPORTED, "native matrix products need CLBlast, which this build "
-                                       "lacks; use int8, or build with it");
+                                       "lacks; use the arithmetic int8, or build with CLBlast");
 #endif
     return BF_OK;
 }
@@ -259,7 +267,7 @@ bf_status bf_check_accel(const bigfft_options *options, bf_accel_request *reques
     if (request->memory_bytes && request->memory_bytes < BF_MIB && !request->programmable)
         return bf_fail(BF_INVALID, "the accelerator's memory must be 1 MiB or more, or 0 for all");
     if (request->share != -1 && !(request->share >= 0 && request->share <= 1))
-        return bf_fail(BF_INVALID, "the accelerator's share must be from 0 to 1");
+        return bf_fail(BF_INVALID, "the accelerator's share of the work must be from 0 to 1");
     if (!(request->timeout > 0))
         return bf_fail(BF_INVALID, "the accelerator's timeout must be over 0 seconds");
     if (options->devices > BIGFFT_MAX_DEVICES)

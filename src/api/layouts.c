@@ -30,8 +30,8 @@ static bf_status choose_grid(bigfft_plan *plan)
         return bf_fail(BF_INVALID, "the grid %d x %d does not have the %d ranks of the job",
                        options->grid[0], grid.columns, grid.ranks);
     if (grid.axes == 1 && (pencils || grid.columns > 1))
-        return bf_fail(BF_UNSUPPORTED,
-                       "pencils and grids need two or more axes; use block or transposed");
+        return bf_fail(BF_UNSUPPORTED, "the pencil layout and a grid of ranks need two or more "
+                                       "axes; use the layout block or transposed");
     int64_t length[3] = {0};
     for (int d = 0; d < BF_COUNT(length) && d < grid.axes; d++)
         length[d] = bf_axis_length(&plan->problem.shape, grid.first_axis + d, true);
@@ -162,7 +162,8 @@ bf_status bf_take_own_shares(bf_problem *problem, bf_side side, int64_t *borders
     }
     if (borders[shares->owners] != shares->total)
         return bf_fail(BF_INVALID,
-                       "the shares of the %s add up to %" PRId64 ", but its length is %" PRId64,
+                       "the ranks' shares of the %s add up to %" PRId64
+                       ", but its length is %" PRId64,
                        side_names[side], borders[shares->owners], shares->total);
     if (!whole && problem->shape.axes > 1)
         return bf_fail(BF_INVALID, "the shares of the %s must be multiples of %" PRId64 ", its %s",

@@ -43,7 +43,8 @@ static void warn_of_devices(const bigfft_plan *plan)
     if (!expects_devices(plan) || use->failures)
         return;
     if (!use->devices)
-        bf_warn(&plan->options, "the options for devices have no effect, and the CPU does all: %s",
+        bf_warn(&plan->options,
+                "the options for devices have no effect, and the CPU does all the work: %s",
                 use->unused);
     else if (use->some_left_out)
         bf_warn(&plan->options, "not every device is used: %s", use->unused);
@@ -67,9 +68,10 @@ static void warn_of_tuning(const bigfft_plan *plan)
     if (!plan->resources.tuning)
         bf_warn(&plan->options, "tuning has no effect without planning time");
     else if (!plan->footprint.has_tilings)
-        bf_warn(&plan->options, "tuning has no effect: a transform this small has only one tiling");
+        bf_warn(&plan->options, "tuning has no effect: a transform this small has only one tiling "
+                                "(cache blocking) to choose from");
     else if (plan->resources.tuning_folder)
-        warn_unless_writable(plan, plan->resources.tuning_folder, "the measured tilings");
+        warn_unless_writable(plan, plan->resources.tuning_folder, "the results of tuning");
 }
 
 static void warn_of_baseline(const bigfft_plan *plan)
@@ -85,7 +87,7 @@ static void warn_of_baseline(const bigfft_plan *plan)
     if (plan->resources.wisdom_file && options->plan_seconds > 0) {
         char path[sizeof options->wisdom_file];
         memcpy(path, options->wisdom_file, sizeof path);
-        warn_unless_writable(plan, dirname(path), "FFTW's wisdom");
+        warn_unless_writable(plan, dirname(path), "the plans that FFTW measures and calls wisdom");
     }
 }
 
@@ -108,7 +110,8 @@ void bf_warn_of_unmet_options(const bigfft_plan *plan)
     warn_of_tolerance(plan);
     if (plan->resources.predicted) {
         if (plan->footprint.gpu_seconds > 0 && bf_insists_on_devices(&plan->resources.accel))
-            bf_warn(&plan->options, "a prediction takes GPUs only where auto would");
+            bf_warn(&plan->options, "a prediction uses GPUs only where they are expected to help, "
+                                    "as the accelerator setting auto does");
         else if (plan->footprint.gpu_seconds == 0 && expects_devices(plan))
             bf_warn(&plan->options, "the options for devices have no effect on a predicted time");
     } else if (plan->algorithm == &bf_pipeline) {

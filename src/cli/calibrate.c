@@ -213,7 +213,8 @@ static bf_status publish(const calibration *self)
     if (!status)
         status = bf_print_json_lines(records);
     if (!status && !self->machine.known[BF_LINK_GBIT])
-        fputs("bigfft: warning: one node has no link to measure; calibrate on two or more\n",
+        fputs("bigfft: warning: the network cannot be measured on one node; calibrate on two or "
+              "more\n",
               stderr);
     json_decref(records);
     return status;

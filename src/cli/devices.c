@@ -81,7 +81,8 @@ static void print_nodes(const json_t *records, const bf_settings *settings)
         json_object_set(printed, node, record);
     }
     json_decref(printed);
-    printf("\nThe match is for --accel %s. Only --accel opencl takes a device that is a CPU.\n",
+    printf("\nEach rank is shown with the devices that --accel %s gives it. Only --accel opencl "
+           "uses a device that is a CPU.\n",
            settings->accel);
 }
 

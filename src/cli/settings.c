@@ -162,7 +162,8 @@ static bf_status parse_accel_flag(bigfft_options *options, int flag, const char 
         if (strcmp(text, "ca") != 0 &&
             parse_integer(flag, text, 2, bf_pow2(BIGFFT_MAX_ACCEL_LOG2N), &length))
             return bf_fail(BF_INVALID,
-                           "--accel-length takes ca or a power of two from 2 to 2^%d, not '%s'",
+                           "--accel-length takes ca (DFTs of 4 MiB) or a power of two from 2 to "
+                           "2^%d, not '%s'",
                            BIGFFT_MAX_ACCEL_LOG2N, text);
         bigfft_set_accel_length(options, length);
         return BF_OK;
@@ -368,9 +369,10 @@ static bf_status parse_band(bf_settings *settings, const char *text)
     char *comma;
     double inner = strtod(text, &comma), outer = *comma == ',' ? parse_real(comma + 1) : -1;
     if (comma == text || !(inner >= 0 && inner < outer))
-        return bf_fail(BF_INVALID,
-                       "--bandpass takes two radii in bins, the smaller first, as 4,12, not '%s'",
-                       text);
+        return bf_fail(
+            BF_INVALID,
+            "--bandpass takes two radii in cycles per image, the smaller first, as 4,12, not '%s'",
+            text);
     bigfft_job_set_bandpass(settings->job, inner, outer, settings->spectrum);
     return BF_OK;
 }
@@ -400,7 +402,8 @@ static bf_status parse_job_flag(bf_settings *settings, int flag, const char *tex
     case HIGHPASS:
     case LOWPASS:
         if (number < 0)
-            return bf_fail(BF_INVALID, "--%s takes a radius of 0 or more bins, not '%s'",
+            return bf_fail(BF_INVALID,
+                           "--%s takes a radius of 0 or more cycles per image, not '%s'",
                            bf_flag_name(flag), text);
         bigfft_job_set_filter(settings->job, flag == HIGHPASS, number, settings->spectrum);
         return BF_OK;

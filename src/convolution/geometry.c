@@ -41,8 +41,8 @@ static bf_status check_mode(const bf_geometry *geometry, int mode)
     }
     if (mode == BIGFFT_VALID && longer >= 0 && shorter >= 0)
         return bf_fail(BF_INVALID,
-                       "the mode valid needs one array to fit within the other, but the kernel is "
-                       "the longer on axis %d and the shorter on axis %d; use full or same",
+                       "the mode 'valid' needs one array to fit within the other, but the kernel "
+                       "is the longer on axis %d and the shorter on axis %d; use full or same",
                        longer, shorter);
     return BF_OK;
 }

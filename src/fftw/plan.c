@@ -59,9 +59,9 @@ static const char *check_arguments(const attempt *self)
     int ranks;
     MPI_Comm_size(problem->comm, &ranks);
     if (problem->flags & BF_FFTW_BASELINE)
-        return "it is bigfft's baseline";
+        return "bigfft itself asked for FFTW's plan, to compare with";
     if (!self->fftw->is_intercepted())
-        return "FFTW is linked before the drop-in";
+        return "FFTW is linked before the drop-in, libbigfft_fftw3";
     if (problem->dimensions < 1 || problem->dimensions > BIGFFT_MAX_DIMENSIONS)
         return "bigfft takes 1 to 8 dimensions";
     if (problem->howmany < 1 || problem->howmany > INT_MAX)
@@ -71,9 +71,10 @@ static const char *check_arguments(const attempt *self)
             return "a real-to-real kind is unknown";
     if (problem->dimensions == 1 && problem->n[0] >= LONG_LINE && problem->howmany > 1 &&
         problem->howmany < ranks)
-        return "bigfft would give each of these few long transforms to one rank";
+        return "there are fewer long transforms than ranks, and bigfft would give each to one rank";
     if (bf_contradicts_local_size(problem))
-        return "FFTW divides a single column otherwise than local_size says";
+        return "for a single column, FFTW divides the data differently from what "
+               "fftw_mpi_local_size reports";
     return NULL;
 }
 
@@ -177,7 +178,7 @@ static const char *compare_with_fftw(attempt *self)
         return NULL;
     bf_destroy_taken(self->taken);
     self->taken = NULL;
-    return "FFTW's plan measures faster";
+    return "both were timed, and FFTW's plan measures faster";
 }
 
 static void report(const attempt *self, const char *reason)

@@ -218,7 +218,8 @@ static bf_status refuse_number(const bf_input *input, int64_t element, double va
                        "double",
                        element, input->file.name, value);
     return bf_fail(BF_INVALID,
-                   "element %" PRId64 " of '%s' is %s, which would spoil every bin; replace it, as "
+                   "element %" PRId64
+                   " of '%s' is %s, which would spoil every element of the result; replace it, as "
                    "numpy.nan_to_num(x, posinf=0, neginf=0) does",
                    element, input->file.name, isnan(value) ? "NaN" : "infinite");
 }

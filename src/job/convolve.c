@@ -125,6 +125,24 @@ static bf_status prepare(driver *self)
     return plan_operands(self);
 }
 
+static double array_bytes(const driver *self, int side)
+{
+    const bf_problem *problem = &self->files.problem[side];
+    return (double)bf_shape_elements(&problem->shape, false) *
+           (double)bf_element_bytes(problem->precision) / (bf_is_real(&problem->shape) ? 2 : 1);
+}
+
+/* Users expect a large file to be done out of core, as for a transform. And memory is checked a few
+ * arrays at a time, so the figure of the check that failed is not the whole need. */
+static bf_status explain_lack_of_memory(const driver *self)
+{
+    double bytes = array_bytes(self, BIGFFT_INPUT) + array_bytes(self, BIGFFT_OUTPUT);
+    return bf_fail(BF_NO_MEMORY,
+                   "convolution works in memory only: it needs %s for the input and the output, "
+                   "plus work arrays. At the first allocation that does not fit: %s",
+                   bf_format_bytes(bytes).text, bf_message());
+}
+
 static bf_status read_operand(driver *self, int side)
 {
     bf_begin_work(self->run.events, "reading the %s", side == BIGFFT_KERNEL ? "kernel" : "input");
@@ -177,10 +195,11 @@ static bf_status write_output(driver *self)
 
 static bf_status convolve_files(driver *self, char **report, bool *wrong)
 {
-    bf_status status;
-    if ((status = bf_convolution_files_open(&self->files, &self->run)) ||
-        (status = prepare(self)) || (status = take_kernel(self)) || (status = convolve_input(self)))
+    bf_status status = bf_convolution_files_open(&self->files, &self->run);
+    if (status)
         return status;
+    if ((status = prepare(self)) || (status = take_kernel(self)) || (status = convolve_input(self)))
+        return status == BF_NO_MEMORY ? explain_lack_of_memory(self) : status;
     bool passed = self->all.verdict == BF_PASSED;
     if (passed && (status = write_output(self)))
         return status;

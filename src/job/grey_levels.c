@@ -31,7 +31,8 @@ void bf_warn_of_lost_levels(const bf_run *run, const bf_contents *image, const v
             100.0 * (double)clipped / (double)all, white);
     else if (!bright && white > 1)
         snprintf(text, sizeof text,
-                 "no pixel is over 1 of %d, so the image is black; a .npy file keeps fractions",
+                 "no pixel is over 1 on a scale to %d, so the image is black; a .npy file keeps "
+                 "fractions",
                  white);
     if (text[0])
         bf_take_event(BIGFFT_WARNING, text, 0, run->events);

@@ -12,7 +12,7 @@
 
 enum { FORMAT = 1 };
 
-static const char damaged[] = "its journal is damaged";
+static const char damaged[] = "its journal is damaged, so it is unknown which parts are finished";
 
 #define LIST(...) bf_integer_list(BF_COUNT(((int64_t[]){__VA_ARGS__})), (int64_t[]){__VA_ARGS__})
 

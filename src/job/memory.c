@@ -45,8 +45,8 @@ bf_memory_share bf_share_memory(MPI_Comm comm, int64_t node_limit, bf_events *ev
     if (node_limit && resident + least * ranks > node_limit) {
         char text[256];
         snprintf(text, sizeof text,
-                 "--memory %s is too low to be kept, since the processes occupy %s of a node "
-                 "without any data; the data gets a quarter of that limit",
+                 "--memory %s is too low to stay within, since the processes occupy %s of a node "
+                 "without any data; a transform's data gets a quarter of that limit",
                  bf_format_bytes((double)node_limit).text, bf_format_bytes((double)resident).text);
         bf_take_event(BIGFFT_WARNING, text, 0, events);
     }

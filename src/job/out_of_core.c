@@ -108,12 +108,14 @@ static bf_status plan(sweeper *self)
         if (status != BF_NO_MEMORY)
             return status;
         if (!lowered)
-            return bf_fail(
-                status,
-                "not enough memory for the panels of %s with which the job began; give it more, or "
-                "fewer ranks on a node, or start afresh with a --memory below the first run's",
-                bf_format_bytes((double)bf_largest_panel_bytes(&journal->plan)).text);
-        bf_drop_saved_work(self->work, "its panels need more than the new --memory");
+            return bf_fail(status,
+                           "not enough memory to resume: the job began by holding %s of the file "
+                           "in memory at a time; give it more, or fewer ranks on a node, or start "
+                           "afresh with a --memory below the first run's",
+                           bf_format_bytes((double)bf_largest_panel_bytes(&journal->plan)).text);
+        bf_drop_saved_work(
+            self->work,
+            "it held more of the file in memory at a time than the new --memory allows");
     }
     return plan_afresh(self);
 }
@@ -352,8 +354,8 @@ bf_status bf_transform_out_of_core(bf_run *run, bf_saved_work *work, bf_output *
         bf_stop_watch();
     if (bf_asks_for_devices(run->job))
         bf_take_event(BIGFFT_WARNING,
-                      "the file is transformed out of core, where the disks set the speed and no "
-                      "device is used",
+                      "the file is transformed out of core (a part at a time, since it exceeds "
+                      "memory), where the disks set the speed and no device is used",
                       0, run->events);
     bf_status status =
         bf_agree(run->comm, benchmark->seconds && self.text

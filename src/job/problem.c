@@ -40,8 +40,8 @@ static bf_status take_settings(const bigfft_job *job, bf_shape *shape)
 {
     int64_t batch = job->options->batch;
     if (job->dimensions > 1 && batch > 1)
-        return bf_fail(BF_INVALID, "a --batch has 1-D transforms; for others, put its length first "
-                                   "in --shape and leave that axis out of --axes");
+        return bf_fail(BF_INVALID, "--batch is for 1-D transforms; for others, put the batch's "
+                                   "length first in --shape and leave that axis out of --axes");
     bool batched = bf_is_batch(job);
     *shape = (bf_shape){.axes = batched + (int)bf_max(job->dimensions, 1), .length = {batch}};
     memcpy(shape->length + batched, job->shape, (size_t)job->dimensions * sizeof *job->shape);
@@ -220,10 +220,10 @@ bf_status bf_problem_of_job(const bigfft_job *job, const bf_contents *input, bf_
     bool reads_fft = input && input->format == BF_PRESTO_FFT;
     bool writes_fft = !job->filter.wanted && bf_output_format(job) == BF_PRESTO_FFT;
     if ((reads_fft || writes_fft) && !has_dft(options))
-        return bf_fail(BF_INVALID,
-                       "'%s' is for the bins of a DFT, not of a cosine or sine transform; use a "
-                       ".npy file",
-                       reads_fft ? job->input : job->output);
+        return bf_fail(
+            BF_INVALID,
+            "'%s' is for the spectrum of a DFT, not of a cosine or sine transform; use a .npy file",
+            reads_fft ? job->input : job->output);
     bool stays_real = !has_dft(options) && (!input || input->type.parts == 1);
     bool real = options->real || reads_fft || writes_fft || stays_real;
     *problem =

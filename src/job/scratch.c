@@ -22,8 +22,10 @@ static const char lock_name[] = "lock";
 
 static bf_status unusable(const char *folder, int error)
 {
-    return bf_fail(BF_INVALID, "cannot work out of core in '%s': %s; give another --scratch",
-                   folder, strerror(error));
+    return bf_fail(
+        BF_INVALID,
+        "cannot work out of core (with a scratch file) in '%s': %s; give another --scratch", folder,
+        strerror(error));
 }
 
 /* The names leave out the output's folder if the work lies in it, so that folder can be moved. A
@@ -103,8 +105,8 @@ bf_status bf_scratch_open(bf_scratch *scratch, const bf_run *run, bool creates)
             scratch->folder);
     if (error == ENOSYS || error == ENOLCK)
         return bf_fail(BF_INVALID,
-                       "'%s' has no locks, which keep two jobs from sharing it; give --scratch on "
-                       "another file system, or have this one mounted with flock",
+                       "'%s' has no file locks, which keep two jobs from sharing it; give "
+                       "--scratch on another file system, or have this one mounted with flock",
                        scratch->folder);
     return error && creates ? unusable(scratch->folder, error) : BF_OK;
 }
@@ -128,7 +130,9 @@ bf_status bf_scratch_create_file(const bf_scratch *scratch, int64_t bytes)
     bf_file file = bf_file_adopt(descriptor, scratch->data);
     bf_status status = bf_file_check_room(&file, bytes + unreserved_bytes(scratch));
     if (status)
-        status = bf_fail(status, "out of core, beside the output, %s, or another --scratch",
+        status = bf_fail(status,
+                         "the file exceeds memory, so it needs a scratch file as well as the "
+                         "output: %s, or another --scratch",
                          bf_message());
     else
         status = bf_file_reserve(&file, bytes);

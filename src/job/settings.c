@@ -293,12 +293,14 @@ static bf_status check_filter(const bigfft_job *job)
     if (!job->input || !(job->output || job->filter.spectrum))
         return bf_fail(BF_INVALID, "a filter needs an input, and an output or a spectrum file");
     if (!(job->filter.radius >= 0))
-        return bf_fail(BF_INVALID, "a filter takes a radius of 0 or more bins, not %g",
+        return bf_fail(BF_INVALID, "a filter takes a radius of 0 or more cycles per image, not %g",
                        job->filter.radius);
     if (job->pad != BF_NO_PADDING || job->power)
         return bf_fail(BF_INVALID, "a filter takes no --pad or --power; leave them out");
     if (job->verify == BF_VERIFY_FULL)
-        return bf_fail(BF_INVALID, "a filtered image has no round trip; use --verify bins");
+        return bf_fail(
+            BF_INVALID,
+            "a filtered image has no round trip for --verify full to check; use --verify bins");
     if (options->direction != BIGFFT_FORWARD || options->real || options->kind_count ||
         options->grid[0] || options->grid[1] || options->layout[0] || options->layout[1] ||
         job->repeat || job->comparisons)
@@ -329,7 +331,9 @@ static bf_status check_convolution(const bigfft_job *job)
     if (!job->input || !job->output)
         return bf_fail(BF_INVALID, "a convolution needs an input, a kernel and an output");
     if (job->verify == BF_VERIFY_FULL)
-        return bf_fail(BF_INVALID, "a convolution has no round trip; use --verify bins");
+        return bf_fail(
+            BF_INVALID,
+            "a convolution has no round trip for --verify full to check; use --verify bins");
     if (options->real || options->batch != BF_NO_BATCH || job->repeat || job->comparisons ||
         job->filter.wanted || job->pad != BF_NO_PADDING || job->power || bf_has_many_files(job))
         return bf_fail(BF_INVALID,

@@ -175,7 +175,8 @@ static bf_status transform(driver *self)
         if (!(status = start_in_memory(self)))
             return measure(self);
         if (status == BF_NO_MEMORY && obstacle)
-            return bf_fail(status, "%s; without %s, a file is transformed out of core",
+            return bf_fail(status,
+                           "%s; without %s, a file is transformed out of core, a part at a time",
                            bf_message(), obstacle);
         if (status != BF_NO_MEMORY || !may_leave)
             return status;

@@ -182,7 +182,7 @@ static void wrong_boxes_are_refused_on_every_rank(void **state)
         assert_refused(with_boxes(3, 3, 2, 3), 3, BIGFFT_INVALID, "overlap on ranks 0 and");
     bigfft_options *options = with_boxes(3, 3, 3, 3);
     bigfft_set_layout(options, BIGFFT_OUTPUT, BIGFFT_TRANSPOSED);
-    assert_refused(options, 3, BIGFFT_INVALID, "a side with a box has the block layout");
+    assert_refused(options, 3, BIGFFT_INVALID, "its own box must keep the block layout");
 }
 
 int main(int argc, char **argv)

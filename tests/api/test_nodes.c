@@ -74,7 +74,8 @@ static void groups_make_one_exchange_too(void **state)
 /* The measurement may favour either algorithm, but all ranks must make the same choice. */
 static void auto_weighs_the_plans_unless_a_rank_objects(void **state)
 {
-    const char *const reasons[] = {"the model gives", "asked for it", "in place", "a tolerance"};
+    const char *const reasons[] = {"the predicted time is", "asked for it", "in place",
+                                   "a tolerance"};
     trial t = {.bits = 21, .direction = BIGFFT_FORWARD, .scale = 1};
     void *exact = exact_output(MPI_COMM_WORLD, t);
     nodes = "aaabbb";

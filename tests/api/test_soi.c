@@ -140,7 +140,7 @@ static void what_does_not_suit_it_is_refused_with_the_cause(void **state)
     bigfft_set_layout(options, BIGFFT_OUTPUT, BIGFFT_TRANSPOSED);
     assert_refused(options, 1 << 16, BIGFFT_UNSUPPORTED, "block layout");
     bigfft_set_batch(options, 2);
-    assert_refused(options, 1 << 16, BIGFFT_UNSUPPORTED, "not rows");
+    assert_refused(options, 1 << 16, BIGFFT_UNSUPPORTED, "not a batch");
     bigfft_set_tolerance(options, NAN);
     assert_refused(options, 1 << 16, BIGFFT_INVALID, "tolerance");
     bigfft_set_tolerance(options, 1e-6 * (1 + rank));
@@ -158,7 +158,7 @@ static void each_limit_on_the_segments_has_its_own_message(void **state)
     } cases[] = {{65537, INT64_C(1) << 40, "at most 65536 ranks"},
                  {1, 896, "of at least 1024;"},
                  {1, 1088, "a multiple of 128;"},
-                 {64, 4096, "at least 128 points a rank"},
+                 {64, 4096, "at least 128 points per rank"},
                  {9, 2048 - 128, "segments for so many ranks"},
                  {2, INT64_C(128) * 1000003, "without huge prime"}};
     bigfft_options *options = bigfft_options_create();

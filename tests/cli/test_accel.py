@@ -312,7 +312,7 @@ def test_devices_are_listed_for_each_rank(bigfft, listed):
         (["--accel", "opencl:9.9"], "no device opencl:9.9"),
         (["--accel", "cuda"], "no accelerator is named 'cuda'"),
         (["--accel-length", "1000"], "power of two"),
-        (["--accel-length", "big"], "--accel-length takes ca or"),
+        (["--accel-length", "big"], "--accel-length takes ca (DFTs of 4 MiB) or"),
         (["--accel-memory", "4"], "a size from 1M on"),
         (["--accel-memory", "1K"], "a size from 1M on"),
         (["--accel-share", "1.5"], "from 0 to 1"),

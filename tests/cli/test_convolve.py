@@ -123,6 +123,7 @@ def test_a_convolution_beyond_the_memory_is_refused(bigfft, tmp_path):
     files = "--input", "x.raw", "--kernel", "x.raw", "--output", "y.npy"
     outcome = bigfft("convolve", *files, "--dtype", "int8", "--mode", "valid")
     outcome.assert_refused(3, "not enough memory")
+    assert "works in memory only: it needs 8 TiB for the input and the output" in outcome.err
     assert [path.name for path in tmp_path.iterdir()] == ["x.raw"]
 
 

@@ -18,7 +18,7 @@ def test_one_ranks_lack_of_threads_ends_the_job_cleanly(launch, program, limited
     first = [program, "--log2n", 16, "--repeat", 1, "--json", "--output", "y.npy"]
     second = [*limited, "--output", "y.npy", "--threads", 512]
     outcome = launch("mpirun", "-n", 1, *first, ":", "-n", 1, *second)
-    outcome.assert_refused(3, "cannot start 512 threads a rank, with 8 MiB of stack each")
+    outcome.assert_refused(3, "cannot start 512 threads per rank, with 8 MiB of stack each")
     assert not list(tmp_path.iterdir())
 
 

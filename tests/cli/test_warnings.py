@@ -6,7 +6,7 @@ import pytest
 def test_several_warnings_are_each_printed_once(bigfft):
     flags = "--log2n 10 --tune --schedule dynamic --tolerance 1e-16 --verify none --threads 64"
     warnings = bigfft(*flags.split(), "--compare=sixstep", "--plan-time", 0.1, ranks=2).warnings
-    causes = ["threads share cores", "unlikely to be met", "auto looks for", "only one tiling"]
+    causes = ["threads share cores", "unlikely to be met", "which looks for", "only one tiling"]
     assert [sum(cause in line for line in warnings) for cause in causes] == [1] * 4
     assert len(warnings) == 4
 

@@ -34,7 +34,7 @@ def test_the_baseline_gets_the_real_fftw(launch):
     outcome = launch("env", f"LD_PRELOAD={DROP_IN}", "BIGFFT_VERBOSE=1", *command)
     assert outcome.code == 0, outcome.err
     assert outcome.errors
-    assert all(line.endswith("it is bigfft's baseline") for line in outcome.errors)
+    assert all(line.endswith("FFTW's plan, to compare with") for line in outcome.errors)
 
 
 def test_it_has_every_planner_of_fftws_fortran_interface(launch):

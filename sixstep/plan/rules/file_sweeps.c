@@ -135,9 +135,10 @@ bf_status bf_plan_out_of_core(const bf_problem *problem, bool column_major, int6
     *plan = self.best;
     if (self.cost < INFINITY)
         return bf_validate_out_of_core(plan);
-    return bf_fail(BF_NO_MEMORY,
-                   "not enough memory, even out of core: at least %s of the data must be in memory "
-                   "at once, as a prime length or a cosine or sine axis cannot be split; give more "
-                   "memory or nodes, or --pad to a length with small factors",
-                   bf_format_bytes((double)self.least_panel_bytes).text);
+    return bf_fail(
+        BF_NO_MEMORY,
+        "not enough memory, even out of core (a part of the file at a time): at least %s of the "
+        "data must be in memory at once, as a prime length or a cosine or sine axis cannot be "
+        "split; give more memory or nodes, or --pad to a length with small factors",
+        bf_format_bytes((double)self.least_panel_bytes).text);
 }

@@ -3,7 +3,8 @@
 
 static bf_status fault(const char *what)
 {
-    return bf_fail(BF_FAILED, "the plan out of core %s; please report this", what);
+    return bf_fail(BF_FAILED,
+                   "the out-of-core plan %s; this is a bug in bigfft, so please report it", what);
 }
 
 static bool has_problems_axes(const bf_out_of_core_plan *plan)

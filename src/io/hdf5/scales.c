@@ -49,7 +49,8 @@ static users read_users(hid_t scale)
     hsize_t count = has_users ? (hsize_t)length_of_attribute(attribute) : 0;
     users found = {calloc(count + 1, sizeof(user)), 0};
     if (!found.all)
-        bf_hdf5_keep_failure(bf_fail(BF_NO_MEMORY, "cannot allocate a dimension's users"));
+        bf_hdf5_keep_failure(
+            bf_fail(BF_NO_MEMORY, "cannot allocate the list of datasets that use a dimension"));
     else if (count && H5Aread(attribute, type, found.all) >= 0)
         found.count = count;
     return found;
