@@ -15,7 +15,7 @@ typedef enum {
     BF_CONVOLVE
 } bf_command;
 
-/* The flags come in groups, on whose order settings.c relies. */
+/* The flags come in groups, on whose order settings.c relies. The help has the same order. */
 enum {
     /* The problem. */
     LOG2N,
@@ -24,6 +24,9 @@ enum {
     AXES,
     KIND,
     BATCH,
+    INVERSE,
+    REAL,
+    PRECISION,
     INPUT,
     OUTPUT,
     OUTPUT_DIR,
@@ -32,9 +35,6 @@ enum {
     CHANNEL,
     PAD,
     POWER,
-    INVERSE,
-    REAL,
-    PRECISION,
     /* The method. */
     LAYOUT,
     GRID,

@@ -14,6 +14,13 @@ def test_every_flag_is_documented(bigfft, page):
     assert flags - set(re.findall(r"--[\w-]+", text)) == set()
 
 
+def completions(launch, function, *words):
+    script = (
+        'source "$0"; COMP_WORDS=("${@:2}"); COMP_CWORD=$(($# - 2)); "$1"; echo "${COMPREPLY[@]}"'
+    )
+    return launch("bash", "-c", script, ROOT / "packaging/completion.bash", function, *words).out
+
+
 @pytest.mark.parametrize(
     ("words", "offered"),
     [
@@ -21,13 +28,26 @@ def test_every_flag_is_documented(bigfft, page):
         ("--log2n 4 --accel-a", "--accel-arithmetic"),
         ("--algorithm so", "soi"),
         ("--kind df", "dft"),
+        ("--compare = ff", "fftw"),
+        ("--compare --js", "--json"),
+        ("--threads --", ""),
     ],
 )
 def test_bash_completes(launch, program, words, offered):
-    script = (
-        'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _bigfft; echo "${COMPREPLY[@]}"'
-    )
-    outcome = launch(
-        "bash", "-c", script, ROOT / "packaging/completion.bash", program, *words.split()
-    )
-    assert outcome.out == f"{offered}\n"
+    assert completions(launch, "_bigfft", program, *words.split()) == f"{offered}\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [
+        ("pl", "plan plot"),
+        ("run folder --max", "--max-node-hours"),
+        ("run folder --kind w", "weak"),
+        ("run folder --kind weak s", ""),
+        ("run folder --algorithms pipeline ff", "fftw"),
+        ("run folder -- --layout c", "cyclic"),
+    ],
+)
+def test_bash_completes_a_study(launch, words, offered):
+    study = ROOT / "slurm/bigfft-study"
+    assert completions(launch, "_bigfft_study", study, *words.split()) == f"{offered}\n"
