@@ -3,7 +3,7 @@
 
 import argparse
 
-from timing import BIGFFT, interleave, median, print_heading, print_row
+from timing import BIGFFT, interleave, median, print_heading, print_row, timed
 
 SCHEDULES = ["faia", "static", "dynamic"]
 CA = ["--accel", "opencl", "--accel-length", "ca"]
@@ -34,7 +34,7 @@ def sharing(command: list[str], sizes: list[int], rounds: int) -> None:
         runs = interleave(commands | {"faia": [*sized, "opencl"]}, rounds)
         cpu, device, both = map(median, runs.values())
         share, reached = median(runs["faia"], "accel_share"), 1 / both / (1 / cpu + 1 / device)
-        times = (f"{seconds:.3g}" for seconds in (cpu, device, both))
+        times = map(timed, runs.values())
         print_row(log2n, *times, f"{share:.0%}", f"{reached:.0%}")
 
 

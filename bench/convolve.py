@@ -15,7 +15,7 @@ from typing import Any
 
 import bigfft
 import numpy as np
-from timing import print_heading, print_row
+from timing import print_heading, print_row, with_spread
 
 scipy_fft, signal = (importlib.import_module(f"scipy.{name}") for name in ("fft", "signal"))
 
@@ -75,11 +75,10 @@ def main() -> None:
     seconds = interleaved_seconds(calls, arguments.rounds)
 
     print(str(kept).splitlines()[0], f"The relative difference is {difference:.1e}.\n")
-    print_heading("Call", "Median seconds", "Range", "Speed over fftconvolve")
+    print_heading("Call", "Seconds", "Speed over fftconvolve")
     for name, times in seconds.items():
-        median = statistics.median(times)
-        speed = statistics.median(seconds["fftconvolve"]) / median
-        print_row(name, f"{median:.3g}", f"{min(times):.3g} to {max(times):.3g}", f"{speed:.2f}")
+        speed = statistics.median(seconds["fftconvolve"]) / statistics.median(times)
+        print_row(name, with_spread(times), f"{speed:.2f}")
 
 
 if __name__ == "__main__":

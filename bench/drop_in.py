@@ -4,7 +4,7 @@
 import argparse
 from pathlib import Path
 
-from timing import BUILD, interleave, median, print_heading, print_row
+from timing import BUILD, interleave, median, print_heading, print_row, timed
 
 VARIANTS = {
     "natural": [],
@@ -40,9 +40,9 @@ def main() -> None:
                 ]
                 for name, library in preloads.items()
             }
-            fftw, ours = map(median, interleave(commands, arguments.rounds).values())
-            times = (f"{1e3 * seconds:.4g}" for seconds in (fftw, ours))
-            print_row(f"{size}^3", variant, *times, f"{fftw / ours:.2f}")
+            fftw, ours = interleave(commands, arguments.rounds).values()
+            speed = f"{median(fftw) / median(ours):.2f}"
+            print_row(f"{size}^3", variant, timed(fftw, 1e-3), timed(ours, 1e-3), speed)
 
 
 if __name__ == "__main__":

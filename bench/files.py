@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import BIGFFT, Record, interleave, median, print_heading, print_row, record_of
+from timing import BIGFFT, Record, interleave, median, print_heading, print_row, record_of, timed
 
 Run = Callable[[], Record]
 
@@ -67,20 +67,11 @@ def in_turns(runs: dict[str, Run], rounds: int, cold: str | None = None) -> dict
 
 
 def print_walls(records: dict[str, list[Record]], reference: float, what: str) -> None:
-    print_heading("Run", "Median seconds", "Range", "Reading", "Writing", f"Over {what}")
+    print_heading("Run", "Seconds", "Reading", "Writing", f"Over {what}")
     for name, runs in records.items():
-        walls, wall = [run["wall"] for run in runs], median(runs, "wall")
-        parts = (
-            f"{median(runs, key):.3g}" if key in runs[0] else ""
-            for key in ("read_seconds", "write_seconds")
-        )
-        print_row(
-            name,
-            f"{wall:.3g}",
-            f"{min(walls):.3g} to {max(walls):.3g}",
-            *parts,
-            f"{wall / reference:.2f}",
-        )
+        keys = "wall", "read_seconds", "write_seconds"
+        times = (timed(runs, key=key) if key in runs[0] else "" for key in keys)
+        print_row(name, *times, f"{median(runs, 'wall') / reference:.2f}")
 
 
 def job(flags: str) -> Run:
@@ -129,7 +120,7 @@ def orders(rounds: int) -> None:
             for case in cases
         }
         for case, runs in zip(cases, interleave(commands, rounds).values(), strict=True):
-            times = (f"{median(runs, key):.3g}" for key in ("read_seconds", "write_seconds"))
+            times = (timed(runs, key=key) for key in ("read_seconds", "write_seconds"))
             print_row(" x ".join(map(str, shape)), *case, *times)
 
 

@@ -13,7 +13,7 @@ RIVALS = {
     ),
     "primes": ("--log2n 24", ["--size 16777213", "--size 16777259"]),
 }
-AGAINST_FFTW = ["--size 100000000", "--size 56770560", "--shape 8192x8192"]
+AGAINST_FFTW = ["--size 10000000", "--size 14192640", "--shape 8192x8192"]
 
 
 def main() -> None:

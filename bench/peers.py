@@ -13,23 +13,14 @@ import tempfile
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from timing import BIGFFT, BUILD, interleave, median, print_heading, print_row
+from timing import BIGFFT, BUILD, Record, interleave, median, print_heading, print_row, timed
 
 ROOT = Path(__file__).parents[1]
 MKL = os.environ.get("MKLROOT")
-Times = dict[str, dict[int, float]]
-PLOTTED = {
-    "bigfft, threads": "o-",
-    "bigfft, ranks": "o-",
-    "bigfft, ranks, in place": "o--",
-    "MKL, threads": "s-",
-    "MKL Cluster FFT": "s--",
-    "FFTW, threads": "^-",
-    "FFTW-MPI": "^--",
-    "classic six-step": "x--",
-    "floor: two copies": "k:",
-    "floor: FMAs": "k-.",
-}
+Runs = dict[str, dict[int, list[Record]]]  # by name and log2 N
+OURS = "bigfft, threads"
+PEERS = ["MKL, threads", "MKL Cluster FFT", "FFTW, threads", "FFTW-MPI", "classic six-step"]
+PLOTTED = dict(zip([OURS, *PEERS], ["o-", "s-", "s--", "^-", "^--", "v:"], strict=True))
 
 
 def build(folder: Path) -> None:
@@ -150,42 +141,63 @@ def time_shapes(arguments: argparse.Namespace, folder: Path) -> None:
         data_bytes = math.prod(map(int, shape.split("x"))) * (8 if arguments.real else 16)
         peak = arguments.cores * max(each["peak_bytes_per_rank"] for each in records["bigfft"])
         ratios = f"{min(times[1:]) / times[0]:.2f}", f"{peak / data_bytes:.3f}"
-        print_row(shape, *(f"{seconds:.3g}" for seconds in times), *ratios)
+        print_row(shape, *map(timed, records.values()), *ratios)
 
 
-def draw(times: Times, path: str, cores: int) -> None:
+def is_cut_short(records: list[Record]) -> bool:
+    return any(record["plan_cut_short"] for record in records)
+
+
+def speed_over_fastest_peer(runs: Runs) -> dict[int, float]:
+    peers = [runs[name] for name in PEERS if name in runs]
+    return {
+        log2n: min(times) / median(records)
+        for log2n, records in runs[OURS].items()
+        if (times := [median(peer[log2n]) for peer in peers if log2n in peer])
+    }
+
+
+def draw(runs: Runs, path: str, cores: int) -> None:
+    """The numbers are bigfft's speed over that of the fastest peer at each size."""
     figure = Figure(figsize=(7.5, 3.6))
     axes = figure.subplots()
-    for name, style in PLOTTED.items():
-        rates = {k: 5e-9 * k * 2**k / seconds for k, seconds in times.get(name, {}).items()}
-        if rates:
-            axes.plot(list(rates), list(rates.values()), style, markersize=4, label=name)
-    axes.set_yscale("log")
-    ticks = [2**k for k in range(math.floor(math.log2(axes.get_ylim()[0])) + 1, 9)]
-    axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
-    axes.minorticks_off()
-    axes.set(xlabel="$\\log_2 N$", ylabel="GFLOP/s", title=f"Complex doubles on {cores} cores")
+    for name in filter(runs.__contains__, PLOTTED):
+        rates = {k: 5e-9 * k * 2**k / median(records) for k, records in runs[name].items()}
+        label = "bigfft" if name == OURS else name
+        (line,) = axes.plot(list(rates), list(rates.values()), PLOTTED[name], ms=5, label=label)
+        estimated = [k for k, records in runs[name].items() if is_cut_short(records)]
+        look = {"marker": line.get_marker(), "color": line.get_color(), "mfc": "white", "ls": ""}
+        axes.plot(estimated, [rates[k] for k in estimated], **look)  # type: ignore[arg-type]
+        for k, speed in speed_over_fastest_peer(runs).items() if name == OURS else []:
+            place = (k, rates[k]), (0, 6)
+            axes.annotate(f"{speed:.1f}x", *place, textcoords="offset points", ha="center")
+    axes.plot([], [], "o", color="black", mfc="white", label="FFTW's plan is\nonly estimated")
+    axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
+    processor = next(iter(runs[OURS].values()))[0]["processor"]
+    title = f"Complex doubles on {cores} cores ({processor}); speed over the fastest peer"
+    axes.set_title(title, size=10)
+    axes.set(xlabel="$\\log_2 N$", ylabel="GFLOP/s")
     axes.grid(alpha=0.3)
     axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
     figure.savefig(path, dpi=100, bbox_inches="tight")
 
 
 def time_lengths(arguments: argparse.Namespace, folder: Path) -> None:
-    times: Times = {}
-    cells: dict[str, dict[int, str]] = {}
+    runs: Runs = {}
     for log2n in arguments.log2n:
         commands = commands_for(log2n, arguments, folder)
         rounds = arguments.rounds if log2n < 28 else 1
         for name, records in interleave(commands, rounds, finished=False).items():
-            print(f"2^{log2n}, {name}: {median(records):.3g} s", file=sys.stderr)
-            seconds = times.setdefault(name, {})[log2n] = median(records)
-            star = "*" * any(record["plan_cut_short"] for record in records)
-            cells.setdefault(name, {})[log2n] = f"{1e3 * seconds:.4g}{star}"
+            print(f"2^{log2n}, {name}: {timed(records)} s", file=sys.stderr)
+            runs.setdefault(name, {})[log2n] = records
     print_heading("Milliseconds", *(f"2^{log2n}" for log2n in arguments.log2n))
-    for name, row in cells.items():
-        print_row(name, *(row.get(log2n, "") for log2n in arguments.log2n))
+    for name, row in runs.items():
+        cells = {k: timed(each, 1e-3) + "*" * is_cut_short(each) for k, each in row.items()}
+        print_row(name, *(cells.get(log2n, "") for log2n in arguments.log2n))
+    cells = {log2n: f"{speed:.2f}" for log2n, speed in speed_over_fastest_peer(runs).items()}
+    print_row(f"{OURS}, over the fastest peer", *(cells.get(k, "") for k in arguments.log2n))
     if arguments.plot:
-        draw(times, arguments.plot, arguments.cores)
+        draw(runs, arguments.plot, arguments.cores)
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ import argparse
 import os
 import tempfile
 
-from timing import BIGFFT, interleave, median, print_heading, print_row
+from timing import BIGFFT, interleave, median, print_heading, print_row, timed
 from wire import HOSTS, ONE_THREAD, cluster
 
 THREADS = ["--threads", "2"]
@@ -45,12 +45,12 @@ def cases_on_a_slow_link() -> list[Case]:
 
 
 def compare(cases: list[Case], other: str, rounds: int) -> None:
-    print_heading("Case", "Other build, seconds", "This build", "Time ratio", "Memory ratio")
+    print_heading("Case", "Other build, ms", "This build", "Time ratio", "Memory ratio")
     for name, launcher, flags in cases:
         flags = [*BIGFFT[1:], *flags, "--accel", "none", "--verify", "bins"]
         commands = {build: [*launcher, build, *flags] for build in (other, BIGFFT[0])}
         before, after = interleave(commands, rounds).values()
-        times = [f"{median(records):.3g}" for records in (before, after)]
+        times = [timed(records, 1e-3) for records in (before, after)]
         keys = "seconds", "peak_bytes_per_rank"
         ratios = [f"{median(after, key) / median(before, key):.2f}" for key in keys]
         print_row(name, *times, *ratios)

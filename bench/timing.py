@@ -40,6 +40,17 @@ def median(records: list[Record], key: str = "seconds") -> float:
     return float(statistics.median(record[key] for record in records))
 
 
+def with_spread(times: list[float], unit: float = 1) -> str:
+    """The median, and half the range in percent of it."""
+    middle = statistics.median(times)
+    text = f"{float(f'{middle / unit:.3g}'):g}"
+    return f"{text} ±{(max(times) - min(times)) / 2 / middle:.0%}" if len(times) > 1 else text
+
+
+def timed(records: list[Record], unit: float = 1, key: str = "seconds") -> str:
+    return with_spread([record[key] for record in records], unit)
+
+
 def print_row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
@@ -51,9 +62,7 @@ def print_heading(*cells: str) -> None:
 
 def print_ranking(records: dict[str, list[Record]], rival: str) -> None:
     """The first run is the rival."""
-    print_heading("Run", "Median seconds", "Range", f"Speed over {rival}")
+    print_heading("Run", "Seconds", f"Speed over {rival}")
     reference = median(next(iter(records.values())))
     for name, runs in records.items():
-        times = [run["seconds"] for run in runs]
-        spread = f"{min(times):.3g} to {max(times):.3g}"
-        print_row(name, f"{median(runs):.3g}", spread, f"{reference / median(runs):.2f}")
+        print_row(name, timed(runs), f"{reference / median(runs):.2f}")

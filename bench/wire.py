@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from timing import BIGFFT, BUILD, interleave, median, print_heading, print_row, record_of
+from timing import BIGFFT, BUILD, interleave, median, print_heading, print_row, record_of, timed
 
 ONE_THREAD = ["--threads", "1"]
 CLUSTER = str(Path(__file__).parents[1] / "tests" / "slurm" / "cluster")
@@ -31,10 +31,10 @@ def against_bare(
     records = interleave(commands | {"bare": bare}, rounds)
     one = median(records["bare"])
     print_heading("Run", "Exchanges", "Median seconds", "Over as many bare all-to-alls")
-    print_row("one bare all-to-all", 1, f"{one:.3f}", "1")
+    print_row("one bare all-to-all", 1, timed(records["bare"]), "1")
     for name, (exchanges, _) in runs.items():
         seconds = median(records[name])
-        print_row(name, exchanges, f"{seconds:.3f}", f"{seconds / one / exchanges:.3f}")
+        print_row(name, exchanges, timed(records[name]), f"{seconds / one / exchanges:.3f}")
 
 
 def floor(log2n: int, gbit: str, rounds: int) -> None:
@@ -72,7 +72,7 @@ def choice(log2n: int, gbit: str, rounds: int) -> None:
         records = interleave({run: launcher + flags + run.split() for run in runs}, rounds)
         taken = sorted({record["algorithm"] for record in records["auto"]})
         sent = [median(records[run], "sent_bytes_per_rank") for run in ("soi", "pipeline")]
-        times = (f"{median(records[run]):.3f}" for run in runs)
+        times = (timed(records[run]) for run in runs)
         print_row(link, *times, " or ".join(taken), f"{sent[0] / sent[1]:.3f}" if sent[1] else "-")
 
 
@@ -87,7 +87,7 @@ def bits(log2n: int, gbit: str, rounds: int) -> None:
     exact = records["pipeline"]
     for run, each in records.items():
         sent = median(each, "sent_bytes_per_rank") / median(exact, "sent_bytes_per_rank")
-        numbers = [f"{median(each):.3f}", f"{median(exact) / median(each):.2f}", f"{sent:.3f}"]
+        numbers = [timed(each), f"{median(exact) / median(each):.2f}", f"{sent:.3f}"]
         print_row(f"`{run}`", *numbers, f"{median(each, 'rel_error'):.1e}")
 
 
