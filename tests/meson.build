@@ -41,7 +41,7 @@ unit_tests = {}
 api_tests = {}
 preloaded = []
 command_tests = []
-foreach folder : ['core', 'cpu', 'accel', 'mpi', 'sixstep', 'api', 'io', 'slurm', 'cli', 'bench', 'compatibility', 'fftw', 'install']
+foreach folder : ['core', 'cpu', 'accel', 'mpi', 'sixstep', 'api', 'io', 'slurm', 'cli', 'bench', 'compatibility', 'fftw', 'install', 'docs']
   subdir(folder)
 endforeach
 
@@ -56,6 +56,7 @@ foreach name : [
   'cli/test_matrix',
   'cli/test_report',
   'cli/test_surroundings',
+  'docs/test_pages',
 ]
   priorities += {name: 1}
 endforeach

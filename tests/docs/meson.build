@@ -1,0 +1,1 @@
+command_tests += ['docs/test_links', 'docs/test_pages']
