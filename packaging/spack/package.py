@@ -9,20 +9,23 @@ class Bigfft(MesonPackage):  # type: ignore[misc]
 
     has_code = False
     license("GPL-2.0-or-later")
-    version("1.0.0")
+    version("1.1.0")
 
-    variant("fftw_mpi", default=True, description="The FFTW-MPI baseline")
+    variant("fftw_mpi", default=True, description="The FFTW-MPI baseline and the drop-in")
     variant("opencl", default=False, description="OpenCL accelerators")
     variant("clblast", default=False, when="+opencl", description="Native matrix products")
     variant("netpbm", default=False, description="Reading PGM images")
     variant("libarchive", default=True, description="Reading SigMF archives")
     variant("hdf5", default=True, description="HDF5 and netCDF-4 files")
     variant("fortran", default=True, description="The compiled Fortran modules")
+    variant("plots", default=False, description="The figures of bigfft-study")
 
     depends_on("c", type="build")
     depends_on("fortran", type="build", when="+fortran")
     depends_on("meson@0.61:", type="build")
     depends_on("pkgconfig", type="build")
+    depends_on("python@3.10:", type="run")  # for bigfft-study
+    depends_on("py-matplotlib", type="run", when="+plots")
     depends_on("mpi@3.1:")
     depends_on("fftw@3.3.9: +openmp precision=double")
     depends_on("fftw +mpi precision=double,float", when="+fftw_mpi")
@@ -34,6 +37,7 @@ class Bigfft(MesonPackage):  # type: ignore[misc]
     depends_on("libarchive", when="+libarchive")
     depends_on("hdf5@1.10:", when="+hdf5")
 
+    # The options for the tests and for the Python package stay off, since pip builds the latter.
     def meson_args(self) -> list[str]:
         return [
             f"-D{name}={'enabled' if self.spec.satisfies(f'+{name}') else 'disabled'}"
