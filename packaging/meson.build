@@ -2,7 +2,9 @@
 
 share = wheel ? get_option('datadir') / 'share' : get_option('datadir')
 install_subdir('../slurm', install_dir: share / 'bigfft', exclude_directories: 'bigfft_study/__pycache__')
-install_data('completion.bash', rename: 'bigfft', install_dir: share / 'bash-completion/completions')
+foreach name : ['bigfft', 'bigfft-study']
+  install_data('completion.bash', rename: name, install_dir: share / 'bash-completion/completions')
+endforeach
 if wheel
   install_data('../docs/bigfft.1', install_dir: share / 'man/man1')
   subdir_done()

@@ -16,14 +16,17 @@ div { overflow-x: auto; }
 table { border-collapse: collapse; font-size: 13px; }
 th, td { padding: 0.2em 0.7em; border-bottom: 1px solid #ddd; text-align: left; }
 th { border-color: #333; vertical-align: bottom; }
-#results td { white-space: nowrap; }
+#results td:not(:last-child) { white-space: nowrap; }
+#results th { min-width: 5em; }
 """
 
 
 def html_of(table: Table, name: str) -> str:
+    """Leaves out the columns that are empty."""
+    columns = [column for column in zip(*table, strict=True) if any(column[1:])]
     lines = [
         "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line)
-        for line, tag in zip(table, ["th"] + ["td"] * len(table), strict=False)
+        for line, tag in zip(zip(*columns, strict=True), ["th"] + ["td"] * len(table), strict=False)
     ]
     return f'<div><table id="{name}">\n<tr>' + "</tr>\n<tr>".join(lines) + "</tr>\n</table></div>"
 

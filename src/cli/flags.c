@@ -154,7 +154,7 @@ static const struct {
     [VERBOSE] = {"verbose", "",
                  .help = "also show the plan (the transform's steps), why it was chosen, and\n"
                          "the time of each phase; for a dry run, the plan"},
-    [VERSION] = {"version", "", .help = "print the version, and the git commit of the build"},
+    [VERSION] = {"version", "", .help = "print the version"},
     [HELP] = {"help", "", .help = "print this help"},
 };
 

@@ -97,7 +97,9 @@ void bf_print_prediction(const json_t *record, bool verbose)
     if (has_time(record))
         print_time(record, machine);
     print_assumptions(json_object_get(record, "assumed"));
-    if (verbose)
+    if (verbose) {
         printf("\nThe plan of the algorithm %s (%s):\n%s", bf_text(record, "algorithm"),
                bf_text(record, "choice"), bf_text(record, "plan"));
+        bf_print_plan_key();
+    }
 }

@@ -207,7 +207,7 @@ static void print_energy(const json_t *records)
 }
 
 /* Explains the words of the plans that print_details shows. */
-static void print_plan_key(void)
+void bf_print_plan_key(void)
 {
     puts("\nIn a plan, a pass is a batch of short FFTs, and an exchange is an all-to-all.\n"
          "A fetch brings a chunk of the array to the rank that transforms it; a delivery sends it\n"
@@ -280,7 +280,7 @@ void bf_print_table(const json_t *records, const bf_settings *settings, bool wri
     for (size_t i = 0; settings->verbose && i < count; i++)
         print_details(json_array_get(records, i));
     if (settings->verbose)
-        print_plan_key();
+        bf_print_plan_key();
 }
 
 bf_status bf_print_json_lines(const json_t *records)

@@ -18,6 +18,9 @@ void bf_print_count(const json_t *record, const char *key, const char *noun, con
 /* Prints a line on the problem, and the start of one on the ranks, which ends in a comma. */
 void bf_print_problem(const json_t *first);
 
+/* Explains the words of a printed plan. */
+void bf_print_plan_key(void);
+
 /* Prints each record on a line of its own, and then checks that everything printed so far has
  * reached standard output. With null records it only checks. */
 bf_status bf_print_json_lines(const json_t *records);
