@@ -19,6 +19,15 @@ SMALLER = [
     (r"2\*\*32", "2**16"),
     (r"\{256, 256, 256\}", "{16, 16, 16}"),
     (r"\{384, 384, 384\}", "{24, 24, 24}"),
+    # Studies, in which every point is a job. The test cluster has one partition and no modules.
+    (r"(bigfft-study .*--log2n 16)( \d+)+", r"\1"),
+    (r"(bigfft-study .*--nodes)( \d+)+", r"\1 1"),
+    (r"(bigfft-study .*--ranks-per-node) \d+", r"\1 1"),
+    (r"--jobs-per-point \d+", "--jobs-per-point 1"),
+    (r"--shape 64x64x64", "--shape 8x8x8"),
+    (r"--partition=big", "--partition=all"),
+    (r"module load [\w ]+", "true"),
+    (r"(plan strong .*)", r"\1 --algorithms pipeline"),
     # PoCL, which runs OpenCL on the processor, stands in for a GPU.
     (r"--accel gpu\b", "--accel opencl"),
     (r"slurm/gpu\.sbatch", "slurm/gpu.sbatch --accel opencl"),
