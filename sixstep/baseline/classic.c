@@ -31,9 +31,8 @@ static int64_t own_columns(const classic *self, const bf_matrix *matrix)
 static bf_status check_problem(const bf_problem *problem)
 {
     if (bf_is_real(&problem->shape) || problem->precision != BF_DOUBLE)
-        return bf_fail(
-            BF_UNSUPPORTED,
-            "the baseline sixstep takes complex doubles only; use bigfft's own algorithm, auto");
+        return bf_fail(BF_UNSUPPORTED, "the baseline sixstep takes complex doubles only, in 1-D; "
+                                       "use bigfft's own algorithm, auto");
     if (problem->shape.axes > 1)
         return bf_fail(
             BF_UNSUPPORTED,

@@ -2,7 +2,9 @@
 
 import shlex
 from collections.abc import Callable
+from dataclasses import replace
 
+from .dry_run import users_flags
 from .points import TITLES
 from .results import Row, by_curve
 from .study import Record
@@ -45,13 +47,21 @@ def release(record: Record) -> str:
     return f"release {record['version']}{commit}"
 
 
-def flags_phrase(row: Row, flags: list[str]) -> str:
-    """Flags may make a difference that no record shows."""
-    return "" if row.point.curve.is_baseline or not flags else f"flags {shlex.join(flags)}"
+def quoted(noun: str, words: list[str]) -> str:
+    return f"{noun} {shlex.join(words)}" if words else ""
 
+
+def flags_phrase(row: Row, of_variant: bool) -> str:
+    """Flags may make a difference that no record shows."""
+    study = row.study
+    others = replace(study, flags=[]) if of_variant else replace(study, variants={})
+    return quoted("flags", users_flags(others, row.point))
+
+
+Aspect = Callable[[Row, Record], str]
 
 # Each gives a phrase on one job of a point; an empty one where it has nothing to say.
-ASPECTS: list[Callable[[Row, Record], str]] = [
+ASPECTS: list[Aspect] = [
     lambda _, job: f"{'real' if job['real'] else 'complex'} {job['precision']}s",
     lambda _, job: f"{job['layout']} layout",
     lambda _, job: "in place" if job["in_place"] else "out of place",
@@ -63,12 +73,21 @@ ASPECTS: list[Callable[[Row, Record], str]] = [
     lambda _, job: job["mpi"],
     lambda _, job: release(job),
     lambda row, job: f"auto chose {job['algorithm']}" * (row.point.curve.algorithm == "auto"),
-    lambda row, _: flags_phrase(row, row.study.flags),
-    lambda row, _: flags_phrase(row, row.study.variants.get(row.point.curve.variant, [])),
+    lambda row, _: f"links of {row.link_gbit:.3g} Gbit/s" if row.link_gbit else "",
+    lambda row, _: flags_phrase(row, of_variant=False),
+    lambda row, _: flags_phrase(row, of_variant=True),
+]
+# These are worth a mention only where they differ.
+MINOR_ASPECTS: list[Aspect] = [
+    lambda row, _: "run on one machine" if row.study.local else "run under Slurm",
+    lambda _, job: job["compiler"],
+    lambda _, job: job["fftw"],
+    lambda row, _: quoted("sbatch", row.study.sbatch_arg),
+    lambda row, _: quoted("set-up", row.study.setup),
 ]
 
 
-def phrases(aspect: Callable[[Row, Record], str], rows: list[Row]) -> str:
+def phrases(aspect: Aspect, rows: list[Row]) -> str:
     found: dict[str, None] = {}
     for row in rows:
         for record in row.records:
@@ -83,8 +102,10 @@ def conditions(rows: list[Row]) -> list[str]:
     """A sentence for each set of curves that have something in common, the largest set first."""
     curves = by_curve([row for row in rows if row.records])
     said: dict[tuple[str, ...], list[str]] = {}
-    for aspect in ASPECTS:
+    for aspect in ASPECTS + MINOR_ASPECTS:
         own = {label: phrases(aspect, curve) for label, curve in curves.items()}
+        if aspect in MINOR_ASPECTS and len(set(own.values())) == 1:
+            continue
         for phrase in filter(None, dict.fromkeys(own.values())):
             said.setdefault(tuple(x for x in curves if own[x] == phrase), []).append(phrase)
     ours = tuple(label for label, curve in curves.items() if not curve[0].point.curve.is_baseline)
@@ -115,11 +136,12 @@ def title_of(rows: list[Row]) -> str:
     return KINDS[rows[0].study.kind]
 
 
-def caption_of(rows: list[Row]) -> str:
+def caption_of(rows: list[Row], statistics: str = "") -> str:
+    """`statistics` says what is shown, if that is not the medians."""
     absent = sum(not row.records for row in rows)
     parts = [*{" ".join(row.study.note.split()): None for row in rows}]
-    parts += [LOCAL_NOTE] * any(row.study.local for row in rows)
-    parts += [statistics_note(rows), *conditions(rows), cut_short_note(rows)]
+    parts += [LOCAL_NOTE] * all(row.study.local for row in rows)
+    parts += [statistics or statistics_note(rows), *conditions(rows), cut_short_note(rows)]
     if any("(a CPU)" in name for row in rows for name in row.value("devices") or []):
         parts.append("A device that is a CPU gives CPU figures, not those of an accelerator.")
     parts += [f"{absent} of {len(rows)} points have no result."] * (absent > 0)

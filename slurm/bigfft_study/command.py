@@ -17,10 +17,11 @@ from .options import describe, parse
 from .page import to_html
 from .results import Row, collect
 from .runner import Runner
-from .study import Study, StudyError, save
+from .study import Record, Study, StudyError, save
 from .tables import to_csv, to_markdown
 
 LONGEST_PAUSE_SECONDS = 60
+SMALL_MESSAGE_BYTES = 64 * 1024
 SYSTEM_PYTHON = "/usr/bin/python3"
 
 
@@ -33,12 +34,24 @@ def forecast(study: Study, job: Job) -> str:
     text = f"up to {job.minutes} min" if math.isfinite(job.minutes) else "no time limit"
     if prediction := job.prediction:
         text += f"; predicted {prediction['peak_bytes_per_node'] / 2**30:.4g} GiB a node"
+        text += " in place" * prediction["in_place"]
         if seconds := prediction["predicted_seconds"]:
             text += f", {seconds:.3g} s a transform"
+        if job.nodes > 1 and 0 < (prediction["message_bytes"] or 0) < SMALL_MESSAGE_BYTES:
+            text += ", slowed by small messages"
         if not prediction["fits"] and (study.memory or study.machine):
             fewest = prediction["min_nodes"]
-            text += ", so not to fit" + (f", but to fit on {fewest}" if fewest else "")
+            text += "; predicted not to fit" + (f", but to fit on {fewest}" if fewest else "")
     return text
+
+
+def print_machine(prediction: Record) -> None:
+    machine = prediction["machine"]
+    rates = "assumed" if "pass_gbyte" in prediction["assumed"] else "calibrated"
+    print(
+        f"The predictions are for nodes of {machine['cores']} cores at {rates} rates, with "
+        f"{machine['memory_bytes'] / 2**30:.4g} GiB and links of {machine['link_gbit']:.4g} Gbit/s."
+    )
 
 
 def check_budget(study: Study, hours: float) -> None:
@@ -60,11 +73,15 @@ def plan(study: Study, runner: Runner) -> list[Job]:
         is_due = status not in ("ok", "queued")
         due += [job] * is_due
         print(f"{job.name:{width}} {status:9} {forecast(study, job) * is_due}".rstrip())
+    if not study.local and (predictions := [job.prediction for job in due if job.prediction]):
+        print_machine(predictions[0])
     hours = sum(job.node_hours for job in due)
     count = sum(not job.refusal for job in due)
     if not study.local and math.isfinite(hours):
         rounded = f"{hours:.3g}" if hours < 100 else math.ceil(hours)
         print(f"{count} to submit, for at most {rounded} node-hours.", flush=True)
+    elif not study.local:
+        print("With --plan-time inf, the node-hours are known only if you give --time.")
     if study.local:
         print(f"{count} to run on this machine, without Slurm.", flush=True)
     elif study.local is None and not shutil.which("sbatch"):

@@ -36,18 +36,30 @@ def take_flag(flag: str, words: list[str]) -> tuple[str | None, list[str]]:
     return given.value, others
 
 
+def takes_layout(point: Point, layout: str) -> bool:
+    algorithm = point.curve.algorithm
+    can_transpose = algorithm == "fftw" and len(point.problem.numbers) > 1
+    layouts = ["block", "transposed"] if can_transpose else ["block"]
+    return algorithm in ("auto", "pipeline") or layout in layouts
+
+
+def users_flags(study: Study, point: Point) -> list[str]:
+    """The study's and then the variant's, without a layout that the algorithm lacks."""
+    flags = study.flags + study.variants.get(point.curve.variant, [])
+    if not takes_layout(point, "pencil"):
+        flags = take_flag("--grid", flags)[1]
+    layout, others = take_flag("--layout", flags)
+    return flags if takes_layout(point, layout or "block") else others
+
+
 def flags_of(study: Study, point: Point) -> list[str]:
     """Of a repeated flag, bigfft takes the last."""
-    problem, algorithm = point.problem, point.curve.algorithm
-    flags = ["--real"] * study.real + optional("--precision", study.precision) + study.flags
-    flags += optional("--threads", study.threads) + study.variants.get(point.curve.variant, [])
+    flags = ["--real"] * study.real + optional("--precision", study.precision)
+    flags += optional("--threads", study.threads) + users_flags(study, point)
     if study.local and study.isolates_local_nodes and point.nodes > 1:
         flags.append("--no-shared-memory")
-    if algorithm not in ("auto", "pipeline"):
-        layout, flags = take_flag("--layout", take_flag("--grid", flags)[1])
-        can_transpose = algorithm == "fftw" and len(problem.numbers) > 1
-        flags.append(f"--layout={layout if can_transpose and layout == 'transposed' else 'block'}")
-    return [*flags, "--json", f"--{problem.flag}={problem.value}", f"--algorithm={algorithm}"]
+    problem = f"--{point.problem.flag}={point.problem.value}"
+    return [*flags, "--json", problem, f"--algorithm={point.curve.algorithm}"]
 
 
 def machine_flags(study: Study) -> list[str]:
@@ -80,9 +92,9 @@ def predict(study: Study, point: Point) -> Record:
 
 
 def predict_as_run(study: Study, point: Point, record: Record) -> Record:
-    """For the ranks, threads, arrays and devices that a finished job had."""
+    """For the ranks, threads, algorithm, arrays and devices that a finished job had."""
     flags = [*flags_of(study, point), *machine_flags(study), f"--ranks={record['ranks']}"]
     flags += [f"--ranks-per-node={-(-record['ranks'] // record['nodes'])}"]
-    flags += [f"--threads={record['threads']}"]
+    flags += [f"--threads={record['threads']}", f"--algorithm={record['algorithm']}"]
     flags += ["--in-place" if record["in_place"] else "--out-of-place"]
     return dry_run(*flags, *([] if record["devices"] else ["--gpus-per-node=0"]))

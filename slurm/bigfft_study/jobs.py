@@ -65,7 +65,7 @@ def job_of(study: Study, point: Point, index: int) -> Job:
     except StudyError as error:
         if not point.curve.is_baseline:
             raise
-        return replace(job, minutes=0, refusal=str(error))
+        return replace(job, minutes=0, refusal=str(error).split("; use bigfft")[0])
     return replace(job, minutes=minutes_for(study, point))
 
 
@@ -135,4 +135,6 @@ def script_of(study: Study, job: Job, stem: Path) -> str:
 def command_in(script: str) -> str:
     """The command that ends a script of script_of, without its two redirections."""
     _, start, rest = script.rpartition("\nenv ")
-    return shlex.join(["env", *shlex.split(rest)[:-2]]) if start else ""
+    with contextlib.suppress(ValueError):  # somebody has edited it
+        return shlex.join(["env", *shlex.split(rest)[:-2]]) if start else ""
+    return ""

@@ -11,7 +11,7 @@ ROWS_ON_A_PAGE = 40
 SPECIAL = {character: f"\\{character}" for character in "#$%&_{}"}
 SPECIAL |= {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
 SPECIAL |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-SPECIAL |= {'"': r"\texttt{\char34}", "`": r"\textasciigrave{}"}
+SPECIAL |= {"'": "'{}", '"': r"\texttt{\char34}", "`": r"\textasciigrave{}"}
 SPECIAL |= {"\N{MULTIPLICATION SIGN}": r"$\times$", "\N{MINUS SIGN}": "$-$"}
 # Within a document \@nodocument is \relax, so the file can tell whether it must begin one.
 # pdfLaTeX has no glyph for most of Unicode, and shows such a character's number instead.

@@ -8,8 +8,9 @@ import re
 import shlex
 from pathlib import Path
 
+from .dry_run import take_flag, takes_layout
 from .points import ALGORITHMS, BASELINES
-from .study import FIXED_BY_RESULTS, PROBLEM_FIELDS, Study, StudyError, load
+from .study import FIXED_BY_RESULTS, KINDS, PROBLEM_FIELDS, Study, StudyError, load
 
 DESCRIPTION = """\
 Times bigfft over problem sizes and node counts, beside the classic six-step algorithm and FFTW-MPI
@@ -18,7 +19,8 @@ Times bigfft over problem sizes and node counts, beside the classic six-step alg
   bigfft-study run results --log2n 32 --nodes 4 8 16 --jobs-per-point 3
 
 A point is one algorithm or variant, at one size, on one node count. The actions:
-  plan      lists the jobs, with their predicted time, memory and node-hours
+  plan      lists the jobs, with their predicted time, memory and node-hours;
+            a job that has not run yet is "missing"
   run       submits the jobs that have no result yet, waits, and then collects and plots
   collect   writes results.csv, results.md and results.tex
   plot      writes the figures as PDF and PNG, and results.html
@@ -71,7 +73,7 @@ def add_points(parser: argparse.ArgumentParser) -> None:
     add("--nodes", type=count, nargs="+", metavar="N", help="the node counts; 1 by default")
     add(
         "--kind",
-        choices=["strong", "weak", "size"],
+        choices=KINDS,
         help="strong (the default) runs each problem on each node count; weak doubles the problem "
         "with the nodes; size is as strong, plotted against the problem's size",
     )
@@ -79,7 +81,7 @@ def add_points(parser: argparse.ArgumentParser) -> None:
         "--algorithms",
         choices=ALGORITHMS,
         nargs="+",
-        help="bigfft's exact algorithm (pipeline), its algorithm with one exchange of data (soi), "
+        help="bigfft's usual algorithm (pipeline), its algorithm with one exchange of data (soi), "
         "its own choice of the two (auto), and the baselines; by default pipeline and the "
         "baselines that can do the problem",
     )
@@ -117,7 +119,7 @@ def add_running(parser: argparse.ArgumentParser) -> None:
     add("--sbatch-arg", action="append", metavar="ARG", help="such as --partition=big; repeatable")
     add("--setup", action="append", metavar="LINE", help="such as 'module load mpi'; repeatable")
     add("--launcher", choices=["srun", "mpirun"], help="what starts the ranks in a job")
-    add("--local", action="store_true", help="run here, as where there is no sbatch")
+    add("--local", action="store_true", help="run on this machine, without Slurm")
     add("--no-wait", action="store_true", help="return once the jobs are submitted")
 
 
@@ -149,6 +151,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     arguments = parser.parse_intermixed_args(own)
     if split < len(words):
         arguments.flags = words[split + 1 :]
+    arguments.folders = list({folder.resolve(): folder for folder in arguments.folders}.values())
     if len(arguments.folders) > 1 and arguments.action in ("plan", "run"):
         raise StudyError(f"{arguments.action} takes one folder")
     if len(arguments.folders) > 1 and "output" not in arguments:
@@ -182,6 +185,10 @@ def check_flags(study: Study) -> None:
     for pattern, words in [*lists, (OWN_SBATCH_FLAGS, study.sbatch_arg)]:
         for word in filter(re.compile(pattern).match, words):
             raise StudyError(f"the study decides on {word}; see bigfft-study --help")
+    for point in study.points() if study.variants else []:
+        layout = take_flag("--layout", study.variants.get(point.curve.variant, []))[0]
+        if layout and not takes_layout(point, layout):
+            raise StudyError(f"soi has no {layout} layout for the variant {point.curve.variant}")
     if study.variants and set(study.algorithms) <= set(BASELINES):
         raise StudyError("variants apply to auto, pipeline or soi; add one to --algorithms")
 

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
-from matplotlib import rc_context, ticker
+from matplotlib import font_manager, rc_context, ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -21,14 +21,18 @@ from .results import Row, baselines_in, by_curve
 CAPTION_POINTS, CAPTION_CHARACTERS = 5.5, 82
 SETTINGS = {"font.size": 7, "axes.titlesize": 7, "legend.fontsize": 6.5, "pdf.fonttype": 42}
 SETTINGS |= {"text.usetex": False}
+PHASES_NOTE = "Means over the ranks and the timed runs of the median job."
 HATCHES = ["", "////", "....", "xxxx", "\\\\\\\\", "++++", "----"]
 
 Draw = Callable[[Axes, list[Row], curves.Styles], None]
 
 
 def literal(text: str) -> str:
-    """Matplotlib would read mathematics between dollar signs, and refuses undecodable bytes."""
-    return text.replace("$", r"\$").encode(errors="replace").decode()
+    """Matplotlib would read mathematics between dollar signs, and draw a box for each character
+    that its font lacks. Such a character is given by its number."""
+    glyphs = font_manager.get_font(font_manager.findfont("sans")).get_charmap()
+    drawn = (x if ord(x) in glyphs or x == "\n" else f"[U+{ord(x):04X}]" for x in text)
+    return "".join(drawn).replace("$", r"\$")
 
 
 def series_title(row: Row) -> str:
@@ -41,14 +45,21 @@ def series_title(row: Row) -> str:
 def draw_tflops(axes: Axes, rows: list[Row], styles: curves.Styles) -> None:
     curves.draw_curves(axes, rows, styles, lambda row: row.value("tflops"))
     curves.draw_ideal(axes, rows)
-    curves.draw_reference(axes, rows, lambda r: r.bound_tflops, "network's bound", curves.BOUND)
+    curves.draw_reference(
+        axes, rows, styles, lambda r: r.bound_tflops, "network's bound", curves.BOUND
+    )
     name = "prediction"
     if any(row.value("devices") and "predicted_gpu_seconds" not in row.prediction for row in rows):
         name += ", CPU alone"
     if any("pass_gbyte" in row.prediction.get("assumed", []) for row in rows):
         name += ", assumed machine"
     curves.draw_reference(
-        axes, rows, lambda row: row.prediction.get("predicted_tflops"), name, curves.PREDICTION
+        axes,
+        rows,
+        styles,
+        lambda row: row.prediction.get("predicted_tflops"),
+        name,
+        curves.PREDICTION,
     )
     axes.set_ylabel("TFLOP/s")
 
@@ -119,7 +130,8 @@ def figure_of(draw: Draw, rows: list[Row], styles: curves.Styles, title: str, te
     series: dict[str, list[Row]] = {}
     for row in rows:
         series.setdefault(series_title(row), []).append(row)
-    across = 2 if len(series) == 4 else min(len(series), 3)
+    most_across = min(max(48 // (max(map(len, series)) + 4), 1), 2 if len(series) == 4 else 3)
+    across = min(len(series), most_across)
     down = math.ceil(len(series) / across)
     figure = Figure(figsize=(curves.COLUMN_INCHES, 3), dpi=300)
     FigureCanvasAgg(figure)
@@ -162,7 +174,7 @@ def write_plots(rows: list[Row], folder: Path) -> list[Path]:
     plots: dict[str, tuple[Draw, list[Row], str]] = {}
     if any(row.value("tflops") for row in rows):
         plots["tflops"] = draw_tflops, rows, title
-    if len({row.point.nodes for row in rows}) > 1:
+    if len({row.point.nodes for row in rows if row.efficiency}) > 1:
         plots["efficiency"] = draw_efficiency, rows, title
     for name in baselines_in(rows):
         plots[f"speedup-{name}"] = functools.partial(draw_speedup, name), rows, title
@@ -176,7 +188,7 @@ def write_plots(rows: list[Row], folder: Path) -> list[Path]:
             (folder / f"{stale}.{ending}").unlink(missing_ok=True)
     with rc_context(SETTINGS):
         for name, (draw_panel, own, heading) in plots.items():
-            text = caption_of(own) if name == "phases" else caption
+            text = caption_of(own, PHASES_NOTE) if name == "phases" else caption
             figure = figure_of(draw_panel, own, styles, heading, text)
             for ending in "pdf", "png":
                 figure.savefig(folder / f"{name}.{ending}", dpi=300)

@@ -9,12 +9,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .dry_run import predict_as_run
+from .dry_run import machine_flags, predict_as_run
 from .files import write_whole
 from .jobs import CALIBRATION, command_in
 from .points import BASELINES, TITLES, Curve, Point
 from .runner import Outcome, Runner
 from .study import Record, Study, StudyError
+
+SAME_ACROSS_FOLDERS = ["real", "precision", "kind", "axes", "direction", "processor"]
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Row:
     records: list[Record]  # of the jobs that have one, from the fastest to the slowest
     prediction: Record
     label: str = ""  # of the point's curve
+    link_gbit: float | None = None
     efficiency: float | None = None  # TFLOP/s a node, over that on the fewest nodes
     time_ratio: float | None = None  # over that of bigfft's first curve
     bound_tflops: float | None = None  # if only the links took time
@@ -66,7 +69,7 @@ def with_calibration(study: Study, runner: Runner) -> Study:
     """The study, with the machine file that it was given or else the one that it measured."""
     if study.machine and Path(study.machine).exists():
         return study
-    measured = runner.record_of(CALIBRATION)
+    measured = runner.record_of(CALIBRATION, "bigfft_machine")
     if not measured:
         return replace(study, machine=None)
     path = runner.path(CALIBRATION, "machine")
@@ -79,29 +82,34 @@ def with_calibration(study: Study, runner: Runner) -> Study:
 def link_gbit(study: Study, runner: Runner) -> float | None:
     if study.link_gbit or study.local:
         return None if study.local else study.link_gbit
-    if study.machine and Path(study.machine).exists():
-        machine = json.loads(Path(study.machine).read_bytes())
-    else:
-        machine = runner.record_of(CALIBRATION) or {}
-    return float(machine.get("link_gbit", 0)) or None
+    machine = runner.record_of(CALIBRATION, "bigfft_machine") or {}
+    try:
+        if study.machine and Path(study.machine).exists():
+            machine = json.loads(Path(study.machine).read_bytes())
+        return float(machine.get("link_gbit", 0)) or None
+    except (ValueError, TypeError, AttributeError) as error:
+        raise StudyError(f"{study.machine} is no machine file ({error})") from None
 
 
 def prediction_of(study: Study, runner: Runner, point: Point, record: Record) -> Record:
-    """Is kept in the folder, which can then be plotted where there is no bigfft.
+    """Is kept in the folder, which can then be plotted where there is no bigfft. It is made again
+    if the machine's description has changed.
 
     A result of release 1.0 gets none, since the dry run describes the plans of its own release."""
     name = point.job_name(0)
     if point.curve.is_baseline or "date" not in record:
         return {}
-    if stored := runner.record_of(name, "predicted"):
+    described = [*machine_flags(study), runner.read(CALIBRATION, "exit")]
+    stored = runner.record_of(name, "described", "predicted") or {}
+    if stored.get("described") == described:
         return stored
-    if runner.outcome(CALIBRATION).status == "queued":
-        return {}
     try:
         prediction = predict_as_run(with_calibration(study, runner), point, record)
-        write_whole(runner.path(name, "predicted"), json.dumps(prediction) + "\n")
     except (StudyError, OSError):
         return {}
+    with contextlib.suppress(OSError):  # the folder may be a colleague's
+        text = json.dumps(prediction | {"described": described})
+        write_whole(runner.path(name, "predicted"), text + "\n")
     return prediction
 
 
@@ -120,25 +128,27 @@ def row_of(study: Study, runner: Runner, folder: Path, point: Point) -> Row:
     return Row(study, folder, point, outcome, records, prediction)
 
 
-def network_bound(row: Row, gbit: float | None) -> float | None:
+def network_bound(row: Row) -> float | None:
     """The dry run counts the bytes that leave a node. Without its record, an exchange is taken to
-    send all but a node's own part of its data."""
-    exchanges, nodes = row.value("exchanges"), row.point.nodes
+    send all but a node's own part of its data, and the ranks' counters can only lower that."""
+    exchanges, nodes, gbit = row.value("exchanges"), row.point.nodes, row.link_gbit
     if not (gbit and exchanges and nodes > 1 and row.value("tflops")):
         return None
-    predicted = row.prediction
-    if predicted.get("link_seconds") and predicted["algorithm"] == row.value("algorithm"):
-        seconds = predicted["link_seconds"] * predicted["machine"]["link_gbit"] / gbit
+    if seconds := row.prediction.get("link_seconds"):
+        seconds *= row.prediction["machine"]["link_gbit"] / gbit
         return float(row.value("tflops") * row.value("seconds") / seconds)
     single = row.value("precision") == "single"
     bits = exchanges * (64 if single else 128) * (row.value("oversampling") or 1)
-    seconds_a_point = bits / nodes * (1 - 1 / nodes) / (gbit * 1e9)
+    bits *= (1 - 1 / nodes) / nodes  # from each node, for each complex point
+    if sent := row.value("sent_bytes_per_rank"):
+        points = 2**row.point.problem.log2n / (2 if row.value("real") else 1)
+        bits = min(bits, 8 * sent * row.value("ranks") / nodes / points)
     levels = math.log2(row.value("n")) if row.value("n") else row.point.problem.log2n
-    return float(5 * levels / seconds_a_point / 1e12)
+    return float(5 * levels / (bits / (gbit * 1e9)) / 1e12)
 
 
 def label_of(study: Study, curve: Curve) -> str:
-    """Names bigfft's algorithm only where the study has several, or where it is not exact."""
+    """Names bigfft's algorithm only where the study has several, or where it is soi."""
     own = set(study.algorithms) - set(BASELINES)
     is_plain = own == {"pipeline"} and not curve.is_baseline
     title = "bigfft" if is_plain else TITLES[curve.algorithm]
@@ -155,14 +165,22 @@ def rows_of(study: Study, folder: Path) -> list[Row]:
     reference = min(own, key=lambda curve: curve.algorithm != "pipeline", default=None)
     for row in rows:
         point, rate = row.point, rates[row.point]
-        row.label = label_of(study, point.curve)
+        row.label, row.link_gbit = label_of(study, point.curve), gbit
         if rate:
             first = rates.get(replace(point, nodes=least, problem=point.first_problem))
             ours = rates.get(replace(point, curve=reference)) if reference else None
             row.efficiency = first and rate / point.nodes / (first / least)
             row.time_ratio = ours and ours / rate
-            row.bound_tflops = network_bound(row, gbit)
+            row.bound_tflops = network_bound(row)
     return rows
+
+
+def is_like_for_like(row: Row, baseline: Row) -> bool:
+    """Within a folder a variant may change the data, and the caption then says so."""
+    places = [(each.point.nodes, each.point.problem) for each in (row, baseline)]
+    keys = [] if row.folder == baseline.folder else SAME_ACROSS_FOLDERS
+    is_alike = all(row.value(key) == baseline.value(key) for key in keys)
+    return places[0] == places[1] and is_alike and row.study.local == baseline.study.local
 
 
 def add_speedups(rows: list[Row]) -> None:
@@ -172,16 +190,17 @@ def add_speedups(rows: list[Row]) -> None:
     for row in (row for row in timed if not row.point.curve.is_baseline):
         for other in sorted(baselines, key=lambda other: other.folder != row.folder):
             name = other.point.curve.algorithm
-            place = other.point.nodes, other.point.problem
-            if place == (row.point.nodes, row.point.problem) and name not in row.speedups:
+            if is_like_for_like(row, other) and name not in row.speedups:
                 row.speedups[name] = other.value("seconds") / row.value("seconds")
                 row.cut_short_baselines |= {name} if other.value("plan_cut_short") else set()
 
 
 def collect(studies: dict[Path, Study]) -> list[Row]:
     """With several folders, a curve's label ends in what tells its folder from the others."""
-    if len({study.kind for study in studies.values()}) > 1:
-        raise StudyError("these studies are of different kinds; give one --kind for all")
+    kinds = {study.kind for study in studies.values()}
+    if len(kinds) > 1:
+        remedy = "plot the weak ones by themselves" if "weak" in kinds else "give one --kind"
+        raise StudyError(f"these studies are of different kinds; {remedy}")
     rows = [row for folder, study in studies.items() for row in rows_of(study, folder)]
     if len(studies) > 1:
         common = os.path.commonpath([os.path.abspath(folder / "..") for folder in studies])

@@ -9,6 +9,7 @@ A job's files in jobs/ share its name, and differ in their endings:
   .ended               when it was first seen to have ended while its files were incomplete
 """
 
+import contextlib
 import json
 import os
 import subprocess
@@ -18,7 +19,7 @@ from pathlib import Path
 
 from .dry_run import optional
 from .files import write_whole
-from .jobs import Job, script_of
+from .jobs import CALIBRATION, Job, script_of
 from .scheduler import ENDED, QueueEntry, read_queue, requested_clusters, submit
 from .study import Record, Study
 
@@ -102,15 +103,14 @@ class Runner:
             self.path(name, "ended").unlink(missing_ok=True)
         return entry
 
-    def record_of(self, name: str, ending: str = "json") -> Record | None:
-        """A launcher may print lines of its own, and the file may be visible only in part."""
+    def record_of(self, name: str, key: str, ending: str = "json") -> Record | None:
+        """Finds the line of JSON that has the key. A launcher may print lines of its own, and the
+        file may be visible only in part."""
         for line in self.read(name, ending).splitlines():
-            if line.startswith("{"):
-                try:
-                    record: Record = json.loads(line)
-                except ValueError:
-                    continue
-                return record
+            with contextlib.suppress(ValueError):
+                record: Record = json.loads(line) if line.startswith("{") else {}
+                if key in record:
+                    return record
         return None
 
     def changed_at(self, name: str, ending: str) -> float:
@@ -149,7 +149,8 @@ class Runner:
             cause = f" ({entry.obstacle})" if entry.obstacle else ""
             return Outcome("queued", f"job {number} is {state.lower()}{cause}", None, bool(cause))
         code = self.read(name, "exit")  # again, for a job that has just ended
-        if code == "0" and (record := self.record_of(name)):
+        key = "bigfft_machine" if name == CALIBRATION else "seconds"
+        if code == "0" and (record := self.record_of(name, key)):
             return Outcome("ok", record=record)
         if not code and not number:
             return Outcome("missing", "it has not run")

@@ -10,6 +10,7 @@ from .points import ALGORITHMS, BASELINES, Curve, Point, Problem
 
 # Format 2 adds fields to format 1. Their defaults describe the studies of that format.
 FORMAT = 2
+KINDS = ["strong", "weak", "size"]
 PROBLEM_FIELDS = ["log2n", "size", "shape"]
 # Results are comparable only while these stay as they are.
 FIXED_BY_RESULTS = ["flags", "real", "precision", "ranks_per_node", "threads", "local"]
@@ -98,7 +99,10 @@ def load(folder: Path) -> Study:
         stored = json.loads(path.read_bytes())
         if stored.pop("bigfft_study") > FORMAT:
             raise StudyError(f"{path} is from a later release; use that one")
-        return Study(**stored)
+        study = Study(**stored)
+        if study.kind not in KINDS or not study.points():
+            raise ValueError("it has an unknown kind, or no point")
+        return study
     except FileNotFoundError:
         raise StudyError(
             f"{folder} holds no study; describe one, with --log2n, --size or --shape"

@@ -43,17 +43,22 @@ def as_text(value: object) -> object:
     return f"'{value}" if risky else value
 
 
-def csv_cells(row: Row, phases: list[str]) -> dict[str, object]:
-    """The columns up to the energy's are those of release 1.0, in its order."""
+def first_cells(row: Row) -> dict[str, object]:
+    """The columns of release 1.0. They come first, for scripts that count columns."""
     point, record = row.point, row.record
     cells: dict[str, object] = {"nodes": point.nodes, "log2n": f"{point.problem.log2n:.10g}"}
     cells |= {"algorithm": point.curve.algorithm}
     cells |= {"status": row.outcome.status, "reason": row.outcome.reason}
     cells |= {key: record.get(key) for key in COPIED}
     cells |= {key: getattr(row, key) for key in ("efficiency", "time_ratio", "bound_tflops")}
-    cells |= {f"phase_{name}": record.get("phases", {}).get(name) for name in phases}
-    cells |= {key: record.get(key) for key in ENERGY}
-    cells |= {"curve": row.label, "variant": point.curve.variant, "folder": str(row.folder)}
+    cells |= {f"phase_{name}": seconds for name, seconds in record.get("phases", {}).items()}
+    return cells | {key: record.get(key) for key in ENERGY}
+
+
+def later_cells(row: Row) -> dict[str, object]:
+    point, record = row.point, row.record
+    cells: dict[str, object] = {"curve": row.label, "variant": point.curve.variant}
+    cells |= {"folder": str(row.folder)}
     cells |= {"shape": "x".join(map(str, record.get("array_shape", record.get("shape", []))))}
     cells |= {"algorithm_run": "; ".join(row.distinct("algorithm"))}
     cells |= {key: record.get(key) for key in CONDITIONS}
@@ -66,12 +71,13 @@ def csv_cells(row: Row, phases: list[str]) -> dict[str, object]:
 
 
 def to_csv(rows: list[Row]) -> str:
-    phases = list({name: None for row in rows for name in row.value("phases") or {}})
-    table = [csv_cells(row, phases) for row in rows]
+    columns = list({key: None for row in rows for key in first_cells(row)})
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(table[0])
-    writer.writerows(map(as_text, cells.values()) for cells in table)
+    writer = csv.DictWriter(text, [*columns, *later_cells(rows[0])])
+    writer.writeheader()
+    for row in rows:
+        cells = first_cells(row) | later_cells(row)
+        writer.writerow({key: as_text(value) for key, value in cells.items()})
     return text.getvalue()
 
 
@@ -132,7 +138,8 @@ def speed_table(rows: list[Row]) -> Table:
         if row.records:
             seconds, mark = row.value("seconds"), CUT_SHORT_MARK * row.value("plan_cut_short")
             least, most = (time / seconds - 1 for time in row.spread)
-            cells += [formatted(seconds) + mark, f"\N{MINUS SIGN}{abs(least):.0%}, {most:+.0%}"]
+            spread = f"\N{MINUS SIGN}{abs(least):.0%}, {most:+.0%}"
+            cells += [formatted(seconds) + mark, spread if most > least else ""]
             cells += [formatted(row.value("tflops")), formatted(row.efficiency, ".0%")]
         else:
             cells += [row.outcome.status, "", "", ""]
@@ -156,7 +163,7 @@ def markdown_of(table: Table) -> str:
 def to_markdown(rows: list[Row]) -> str:
     parts = [markdown_of(status_table(rows))]
     if timed := [row for row in rows if row.records]:
-        parts.append(markdown_of(speed_table(timed)))
+        parts += ["Ranges and speed-ups, as in results.tex:\n", markdown_of(speed_table(timed))]
     has_energy = any(row.value("joules") for row in rows)
     parts.append(markdown_of(energy_table(rows)) if has_energy else "Energy is not available.\n")
-    return "\n".join([*parts, markdown_text(caption_of(rows)) + "\n"])
+    return "\n".join([*parts, f"Conditions: {markdown_text(caption_of(rows))}\n"])

@@ -64,9 +64,10 @@ static void print_gpus(const json_t *record)
 static void print_time(const json_t *record, const json_t *machine)
 {
     bool has_gpus = bf_number(machine, "gpus_per_node") > 0;
-    printf("  time     %.3g s%s%s; the network alone needs %.3g s\n",
-           bf_number(record, "predicted_seconds"), has_gpus ? "" : " without GPUs",
-           bf_is_true(record, "fits") ? "" : ", if it fitted", bf_number(record, "link_seconds"));
+    printf("  time     %.3g s by the algorithm %s%s%s; the network alone needs %.3g s\n",
+           bf_number(record, "predicted_seconds"), bf_text(record, "algorithm"),
+           has_gpus ? "" : ", without GPUs", bf_is_true(record, "fits") ? "" : ", if it fitted",
+           bf_number(record, "link_seconds"));
     if (has_gpus)
         print_gpus(record);
     printf("  traffic  %s from each rank in ", size_of(record, "sent_bytes_per_rank").text);

@@ -47,6 +47,9 @@ def test_a_slurm_study_gives_the_same_table_and_knows_what_is_left(study, tmp_pa
     assert study("collect", "slurm-study").code == 1
     rows, released = rows_of(tmp_path / "slurm-study"), rows_of(RELEASE / "slurm-study")
     assert list(rows) == list(released)
+    assert list(rows["1", "pipeline"])[: len(released["1", "pipeline"])] == [
+        *released["1", "pipeline"]
+    ]
     for point in released:
         assert_has_every_cell(rows[point], released[point])
     assert rows["2", "pipeline"]["bound_tflops"]  # from the study's calibration job

@@ -168,6 +168,7 @@ def test_the_baseline_fftw_takes_single_precision(study, bigfft, tmp_path):
         ("plan s --log2n 8 --variant a=--log2n=9", "decides on --log2n"),
         ("plan s --log2n 8 --variant a= --variant a=--real", "same name"),
         ("plan s --log2n 8 --variant a= --algorithms fftw", "variants apply to"),
+        ("plan s --log2n 20 --algorithms soi --variant a=--layout=cyclic", "no cyclic layout"),
         ("run s t --log2n 8", "takes one folder"),
         ("plot s t", "--output"),
         ("plan s --log2n 8 --algorithms fftw -- --real", "leave fftw out"),

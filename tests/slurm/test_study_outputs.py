@@ -5,17 +5,18 @@ import json
 import re
 import shutil
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
-from conftest import ROOT
+from conftest import BUILD, ROOT
 
 sys.path.insert(0, str(ROOT / "slurm"))
 from bigfft_study import captions, curves, plots
 from bigfft_study.results import collect
 from bigfft_study.study import Study, save
 
-AWKWARD = r"=1+1 <script>$\oops$ 100% a_b & #{}~^ --x \input{y} é þ λ"
+AWKWARD = r"=1+1 <script>$\oops$ 100% a_b & #{}~^ --x \input{y} é þ λ 漢"
 SECONDS = {  # of the three jobs of each point, on one node and on two
     "pipeline": [[4, 9, 5], [2, 3, 2.5]],
     "fftw": [[20, 10, 30], [10, 11, 9]],
@@ -32,7 +33,7 @@ def make_study(folder, slowdown=1, **options):
             record = {"seconds": seconds * slowdown, "tflops": 1 / seconds / slowdown}
             record |= {"verified": True, "exchanges": 3, "ranks": 4 * point.nodes}
             record |= {"nodes": point.nodes, "shared_memory": algorithm != "fftw", "threads": 8}
-            record |= {"sent_bytes_per_rank": 1, "processor": f"Model {slowdown}"}
+            record |= {"sent_bytes_per_rank": 2**40, "processor": f"Model {slowdown}"}
             record |= {"plan_cut_short": (algorithm, point.nodes, index) == ("fftw", 2, 1)}
             stem = folder / "jobs" / point.job_name(index)
             stem.with_suffix(".json").write_text(json.dumps(record))
@@ -90,7 +91,7 @@ def test_the_figure_has_its_bars_marks_and_reference_lines(tmp_path):
 def test_the_caption_says_what_differs(tmp_path):
     caption = captions.caption_of(collect({tmp_path: make_study(tmp_path)}))
     assert "Medians of 3 separate jobs" in caption
-    assert "All curves: 4 ranks a node, 8 threads a rank, Model 1." in caption
+    assert "All curves: 4 ranks a node, 8 threads a rank, Model 1, links of 100 Gbit/s." in caption
     assert "bigfft: ranks share memory. FFTW-MPI: ranks send messages." in caption
 
 
@@ -107,6 +108,50 @@ def test_several_folders_are_shown_together(study, tmp_path):
         ("FFTW-MPI (old/s)", "40", ""),
     ]
     assert not (tmp_path / "new/s/results.csv").exists()
+
+
+def test_another_folders_baseline_counts_only_on_the_same_processor(tmp_path):
+    folders = {"ours": ("pipeline", 1), "other": ("fftw", 2), "same": ("fftw", 1)}
+    studies = {}
+    for name, (algorithm, slowdown) in folders.items():
+        studies[tmp_path / name] = replace(
+            make_study(tmp_path / name, slowdown), algorithms=[algorithm]
+        )
+    assert collect(studies)[0].speedups == {"fftw": 4}
+    del studies[tmp_path / "same"]
+    assert collect(studies)[0].speedups == {}
+
+
+def test_the_prediction_is_for_what_ran_and_follows_the_link(tmp_path, monkeypatch):
+    monkeypatch.setenv("BIGFFT", str(BUILD / "bigfft"))
+    study = Study(log2n=[32], nodes=[16], algorithms=["auto"], link_gbit=10, memory="256G")
+    save(study, tmp_path)
+    record = {"seconds": 20, "tflops": 5 * 32 * 2**32 / 20e12, "verified": True, "date": ""}
+    record |= {"algorithm": "pipeline", "ranks": 16, "nodes": 16, "threads": 64, "exchanges": 3}
+    record |= {"in_place": False, "devices": []}
+    (tmp_path / "jobs/auto-log2n32-nodes16.json").write_text(json.dumps(record))
+    (tmp_path / "jobs/auto-log2n32-nodes16.exit").write_text("0\n")
+    for gbit in 10, 1:
+        (row,) = collect({tmp_path: replace(study, link_gbit=gbit)})
+        assert row.bound_tflops == pytest.approx(5 * 32 / (3 * 128 * 15 / 256 / gbit) / 1e3)
+        assert 0.8 < row.prediction["predicted_tflops"] / row.bound_tflops < 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "code"),
+    [
+        ("study.json", '{"bigfft_study": 2, "log2n": [30], "kind": "Strong"}', 2),
+        ("study.json", '{"bigfft_study": 2, "log2n": [30], "nodes": []}', 2),
+        ("study.json", '{"bigfft_study": 2, "log2n": [30], "machine": "jobs"}', 2),
+        ("jobs/fftw-log2n30-nodes1.json", '{"launcher": 1}', 1),
+        ("jobs/fftw-log2n30-nodes1.sh", "\nenv 'unclosed", 0),
+    ],
+)
+def test_a_damaged_file_gives_no_traceback(study, tmp_path, name, text, code):
+    make_study(tmp_path)
+    (tmp_path / name).write_text(text)
+    outcome = study("collect", ".")
+    assert (outcome.code, outcome.err.count("\n")) == (code, code == 2)
 
 
 class Page(HTMLParser):
