@@ -50,9 +50,9 @@ bool bf_is_guarded(const bf_plan *plan, const bf_step *step)
 
 const bf_step *bf_find_pass(const bf_plan *plan, bf_operation operation)
 {
-    for (const bf_step *step = plan->step; step < plan->step + plan->steps; step++)
-        if (step->kind == BF_PASS && step->pass.operation == operation)
-            return step;
+    for (int s = 0; s < plan->steps; s++)
+        if (plan->step[s].kind == BF_PASS && plan->step[s].pass.operation == operation)
+            return &plan->step[s];
     return NULL;
 }
 

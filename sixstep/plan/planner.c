@@ -45,7 +45,8 @@ static bf_status finish(bf_plan *plan)
 {
     if (plan->incomplete)
         return bf_fail(BF_NO_MEMORY, "cannot allocate a plan");
-    bf_schedule_plan(plan);
+    if (plan->steps) /* a prelude may have none, and its list is then null */
+        bf_schedule_plan(plan);
     return BF_OK;
 }
 

@@ -15,8 +15,8 @@ void bf_relocate_side(bf_subproblem *sub, bf_side side, bf_memory memory,
 bool bf_keeps_input(const bf_plan *plan)
 {
     bool kept = plan->end[BF_SOURCE].distribution.total > 0;
-    for (const bf_step *step = plan->step; step < plan->step + plan->steps; step++)
-        kept &= step->buffer[BF_TARGET].memory != plan->end[BF_SOURCE].memory;
+    for (int s = 0; s < plan->steps; s++)
+        kept &= plan->step[s].buffer[BF_TARGET].memory != plan->end[BF_SOURCE].memory;
     return kept;
 }
 
