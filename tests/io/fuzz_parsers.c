@@ -99,15 +99,18 @@ static void parse_archive(char *text, size_t size)
  * which lets the changed values through to their checks. */
 static void parse_journal(char *text, size_t size)
 {
-    static const bf_shape shapes[] = {
-        {1, {65536}, {BF_COMPLEX_DFT}},
-        {1, {65536}, {BF_REAL_DFT}},
-        {3, {6, 64, 35}, {BF_NO_TRANSFORM, BF_DCT2, BF_REAL_DFT}},
-        {8, {2, 3, 2, 3, 2, 3, 2, 1 << 30}, {1, 1, 1, 1, 1, 1, 1, BF_COMPLEX_DFT}}};
+    const bf_shape *const shapes[] = {
+        &(bf_shape){.axes = 1, .length = {65536}, .kind = {BF_COMPLEX_DFT}},
+        &(bf_shape){.axes = 1, .length = {65536}, .kind = {BF_REAL_DFT}},
+        &(bf_shape){
+            .axes = 3, .length = {6, 64, 35}, .kind = {BF_NO_TRANSFORM, BF_DCT2, BF_REAL_DFT}},
+        &(bf_shape){.axes = 8,
+                    .length = {2, 3, 2, 3, 2, 3, 2, 1 << 30},
+                    .kind = {BF_COMPLEX_DFT, [7] = BF_COMPLEX_DFT}}};
     if (!size)
         return;
     bf_input input = {.contents.column_major = *text & 8};
-    const bf_run run = {.problem = {.shape = shapes[*text & 3], .inverse = *text & 4},
+    const bf_run run = {.problem = {.shape = *shapes[*text & 3], .inverse = *text & 4},
                         .input = &input};
     json_t *all = json_loadb(text + 1, size - 1, 0, NULL), *work = json_object_get(all, "work");
     bf_journal journal;
@@ -153,7 +156,7 @@ static void make_tuned_plan(tuned_plan *self, const char *pattern)
     resources->tuning_folder = ".";
     require(!bf_topology_load(&resources->topology) &&
             !bf_kernels_find("portable", &resources->kernels));
-    const bf_shape shape = {1, {1 << 24}, {BF_COMPLEX_DFT}};
+    const bf_shape shape = {.axes = 1, .length = {1 << 24}, .kind = {BF_COMPLEX_DFT}};
     const bf_layout layout =
         bf_natural_layout(1, shape.length, bf_equal_shares(shape.length[0], 1));
     self->plan.problem = (bf_problem){.shape = shape, .layout = {layout, layout}, .scale = 1};
@@ -229,8 +232,9 @@ static void parse_name(char *text, size_t size)
 {
     (void)size;
     char *words[MOST_WORDS] = {0}, path[PATH_MAX];
-    split_lines(text, words);
-    const char *name = words[0], *dataset = bf_split_dataset(name, path);
+    const char *name = text;
+    require(split_lines(text, words) > 0);
+    const char *dataset = bf_split_dataset(name, path);
     if (dataset)
         require(*path && dataset == name + strlen(path) + 1 && dataset[-1] == ':' &&
                 strncmp(name, path, strlen(path)) == 0 && bf_format_of(name) == BF_HDF5);
