@@ -12,7 +12,7 @@ from timing import BIGFFT, Record, print_heading, print_row, record_of
 ROOT = Path(__file__).parents[1]
 SOURCES = ["bench/replay.c", "sixstep/plan/*.c", "sixstep/plan/rules/*.c"]
 SOURCES += ["sixstep/run/executor.c", "sixstep/run/workspace.c"]
-SOURCES += ["mpi/*.c", "cpu/task_grid.c", "cpu/move.c"]
+SOURCES += ["mpi/*.c", "cpu/task_grid.c", "cpu/lines.c", "cpu/move.c"]
 SOURCES += [str(path.relative_to(ROOT)) for path in ROOT.glob("core/*.c") if path.stem != "pages"]
 CASES = ["36:16:block", "36:16:cyclic", "36:64:block", "36:64:cyclic"]
 CASES += ["32:16:soi", "28:64:block", "24:64:block", "26:100:block", "28:256:block"]
