@@ -185,6 +185,8 @@ libbigfft = shared_library(
   'bigfft',
   link_whole: [api, jobs],
   dependencies: [library_dependencies, file_dependencies],
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'src/api/exports.map',
+  link_depends: 'src/api/exports.map',
   soversion: '0',  # no call has changed, so programs need no new link
   kwargs: wheel ? {} : {'version': meson.project_version()},
   install: true,
