@@ -402,6 +402,8 @@ int main(int argc, char **argv)
         TEST(a_tolerance_below_rounding_is_refused),
         TEST(a_limit_on_processes_is_an_error_on_every_rank),
     };
+    /* MPICH would read the memory of the rank that has become another user, which is forbidden. */
+    setenv("MPIR_CVAR_CH4_CMA_ENABLE", "0", 1);
     start_mpi(&argc, &argv);
     return finish_mpi(cmocka_run_group_tests(tests, NULL, NULL));
 }

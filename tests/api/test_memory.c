@@ -145,6 +145,18 @@ static void every_allocation_may_fail_on_one_rank(void **state)
     print_message("%d allocations failed in turn\n", failures);
 }
 
+/* MPICH allocates a pool of 1 MiB for the first message that arrives before its receive. That could
+ * happen during any plan, so this makes it happen now. */
+static void receive_an_early_message(void)
+{
+    int received;
+    MPI_Request request;
+    MPI_Isend(&rank, 1, MPI_INT, !rank, 0, MPI_COMM_WORLD, &request);
+    MPI_Probe(!rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(&received, 1, MPI_INT, !rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 /* The test reads malloc's own statistics, which also count the memory that MPI and FFTW keep for
  * our plans. */
 static void a_thousand_plans_leave_memory_flat(void **state)
@@ -152,6 +164,7 @@ static void a_thousand_plans_leave_memory_flat(void **state)
     const int lengths[] = {4096, 17 * 64, 3 * 1024};
     bigfft_options *options = bigfft_options_create();
     size_t settled = 0;
+    receive_an_early_message();
     for (int i = 0; i < 1100; i++) {
         void *array;
         bigfft_set_algorithm(options, i % 3 == 2 ? "soi" : "auto");

@@ -11,7 +11,7 @@ from pathlib import Path
 import bigfft as bf
 import numpy as np
 import pytest
-from conftest import BUILD, INF, error, noise
+from conftest import BUILD, INF, error, mpi4py_has_this_mpi, noise
 
 
 @pytest.fixture(autouse=True)
@@ -256,6 +256,8 @@ def test_ctrl_c_stops_transform_file_before_it_replaces_anything(launch):
 
 def test_a_terminated_python_rank_leaves_nothing(launch):
     pytest.importorskip("mpi4py")
+    if not mpi4py_has_this_mpi():
+        pytest.skip("needs an mpi4py that was built for this MPI")
     script = "from mpi4py import MPI; import bigfft; bigfft.transform_file('x.npy', 'y.npy')"
     outcome = launch(sys.executable, "-c", script, LD_PRELOAD=IN_PYTHON, FAULT="terminate")
     assert (outcome.code, os.listdir()) == (-signal.SIGTERM, ["x.npy"]), outcome.err
