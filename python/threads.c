@@ -37,6 +37,9 @@ BIGFFT_API int bigfft_python_guard_forks(void)
         return 0;
     guarded = true;
     init_lock();
+    /* LLVM's OpenMP library has a handler that takes a lock which planning needs. Any call
+     * registers that one, and a fork runs the later handler first. */
+    omp_get_dynamic();
     return pthread_atfork(await_planning, allow_planning, init_lock);
 }
 
