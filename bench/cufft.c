@@ -11,11 +11,11 @@
 #include <complex.h>
 #include <jansson.h>
 #include <math.h>
-#include <omp.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 enum { MAX_RUNS = 99, BUS_RUNS = 5, IMPULSES = 3, CHECKED_BINS = 4096 };
 
@@ -78,12 +78,20 @@ static bf_cuda_address allocate_on_gpu(size_t bytes)
     return address;
 }
 
+/* LLVM's omp_get_wtime counts whole microseconds, which is longer than a small copy takes. */
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
 /* Returns the time at which the GPU has finished a call that was just queued. */
 static double await(int error, const char *what)
 {
     require(error, what);
     require(cuda.cuCtxSynchronize(), what);
-    return omp_get_wtime();
+    return now();
 }
 
 /* ---- The bus ---- */
@@ -107,7 +115,7 @@ static void time_bus(size_t bytes)
     for (size_t w = 0; w < sizeof ways / sizeof *ways; w++) {
         double seconds[1 + BUS_RUNS]; /* the first run is a warm-up */
         for (int run = 0; run <= BUS_RUNS; run++) {
-            double start = omp_get_wtime();
+            double start = now();
             if (ways[w].up)
                 require(cuda.cuMemcpyHtoDAsync_v2(gpu, host, bytes, up), "upload");
             if (ways[w].down)
@@ -178,7 +186,7 @@ static void time_transform(int log2n, int runs)
     double whole[1 + MAX_RUNS], on_gpu[1 + MAX_RUNS]; /* the first run is a warm-up */
     for (int run = 0; run <= runs; run++) {
         generate(host, log2n);
-        double start = omp_get_wtime();
+        double start = now();
         double uploaded = await(cuda.cuMemcpyHtoDAsync_v2(gpu, host, bytes, NULL), "upload");
         on_gpu[run] = await(cufft.cufftExecZ2Z(plan, (void *)gpu, (void *)gpu, BF_CUFFT_FORWARD),
                             "transform") -
