@@ -1,6 +1,8 @@
 """Energy, from stored readings in the layout of the kernel's powercap folder. The readings are made
 up; the fault library moves on to the next ones after the rest and after each transform."""
 
+import os
+
 import pytest
 from conftest import BUILD
 
@@ -15,7 +17,9 @@ READINGS = {
     ("intel-rapl-mmio:0", "package-0"): [0, 1e9, 2e9, 3e9, 4e9],
 }
 FLAGS = ["--log2n", 10, "--repeat", 2, "--verify", "bins"]
-VARIABLES = {"BIGFFT_POWERCAP": "now", "LD_LIBRARY_PATH": str(BUILD / "tests")}
+# The mock of NVML comes first, and MPI may need the rest of the path.
+LIBRARIES = f"{BUILD / 'tests'}:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
+VARIABLES = {"BIGFFT_POWERCAP": "now", "LD_LIBRARY_PATH": LIBRARIES}
 
 
 @pytest.fixture
@@ -81,5 +85,5 @@ def test_a_counter_that_cannot_be_read_is_not_estimated(metered, tmp_path, step,
 
 
 def test_without_counters_the_table_says_so(bigfft):
-    variables = {"BIGFFT_POWERCAP": "absent", "LD_LIBRARY_PATH": str(BUILD / "tests")}
+    variables = {"BIGFFT_POWERCAP": "absent", "LD_LIBRARY_PATH": LIBRARIES}
     assert "Energy is not available" in bigfft(*FLAGS, **variables).out
