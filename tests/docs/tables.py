@@ -42,8 +42,6 @@ ELSEWHERE = {
     r"meson configure build --prefix \S+ --libdir lib": ("tests/trials", "--libdir lib"),
     r"meson install -C build": ("tests/install/test_prefix.py", '"meson", "install"'),
     r"pip install (\.|'\.\[mpi\]')": ("tests/python/install", 'pip" install'),
-    r"micromamba create .* mpich '\S+'": ("tests/trials", "mpich 'fftw=*=mpi_mpich*'"),
-    r"PATH=.* MPICH_CC=gcc .* \./quickstart test": ("tests/trials", "MPICH_CC=gcc"),
     r"bench/bundle/pack": ("tests/bench/bare-roots", "bench/bundle/pack"),
     r"tar -xzf \S+ && bigfft-gpu/run": ("tests/bench/bare-roots", "bigfft-gpu/run"),
 }
