@@ -9,6 +9,7 @@ enum {
     LEAST_TASK_ELEMENTS = 4096, /* short DFTs are taken several batch indices at a time */
     MAP_ELEMENTS = 16 * 1024,
     CACHED_TILE_ROW_BYTES = 256,
+    SHORT_DFT_POINTS = 64,
 };
 
 /* Narrower tiles are slower, so they are taken only to raise the busy fraction to this. */
@@ -107,8 +108,8 @@ bf_task_grid bf_task_grid_of(const bf_processor *processor, const bf_pass *pass,
         grid = balanced(grid, MAP_ELEMENTS, bf_ceil_div(MAP_ELEMENTS, lanes));
     } else {
         int64_t width = bf_tile_lanes(processor, pass, widening);
-        /* Wide tiles only serve to read memory in long runs. */
-        if (processor->data_in_cache)
+        /* Wide tiles only serve to read memory in long runs, or to fill a task of short DFTs. */
+        if (processor->data_in_cache && pass->axis[BF_POINTS].count > SHORT_DFT_POINTS)
             width = bf_min(width, CACHED_TILE_ROW_BYTES / bf_element_bytes(processor->precision));
         if (pass->lanes_outermost && processor->level3_threads)
             width = bf_min(width,
