@@ -65,6 +65,8 @@ if has_fortran
   )
 endif
 
+# Meson may choose lib64 on a system whose CMake does not look there. Every CMake looks in lib.
+package_folder = (library_folder == 'lib64' ? 'lib' : library_folder) / 'cmake/bigfft'
 foreach name : ['bigfft-config.cmake', 'bigfft-config-version.cmake']
   configure_file(
     input: 'cmake' / name + '.in',
@@ -73,10 +75,11 @@ foreach name : ['bigfft-config.cmake', 'bigfft-config-version.cmake']
       'version': meson.project_version(),
       'major_version': meson.project_version().split('.')[0],
       'libdir': get_option('prefix') / library_folder,
+      'package_folder': get_option('prefix') / package_folder,
       'includedir': get_option('prefix') / get_option('includedir'),
       'module_folder': module_folder,
     },
     format: 'cmake@',
-    install_dir: library_folder / 'cmake/bigfft',
+    install_dir: package_folder,
   )
 endforeach

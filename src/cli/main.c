@@ -15,6 +15,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -46,10 +47,11 @@ static bf_status print_report(const bf_settings *settings, bool written)
     bf_status status = bf_read_report(settings->job, &records);
     if (status)
         return status;
+    bool has_commit = strcmp(BF_COMMIT, "unknown") != 0;
     json_array_foreach (records, i, record) {
         if (!settings->verbose)
             json_object_del(record, "plan");
-        json_object_set_new(record, "commit", *BF_COMMIT ? json_string(BF_COMMIT) : json_null());
+        json_object_set_new(record, "commit", has_commit ? json_string(BF_COMMIT) : json_null());
     }
     bf_set_in_all(records, "total_seconds", clock_seconds() - process_started);
     if (settings->command == BF_TRANSFORM)

@@ -16,7 +16,7 @@ command_sources = files(
   'unused_flags.c',
 )
 
-# The commit is empty outside a checkout. Naming the repository keeps git from taking an enclosing one.
+# Outside a checkout the commit is unknown. Naming the repository keeps git from taking an enclosing one.
 command_sources += vcs_tag(
   command: [
     'git',
@@ -27,7 +27,7 @@ command_sources += vcs_tag(
     '--dirty',
     '--exclude=*',
   ],
-  fallback: '',
+  fallback: 'unknown',
   input: 'commit.h.in',
   output: 'commit.h',
 )
