@@ -21,6 +21,9 @@ def main() -> None:
     parser.add_argument("what", choices=[*RIVALS, "fftw"])
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument(
+        "--plan-time", default="inf", help="seconds for FFTW's planner, which is slow in 1-D"
+    )
     arguments = parser.parse_args()
 
     bigfft = [*BIGFFT, "--repeat", "3"]
@@ -32,13 +35,18 @@ def main() -> None:
         commands = {f"`{flags}`": [*ranks, *flags.split()] for flags in runs}
         print_ranking(interleave(commands, arguments.rounds), f"`{first}`")
         return
+    fftw = ["--algorithm", "fftw", "--plan-time", arguments.plan_time]
     for flags in AGAINST_FFTW:
+        rival = f"`{flags}`, FFTW-MPI"
         commands = {
-            f"`{flags}`, FFTW-MPI": [*ranks, *flags.split(), "--algorithm", "fftw"],
+            rival: [*ranks, *flags.split(), *fftw],
             "bigfft, on ranks": [*ranks, *flags.split()],
             "bigfft, on threads": [*threads, *flags.split()],
         }
-        print_ranking(interleave(commands, arguments.rounds), "FFTW-MPI")
+        records = interleave(commands, arguments.rounds, finished=False)
+        print_ranking(records, "FFTW-MPI")
+        if any(record["plan_cut_short"] for record in records[rival]):
+            print(f"\nFFTW's planning was cut short at {arguments.plan_time} s.\n")
 
 
 if __name__ == "__main__":
