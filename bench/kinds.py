@@ -4,7 +4,7 @@
 import argparse
 import os
 
-from timing import BIGFFT, interleave, print_ranking
+from timing import BIGFFT, interleave, is_cut_short, print_ranking
 
 RIVALS = {
     "halves": (
@@ -43,9 +43,9 @@ def main() -> None:
             "bigfft, on ranks": [*ranks, *flags.split()],
             "bigfft, on threads": [*threads, *flags.split()],
         }
-        records = interleave(commands, arguments.rounds, finished=False)
+        records = interleave(commands, arguments.rounds, finished=arguments.plan_time == "inf")
         print_ranking(records, "FFTW-MPI")
-        if any(record["plan_cut_short"] for record in records[rival]):
+        if is_cut_short(records[rival]):
             print(f"\nFFTW's planning was cut short at {arguments.plan_time} s.\n")
 
 

@@ -13,7 +13,17 @@ import tempfile
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from timing import BIGFFT, BUILD, Record, interleave, median, print_heading, print_row, timed
+from timing import (
+    BIGFFT,
+    BUILD,
+    Record,
+    interleave,
+    is_cut_short,
+    median,
+    print_heading,
+    print_row,
+    timed,
+)
 
 ROOT = Path(__file__).parents[1]
 MKL = os.environ.get("MKLROOT")
@@ -142,10 +152,6 @@ def time_shapes(arguments: argparse.Namespace, folder: Path) -> None:
         peak = arguments.cores * max(each["peak_bytes_per_rank"] for each in records["bigfft"])
         ratios = f"{min(times[1:]) / times[0]:.2f}", f"{peak / data_bytes:.3f}"
         print_row(shape, *map(timed, records.values()), *ratios)
-
-
-def is_cut_short(records: list[Record]) -> bool:
-    return any(record["plan_cut_short"] for record in records)
 
 
 def speed_over_fastest_peer(runs: Runs) -> dict[int, float]:

@@ -36,6 +36,10 @@ def interleave(
     return records
 
 
+def is_cut_short(records: list[Record]) -> bool:
+    return any(record["plan_cut_short"] for record in records)
+
+
 def median(records: list[Record], key: str = "seconds") -> float:
     return float(statistics.median(record[key] for record in records))
 
